@@ -1,0 +1,128 @@
+"""A child process for running strangers' SQL.
+
+SQLite's progress handler cannot stop one slow function call or a view that explodes while it is compiled.
+Only a process that can be killed does. `multiprocessing` is no use here: without fork it imports the
+caller's main module again, which breaks scripts that use the Python API.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, Self, TypeVar, cast
+
+from idlint.errors import IdlintError
+
+_T = TypeVar("_T")
+
+# Isolated, and given our own import path: no module in the checked project can shadow one of ours.
+_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from idlint.engine.worker import serve; serve()"
+
+
+class WorkerLostError(IdlintError):
+    """The child ran out of time or memory. The Worker can be used again."""
+
+
+class Worker:
+    """Calls module-level functions in a child process, one at a time. Use it in a `with`."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = self._start()
+        self._closed = False
+        self._heard_at = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def call(
+        self,
+        function: Callable[..., _T],
+        *arguments: object,
+        patience: float,
+        on_event: Callable[[Any], None] | None = None,
+    ) -> _T:
+        """Return `function(*arguments)`, or raise what it raised.
+
+        The child is killed when it stays silent for `patience` seconds. Each `worker.emit(event)` in it
+        reaches `on_event`, and restarts that clock.
+        """
+        if self._closed:
+            raise WorkerLostError("the run was stopped")
+        process = self._process = self._process or self._start()
+        finished, timed_out = threading.Event(), threading.Event()
+        self._heard_at = time.monotonic()
+        threading.Thread(
+            target=self._watch, args=(process, patience, finished, timed_out), daemon=True
+        ).start()
+        try:
+            tag, value = self._exchange(process, (function, arguments), on_event)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self._stop()
+            cause = f"it ran for more than {patience:g} s" if timed_out.is_set() else "it crashed the sandbox"
+            raise WorkerLostError(cause) from None
+        except BaseException:
+            self._stop()
+            raise
+        finally:
+            finished.set()
+        if tag == "raised":
+            raise value
+        return cast(_T, value)
+
+    def close(self) -> None:
+        """Kill the child for good. Safe from another thread, whose `call` then fails."""
+        self._closed = True
+        self._stop()
+
+    def _exchange(
+        self, process: "subprocess.Popen[bytes]", request: object, on_event: Callable[[Any], None] | None
+    ) -> tuple[str, Any]:
+        requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        requests.write(pickle.dumps(request))
+        requests.flush()
+        while True:
+            tag, value = pickle.load(replies)
+            if tag != "event":
+                return tag, value
+            self._heard_at = time.monotonic()
+            if on_event:
+                on_event(value)
+
+    def _watch(
+        self,
+        process: "subprocess.Popen[bytes]",
+        patience: float,
+        finished: threading.Event,
+        timed_out: threading.Event,
+    ) -> None:
+        while not finished.wait(max(0.0, self._heard_at + patience - time.monotonic())):
+            if time.monotonic() >= self._heard_at + patience:
+                timed_out.set()
+                process.kill()
+                return
+
+    @staticmethod
+    def _start() -> "subprocess.Popen[bytes]":
+        paths = [path for path in sys.path if os.path.isabs(path)]  # noqa: PTH117
+        command = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _BOOT, *paths]
+        # Its own session keeps Ctrl-C from it: the parent decides when it ends.
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process is None:
+            return
+        process.kill()
+        process.wait()
+        for pipe in (process.stdin, process.stdout):
+            with suppress(OSError):
+                cast(IO[bytes], pipe).close()

@@ -1,0 +1,1 @@
+"""Frozen data that every other package shares. Nothing here does I/O."""

@@ -1,0 +1,170 @@
+"""Findings, their proposals, and the report that holds them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from idlint.model.edits import Edit
+from idlint.model.evidence import CodeChange, Confidence, Evidence
+from idlint.model.location import Location, Unchecked
+from idlint.model.measurement import Measurement, Outcome, Verdict, unmeasured
+from idlint.model.profile import Profile
+from idlint.model.schema import Schema
+
+NOT_RUN = unmeasured("the benchmark was not run")
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+    @property
+    def rank(self) -> int:
+        """0 for the most severe."""
+        return list(Severity).index(self)
+
+
+class ProposalKind(StrEnum):
+    TIME_ORDERED_KEY = "time-ordered-key"
+    INTEGER_KEY = "integer-key"
+    USE_ROWID = "use-rowid"
+    ADD_UNIQUE = "add-unique"
+    BINARY_UUID = "binary-uuid"
+    DROP_SURROGATE_KEY = "drop-surrogate-key"
+    ROWID_ALIAS = "rowid-alias"
+    DROP_INDEX = "drop-index"
+    ADD_INDEX = "add-index"
+    PUBLIC_ID = "public-id"
+    NOT_NULL_KEY = "not-null-key"
+    USE_WITHOUT_ROWID = "use-without-rowid"
+    DROP_TIMESTAMP = "drop-timestamp"
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    id: str
+    kind: ProposalKind
+    table: str
+    edits: tuple[Edit, ...]
+    #: Two or three words, to head a row of figures: "UUIDv7".
+    title: str
+    #: What to do, and what application code must change.
+    advice: str
+    #: It breaks existing queries.
+    changes_code: bool = False
+    #: The changed tables' statements as they are, and as proposed. Equal when only code changes.
+    current_ddl: str = ""
+    ddl: str = ""
+    #: Ids of proposals that must be applied with this one. Their edits are among `edits` already.
+    requires: tuple[str, ...] = ()
+    code_changes: tuple[CodeChange, ...] = ()
+    #: The least engine version, e.g. "PostgreSQL 18".
+    needs: str | None = None
+    outcome: Outcome = NOT_RUN
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.outcome.verdict
+
+    @property
+    def measurement(self) -> Measurement | None:
+        return self.outcome.measurement
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """Statements that an engine ran without complaint, though it should have refused them."""
+
+    engine: str
+    statements: tuple[str, ...]
+    result: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: str
+    #: The path of its schema.
+    schema: str
+    table: str
+    columns: tuple[str, ...]
+    location: Location
+    severity: Severity
+    confidence: Confidence
+    #: One line, with no full stop.
+    message: str
+    #: A few words to put under the excerpt.
+    label: str = ""
+    #: What to do besides the proposals, e.g. how to declare an unknown key.
+    help: str = ""
+    #: Best first.
+    proposals: tuple[Proposal, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    #: The index that the finding is about, if it is about one.
+    index: str | None = None
+    #: It is about right and wrong, so no benchmark can refute it.
+    correctness: bool = False
+    proof: Proof | None = None
+    #: Why a speed or size finding dropped to a note.
+    withdrawn: str | None = None
+    #: Sibling schemas, for other dialects, that have the same finding.
+    also_in: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Recommendation:
+    """All that should be done to one table, measured as a whole."""
+
+    schema: str
+    table: str
+    proposals: tuple[Proposal, ...]
+    edits: tuple[Edit, ...]
+    current_ddl: str
+    ddl: str
+    #: The baseline lacks this table, so its statement can simply be edited.
+    is_new: bool = False
+    outcome: Outcome = NOT_RUN
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What `check` found. Every format is rendered from this."""
+
+    #: The project's folder, to which paths are relative.
+    root: Path
+    schemas: tuple[Schema, ...]
+    #: Ranked, with each table's findings together.
+    findings: tuple[Finding, ...]
+    recommendations: tuple[Recommendation, ...] = ()
+    #: By schema path.
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    #: Source files that gave no evidence because they could not be read.
+    skipped: tuple[Unchecked, ...] = ()
+    #: Findings left out because the baseline has them, and because the user ignores them.
+    known: int = 0
+    suppressed: int = 0
+    #: (schema, table) of the tables that the baseline lacks.
+    new_tables: frozenset[tuple[str, str]] = frozenset()
+    #: None when nothing was measured.
+    measured_seconds: float | None = None
+    #: The least severity that fails the run; None for never.
+    fail_on: Severity | None = Severity.ERROR
+    #: Input that was left unchecked fails the run.
+    strict: bool = False
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.severity is severity for finding in self.findings)
+
+    def recommended(self, schema: str, table: str) -> Recommendation | None:
+        return next((r for r in self.recommendations if (r.schema, r.table) == (schema, table)), None)
+
+    @property
+    def unchecked(self) -> tuple[Unchecked, ...]:
+        return tuple(item for schema in self.schemas for item in schema.unchecked)
+
+    @property
+    def exit_code(self) -> int:
+        if self.strict and self.unchecked:
+            return 2
+        limit = self.fail_on
+        return int(limit is not None and any(f.severity.rank <= limit.rank for f in self.findings))
