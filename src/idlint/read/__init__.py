@@ -1,0 +1,1 @@
+"""Paths in, Schemas out: discovery, migration layouts, and a reader for each dialect."""
