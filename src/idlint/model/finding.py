@@ -61,6 +61,8 @@ class Proposal:
     code_changes: tuple[CodeChange, ...] = ()
     #: The least engine version, e.g. "PostgreSQL 18".
     needs: str | None = None
+    #: Why the existing rows do not allow it yet. Such a proposal is never recommended.
+    obstacle: str | None = None
     outcome: Outcome = NOT_RUN
 
     @property

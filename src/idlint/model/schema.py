@@ -74,6 +74,10 @@ class Column:
     key: Key | None = None
     #: Typical stored bytes.
     size: Estimate | None = None
+    #: The (table, column) that the user says this refers to, with no foreign key.
+    refers_to: tuple[str, str] | None = None
+    #: The user says that it refers to nothing, whatever its name suggests.
+    standalone: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -271,6 +275,10 @@ class Schema:
     def references_to(self, name: str) -> tuple[tuple[Table, ForeignKey], ...]:
         """Each foreign key that points at a table, with the table that declares it."""
         return tuple(self._references.get(fold(name), ()))
+
+    @cached_property
+    def table_names(self) -> frozenset[str]:
+        return frozenset(table.name for table in self.tables)
 
     @cached_property
     def _tables(self) -> dict[str, Table]:

@@ -1,0 +1,1 @@
+"""What the user tells idlint: the settings file and `idlint:` comments."""

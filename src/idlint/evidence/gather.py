@@ -1,0 +1,198 @@
+"""Putting all the evidence onto a schema's tables and columns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from idlint.config.declarations import Declarations, TableDeclarations
+from idlint.config.settings import Declared
+from idlint.errors import IdlintError, did_you_mean
+from idlint.evidence import ddl, names, rows
+from idlint.evidence.keys import weigh
+from idlint.model.evidence import Confidence, Estimate, Evidence, Key, Source
+from idlint.model.generators import Order
+from idlint.model.location import Location
+from idlint.model.profile import Profile
+from idlint.model.schema import Column, Kind, Schema, Table
+
+#: More random bytes than any id needs to be unique: they are there to stop guessing.
+_SECRET_BYTES = 24
+
+
+@dataclass(frozen=True, slots=True)
+class _Known:
+    schema: Schema
+    profile: Profile
+    assigned: ddl.Assignments
+    in_source: Mapping[tuple[str, str, str], tuple[Evidence, ...]]
+
+
+def gather(
+    schema: Schema,
+    profile: Profile,
+    declarations: Declarations,
+    in_source: Mapping[tuple[str, str, str], tuple[Evidence, ...]],
+    models: Mapping[tuple[str, str], Location],
+) -> Schema:
+    """The schema with `Column.key`, `Column.size` and `Table.rows` set wherever something is known."""
+    known = _Known(schema, profile, ddl.trigger_assignments(schema), in_source)
+    tables = tuple(
+        replace(
+            table,
+            columns=tuple(_column(known, table, c, declarations.tables[table.name]) for c in table.columns),
+            rows=_rows(known, table, declarations.tables[table.name]),
+            model=models.get((schema.path, table.name)),
+        )
+        for table in schema.tables
+    )
+    return _inherit(replace(schema, tables=tables))
+
+
+def _strongest(declarations: Iterable[Declared], field: str) -> Declared | None:
+    return next((d for d in reversed(list(declarations)) if getattr(d, field) is not None), None)
+
+
+def _rows(known: _Known, table: Table, own: TableDeclarations) -> Estimate | None:
+    declared = _strongest((*own.broad, *own.table), "rows")
+    if declared and declared.rows:
+        return Estimate(declared.rows, Source.DECLARED, declared.location)
+    if single := ddl.checked_rows(known.schema, table):
+        return single
+    # An empty table says nothing about how large it will be, and the user's own figure says more.
+    if table.sample and table.sample.total and not known.profile.rows_declared:
+        return Estimate(table.sample.total, Source.ROWS, table.sample.location)
+    return None
+
+
+def _column(known: _Known, table: Table, column: Column, own: TableDeclarations) -> Column:
+    declared = own.columns.get(column.name, [])
+    if table.primary_key == (column.name,) and not any(column.name in k.columns for k in table.foreign_keys):
+        is_generated = names.is_shaped_like_generated_id(column)
+        declared = [*(d if is_generated else replace(d, key=None) for d in own.broad), *declared]
+    is_key = (
+        names.is_named_like_id(column)
+        or any(column.name in index.columns for index in table.unique_indexes)
+        or any(column.name in key.columns for key in table.foreign_keys)
+        or any(d.key or d.exposed for d in declared)
+    )
+    key = _key(known, table, column, declared) if is_key else None
+    reference = _strongest(declared, "references")
+    parent = _declared_parent(known.schema, reference) if reference else None
+    return replace(
+        column,
+        key=key,
+        size=_size(known, table, column, declared, key),
+        refers_to=parent,
+        standalone=reference is not None and parent is None,
+    )
+
+
+def _key(known: _Known, table: Table, column: Column, declared: list[Declared]) -> Key:
+    found = [
+        *(rows.key_evidence(table.sample, column) if table.sample else ()),
+        *known.in_source.get((known.schema.path, table.name, column.name), ()),
+        *ddl.key_evidence(known.schema, table, column, known.assigned),
+    ]
+    if (said := _strongest(declared, "key")) and said.key:
+        found.append(Evidence(Source.DECLARED, said.key, said.location, "declared", Confidence.PROVEN))
+    if not found and (suggested := names.suggested_generator(column)):
+        found.append(Evidence(Source.NAME, suggested, column.location, "its name", Confidence.POSSIBLE))
+    found = [replace(e, generator=ddl.as_stored(e.generator, column, known.profile.target)) for e in found]
+    key = weigh(found, rows_are_seeds=table.sample is None or table.sample.total is None)
+    exposure = _strongest(declared, "exposed")
+    key = replace(key, exposed=bool(exposure and exposure.exposed))
+    return replace(key, stays_random=_why_it_stays_random(table, column, key))
+
+
+def _why_it_stays_random(table: Table, column: Column, key: Key) -> str:
+    if key.order not in (Order.RANDOM, Order.UNKNOWN):
+        return ""
+    for item in key.evidence:
+        if item.generator.stays_random:
+            is_secret = item.generator.name == "secret"
+            return "it is a secret" if is_secret else "it is derived from the content"
+    if key.exposed:
+        return "clients see it"
+    characters_per_byte = 1 if column.kind is Kind.BLOB else 2
+    is_long = any(
+        item.generator.name == "random" and (item.size or 0) >= _SECRET_BYTES * characters_per_byte
+        for item in key.evidence
+    )
+    return "it looks like a secret" if is_long or names.looks_secret(table, column) else ""
+
+
+def _size(
+    known: _Known, table: Table, column: Column, declared: list[Declared], key: Key | None
+) -> Estimate | None:
+    if (said := _strongest(declared, "bytes")) and said.bytes:
+        return Estimate(said.bytes, Source.DECLARED, said.location)
+    observed = rows.typical_size(table.sample, column) if table.sample else None
+    if observed and table.sample and table.sample.total:
+        return observed
+    deciding = (e for e in (key.evidence if key else ()) if key and e.generator is key.generator and e.size)
+    made = next((Estimate(e.size or 0, e.source, e.location) for e in deciding), None)
+    return made or observed or ddl.checked_size(known.schema, table, column)
+
+
+def _declared_parent(schema: Schema, declared: Declared) -> tuple[str, str] | None:
+    text = declared.references or "none"
+    if text.lower() == "none":
+        return None
+    name, _, column = (text, "", "") if schema.find_table(text) else text.rpartition(".")
+    parent = schema.find_table(name or text)
+    if parent is None:
+        advice = did_you_mean(name or text, schema.table_names)
+        raise IdlintError(f"{declared.location}: there is no table '{name or text}' to refer to; {advice}")
+    target = parent.find_column(column or next(iter(parent.primary_key), ""))
+    if target is None:
+        advice = did_you_mean(column, (c.name for c in parent.columns))
+        raise IdlintError(
+            f"{declared.location}: {parent.name} has no column '{column}' to refer to; {advice}"
+        )
+    return parent.name, target.name
+
+
+def _parent(schema: Schema, table: Table, column: Column) -> tuple[Table, Column] | None:
+    pairs = (
+        (key.parent, target)
+        for key in table.foreign_keys
+        for own, target in zip(key.columns, key.parent_columns, strict=False)
+        if own == column.name
+    )
+    for name, target in (*pairs, *filter(None, [column.refers_to])):
+        parent = schema.find_table(name)
+        found = parent.find_column(target) if parent else None
+        if parent and found and (parent.name, found.name) != (table.name, column.name):
+            return parent, found
+    return None
+
+
+def _inherit(schema: Schema) -> Schema:
+    """Give each column that copies a parent's key what is known about that key."""
+
+    def inherited(table: Table, column: Column) -> Column:
+        first = step = _parent(schema, table, column)
+        if first is None:
+            return column
+        seen = {(table.name, column.name)}
+        origin = first
+        while step and (step[0].name, step[1].name) not in seen:
+            origin = step
+            seen.add((step[0].name, step[1].name))
+            step = _parent(schema, *step)
+        return _copying(column, first, origin[1])
+
+    tables = (replace(t, columns=tuple(inherited(t, c) for c in t.columns)) for t in schema.tables)
+    return replace(schema, tables=tuple(tables))
+
+
+def _copying(column: Column, parent: tuple[Table, Column], origin: Column) -> Column:
+    own, source = column.key or Key(), origin.key or Key()
+    copies = (parent[0].name, parent[1].name)
+    if own.evidence and own.evidence[0].source is Source.DECLARED:
+        return replace(column, key=replace(own, copies=copies), size=column.size or origin.size)
+    evidence: tuple[Evidence, ...] = ()
+    if source.generator:
+        note = f"a copy of {'.'.join(copies)}"
+        evidence = (Evidence(Source.PARENT, source.generator, parent[1].location, note, source.confidence),)
+    key = replace(source, evidence=evidence, conflict=False, exposed=own.exposed, copies=copies)
+    return replace(column, key=key, size=column.size or origin.size)

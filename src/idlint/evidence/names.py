@@ -1,0 +1,140 @@
+"""What the name of a column or table suggests. On its own this is never more than `possible`."""
+
+import re
+from functools import lru_cache
+
+from idlint.model.generators import GENERATORS, Generator
+from idlint.model.schema import Column, Kind, Table
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+ID_WORDS = vocabulary("id uuid guid uid pk")
+_DIGEST = vocabulary("hash hashed checksum digest fingerprint md5 sha sha1 sha256 sha512 blake2 blake3 etag")
+_SECRET = vocabulary("token secret nonce password passcode otp apikey jti sid csrf salt verifier challenge")
+_SECRET_TABLE = vocabulary(
+    "token secret nonce reset invite invitation verification confirmation activation otp magic share"
+    " apikey challenge recovery authorization voucher coupon"
+)
+_SIGN_IN = vocabulary("login auth oauth oidc sso user admin web http browser cookie account webauthn")
+_EXPIRY = vocabulary("expires expiry expire expired expiration ttl valid")
+_NATURAL = vocabulary(
+    "name email slug code url uri path word username login domain host hostname locale language country"
+    " currency symbol isbn sku phone tag label title version filename"
+)
+_TIME = vocabulary("at time timestamp date datetime ts cdate mdate ctime mtime created updated modified day")
+_CREATION = vocabulary("created create creation inserted cdate ctime")
+_PUBLIC = vocabulary("public external ext")
+_IRREGULAR = {
+    "people": "person",
+    "children": "child",
+    "indices": "index",
+    "movies": "movie",
+    "caches": "cache",
+}
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> tuple[str, ...]:
+    """The words of a name in any case style, in lower case."""
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", name)
+    return tuple(word for word in re.split(r"[\W_]+", spaced.lower()) if word) or (name,)
+
+
+def singular(word: str) -> str:
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if word.endswith("ies") and len(word) > 4 and word != "series":
+        return word[:-3] + "y"
+    if word.endswith(("sses", "ches", "shes", "xes", "atuses", "iases")):
+        return word[:-2]
+    return (
+        word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is", "ias", "series")) else word
+    )
+
+
+@lru_cache(maxsize=8192)
+def stem(name: str) -> tuple[str, ...]:
+    """The words of a table's name, each singular, without its PostgreSQL schema."""
+    return tuple(singular(word) for word in words(name.rpartition(".")[2]))
+
+
+def is_named_like_id(column: Column) -> bool:
+    return words(column.name)[-1] in ID_WORDS
+
+
+def is_own_id(table: Table, column: Column) -> bool:
+    """`id`, `uuid`, or `event_id` in `events`."""
+    *prefix, last = words(column.name)
+    return last in ID_WORDS and (not prefix or stem("_".join(prefix)) == stem(table.name)[-len(prefix) :])
+
+
+def is_public_id(table: Table, column: Column) -> bool:
+    """Named as the id that clients get, in a table that has another key for itself."""
+    if not table.primary_key or column.name in table.primary_key:
+        return False
+    parts = words(column.name)
+    return is_own_id(table, column) or (parts[0] in _PUBLIC and parts[-1] in ID_WORDS)
+
+
+def is_shaped_like_generated_id(column: Column) -> bool:
+    if column.kind is Kind.UUID:
+        return True
+    is_string = column.kind in (Kind.BLOB, Kind.TEXT) or column.type.lower() in ID_WORDS
+    return is_string and is_named_like_id(column) and (column.length is None or column.length >= 12)
+
+
+def is_time(column: Column) -> bool:
+    return column.kind is Kind.TIME or (column.kind is not Kind.BOOLEAN and words(column.name)[-1] in _TIME)
+
+
+def is_creation_time(column: Column) -> bool:
+    parts = set(words(column.name))
+    return bool(parts & _CREATION) and parts <= _CREATION | _TIME | {"on", "ms", "utc"}
+
+
+def suggested_generator(column: Column) -> Generator | None:
+    parts = words(column.name)
+    if is_time(column):
+        return GENERATORS["timestamp"]
+    if column.kind not in (Kind.TEXT, Kind.BLOB, Kind.OTHER):
+        return None
+    if _DIGEST.intersection(parts):
+        return GENERATORS["hash"]
+    if parts[-1] in _SECRET:
+        return GENERATORS["secret"]
+    if parts[-1] in GENERATORS and GENERATORS[parts[-1]].label != "random value":
+        return GENERATORS[parts[-1]]
+    return GENERATORS["natural"] if parts[-1] in _NATURAL else None
+
+
+def looks_secret(table: Table, column: Column) -> bool:
+    """Whether guessing the value might be a way in. In doubt it is: bad advice here is a security hole."""
+    parts = words(column.name)
+    if parts[-1] in _SECRET | {"key", "code"} or _DIGEST.intersection(parts):
+        return True
+    if not is_own_id(table, column):
+        return _grants_access(stem("_".join(parts[:-1]) or "_"), table)
+    # A table of tokens that has a column for the token uses its id as a plain id.
+    has_secret = any(c is not column and _is_credential(table, c) for c in table.columns)
+    return not has_secret and _grants_access(stem(table.name), table)
+
+
+def _is_credential(table: Table, column: Column) -> bool:
+    """Whether the column is the secret that the row is looked up by."""
+    parts = set(words(column.name))
+    is_key = any(index.columns == (column.name,) for index in table.indexes)
+    return bool(parts & (_DIGEST | {"secret"})) or (is_key and bool(parts & (_SECRET | {"key", "code"})))
+
+
+def _grants_access(subject: tuple[str, ...], table: Table) -> bool:
+    if _SECRET_TABLE.intersection(subject) or subject[-1] in ("key", "code"):
+        return True
+    seen = {word for column in table.columns for word in words(column.name)}
+    if subject[-1] == "session":
+        return bool(_SIGN_IN.intersection(subject) or seen & (_SIGN_IN | _EXPIRY))
+    return subject[-1] in ("request", "state", "link", "ticket") and bool(
+        _SIGN_IN.intersection(subject) or seen & _EXPIRY
+    )

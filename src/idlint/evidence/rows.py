@@ -1,0 +1,148 @@
+"""Conclusions from sampled rows. No stored value leaves this module."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+from idlint.model.evidence import Confidence, Estimate, Evidence, Large, Sample, Source, Value
+from idlint.model.generators import GENERATORS, Generator
+from idlint.model.schema import Column, fold
+
+#: Fewer values than this prove nothing: one in 64 random values passes for a UUIDv4.
+_LEAST_FOR_FORMAT = 3
+#: Values that must be seen before their order says anything.
+_LEAST_FOR_ORDER = 20
+_MOST = 0.9
+
+_UUID = re.compile(r"(?:[a-z]{1,12}[_:-])?\{?([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})\}?", re.I)
+_ULID = re.compile(r"01[0-9A-HJKMNP-TV-Z]{24}", re.I)
+_DIGEST_SIZES = {str: (40, 64, 128), bytes: (20, 32, 64)}
+
+
+def values_of(sample: Sample, column: str) -> list[Value]:
+    names = [fold(name) for name in sample.columns]
+    if fold(column) not in names:
+        return []
+    position = names.index(fold(column))
+    return [row[position] for row in sample.rows]
+
+
+def typical_size(sample: Sample, column: Column) -> Estimate | None:
+    """The median length of a column of texts or blobs, NULL counting as none."""
+    values = values_of(sample, column.name)
+    if not any(isinstance(value, str | bytes | Large) for value in values):
+        return None
+    return Estimate(round(median(map(_size, values))), Source.ROWS, sample.location)
+
+
+def repeats(sample: Sample, columns: Sequence[str]) -> int:
+    """How many sampled rows repeat an earlier one in these columns."""
+    keys = list(zip(*(values_of(sample, column) for column in columns), strict=False))
+    known = [key for key in keys if not any(value is None or isinstance(value, Large) for value in key)]
+    return len(known) - len(set(known))
+
+
+def key_evidence(sample: Sample, column: Column) -> list[Evidence]:
+    values = list(
+        dict.fromkeys(v for v in values_of(sample, column.name) if isinstance(v, int | str | bytes))
+    )
+    if len(values) < _LEAST_FOR_FORMAT:
+        return []
+    is_certain = sample.total is not None and len(values) >= _LEAST_FOR_ORDER
+    size = None if isinstance(values[-1], int) else _size(values[-1])
+    return [
+        Evidence(
+            Source.ROWS,
+            generator,
+            sample.location,
+            f"{count} of {len(values)} sampled rows",
+            Confidence.PROVEN if is_certain and count == len(values) else Confidence.LIKELY,
+            size,
+        )
+        for generator, count in _generators(values, in_arrival_order=sample.in_arrival_order)
+    ]
+
+
+def _size(value: Value) -> int:
+    if isinstance(value, Large):
+        return value.size
+    if isinstance(value, str):
+        return len(value.encode(errors="replace"))
+    return len(value) if isinstance(value, bytes) else 0
+
+
+def _generators(values: list[Any], *, in_arrival_order: bool) -> list[tuple[Generator, int]]:
+    """Each generator that the values show, with how many show it."""
+    formats = [_format(value) for value in values]
+    if sum(name is not None for name in formats) >= _MOST * len(values):
+        # After a change of generator, only the latest rows tell what is in use.
+        latest = formats[-_LEAST_FOR_ORDER:]
+        seen = Counter(filter(None, latest if in_arrival_order and len(set(latest)) == 1 else formats))
+        common = [name for name, count in seen.most_common() if count > (1 - _MOST) * seen.total()]
+        return [(GENERATORS[name], formats.count(name)) for name in common]
+    if len(values) < _LEAST_FOR_ORDER or len({type(value) for value in values}) > 1:
+        return []
+    name = _by_order(values) if in_arrival_order else _by_spread(values)
+    return [(GENERATORS[name], len(values))] if name else []
+
+
+def _format(value: Value) -> str | None:
+    """The generator that a value's own layout shows."""
+    if isinstance(value, str):
+        if _ULID.fullmatch(value):
+            return "ulid"
+        match = _UUID.fullmatch(value)
+        value = bytes.fromhex(match[1].replace("-", "")) if match else None
+    # RFC 9562: the variant is in the top bits of byte 8, the version in those of byte 6.
+    if isinstance(value, bytes) and len(value) == 16 and value[8] >> 6 == 2:
+        name = f"uuid{value[6] >> 4}"
+        return name if name in GENERATORS else None
+    return None
+
+
+def _by_order(values: list[Any]) -> str | None:
+    if isinstance(values[0], int):
+        return _integers(values)
+    if not _looks_generated(values):
+        return None
+    # Only the leading part counts: ids that are made in the same instant differ at random after it.
+    lead = len(values[0]) // 4
+    rising = sum(a[:lead] <= b[:lead] for a, b in pairwise(values)) / (len(values) - 1)
+    if rising >= _MOST:
+        return (
+            "timestamp" if len({value[:lead] for value in values}) > 1 or values == sorted(values) else None
+        )
+    return _random_kind(values) if 0.25 <= rising <= 0.75 else None
+
+
+def _by_spread(values: list[Any]) -> str | None:
+    """Rows in key order hide their arrival order. A clock cannot spread the first byte, though."""
+    if isinstance(values[0], int):
+        return _integers(values) if max(values) - min(values) > 2**62 else None
+    leads = sorted(value[:1] for value in values)
+    is_spread = _looks_generated(values) and len(set(leads)) >= 10
+    return _random_kind(values) if is_spread else None
+
+
+def _integers(values: list[int]) -> str | None:
+    # A snowflake's clock takes 69 years to cross this range.
+    if max(values) - min(values) > 2**62:
+        return "random"
+    return "sequence" if values == sorted(values) and values[-1] < 2**40 else None
+
+
+def _looks_generated(values: list[Any]) -> bool:
+    """All of one length, long enough to be unique by chance, and no words."""
+    if len({len(value) for value in values}) > 1 or len(values[0]) < 12:
+        return False
+    return isinstance(values[0], bytes) or (
+        all(re.fullmatch(r"[\w=+/-]+", value) for value in values)
+        and len({character for value in values for character in value[-6:]}) >= 16
+    )
+
+
+def _random_kind(values: list[Any]) -> str:
+    return "hash" if len(values[0]) in _DIGEST_SIZES[type(values[0])] else "random"
