@@ -1,0 +1,126 @@
+"""Which table, of which schema, a piece of code speaks of."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from idlint.evidence.source.files import Sources
+from idlint.evidence.source.names import plain, spellings, stem, words
+from idlint.model.schema import Column, Dialect, Kind, Schema, Table
+
+DIALECT_WORDS = {
+    **dict.fromkeys(("sqlite", "libsql", "turso"), Dialect.SQLITE),
+    **dict.fromkeys(("mysql", "mariadb"), Dialect.MYSQL),
+    **dict.fromkeys(("postgres", "postgresql", "pg", "cockroachdb"), Dialect.POSTGRES),
+}
+_ID_KINDS = (Kind.TEXT, Kind.BLOB, Kind.UUID, Kind.OTHER, Kind.NUMERIC)
+_NATURAL = frozenset({"email", "name", "username", "title", "url", "path", "domain", "phone", "version"})
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A table, in its schema."""
+
+    schema: Schema
+    table: Table
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        return frozenset(plain(column.name) for column in self.table.columns)
+
+    @cached_property
+    def keys(self) -> tuple[Column, ...]:
+        """The key columns that code may generate. One that refers to a parent holds what the parent does."""
+        table = self.table
+        names = {*table.primary_key, *(i.columns[0] for i in table.unique_indexes if len(i.parts) == 1)}
+        names -= {name for key in table.foreign_keys if key.parent != table.name for name in key.columns}
+        return tuple(
+            column
+            for column in table.columns
+            if column.name in names
+            and column.kind in _ID_KINDS
+            and not (column.choices or column.generated or column.auto_increment)
+            and (column.name in table.primary_key or plain(column.name) not in _NATURAL)
+        )
+
+    def fits(self, columns: Collection[str]) -> bool:
+        """Whether code that names these columns can mean this table, which may be read only in part."""
+        return 3 * sum(plain(column) in self.columns for column in columns) >= 2 * len(columns)
+
+
+class Tables:
+    def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
+        self._sources = sources
+        self._own_files = {path for schema in schemas for path in schema.layout.files}
+        self._rivals: dict[str, list[str]] = {}
+        self.all = [Target(schema, table) for schema in schemas for table in schema.tables]
+        self._by_stem: dict[str, list[Target]] = {}
+        for target in self.all:
+            self._by_stem.setdefault(stem(_bare(target.table.name)), []).append(target)
+
+    @cached_property
+    def keyed_words(self) -> set[str]:
+        """How code may spell the tables that need evidence."""
+        return {word for target in self.all if target.keys for word in spellings(_bare(target.table.name))}
+
+    def named(
+        self,
+        name: str,
+        path: str,
+        *,
+        columns: Collection[str] = (),
+        dialect: Dialect | None = None,
+        inflected: bool = False,
+    ) -> list[Target]:
+        """The tables that the file at `path` means by a name: those of the nearest schemas that it fits."""
+        name = _bare(name)
+        found = self._by_stem.get(stem(name), [])
+        exact = [target for target in found if plain(_bare(target.table.name)) == plain(name)]
+        dialect = dialect or dialect_of(path)
+        found = [
+            target
+            for target in (exact or (found if inflected else ()))
+            if dialect in (None, target.schema.dialect) and target.fits(columns)
+        ]
+        if not found:
+            return []
+        homes = [*(target.schema.path for target in found), *self._unread_homes(found[0])]
+        nearest = max(nearness(path, home) for home in homes)
+        return [target for target in found if nearness(path, target.schema.path) == nearest]
+
+    def _unread_homes(self, target: Target) -> list[str]:
+        """SQL files outside this run that create a table of the same name: other databases of the project."""
+        name = _bare(target.table.name)
+        if name not in self._rivals:
+            self._rivals[name] = [path for path, created in self._created.items() if plain(name) in created]
+        return self._rivals[name]
+
+    @cached_property
+    def _created(self) -> dict[str, set[str]]:
+        create = rb"(?i)create\s+table\s+(?:if\s+not\s+exists\s+)?(?:[\w\"`]{1,64}\.)?[\"`\[]?(\w+)"
+        return {
+            path: {plain(name.decode()) for name in re.findall(create, self._sources.data(path))}
+            for path in self._sources.paths.get("sql", ())
+            if path not in self._own_files
+        }
+
+
+def nearness(path: str, other: str) -> int:
+    """How many folders two paths share."""
+    count = 0
+    for ours, theirs in zip(path.split("/")[:-1], other.split("/"), strict=False):
+        if ours != theirs:
+            break
+        count += 1
+    return count
+
+
+def dialect_of(path: str) -> Dialect | None:
+    """The one engine that a path names, as `store/postgres/user.go` does."""
+    named = {DIALECT_WORDS[word] for word in words(path.lower()) if word in DIALECT_WORDS}
+    return named.pop() if len(named) == 1 else None
+
+
+def _bare(name: str) -> str:
+    return name.rpartition(".")[2]
