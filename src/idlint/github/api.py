@@ -1,0 +1,173 @@
+"""The few calls that the Action makes to GitHub. The token goes to the configured host and nowhere else."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from email.message import Message
+from http.client import HTTPException
+from typing import Any, TypeVar
+from urllib.error import HTTPError
+from urllib.parse import urljoin, urlsplit
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from idlint import __version__
+from idlint.errors import IdlintError
+
+_T = TypeVar("_T")
+
+ATTEMPTS = 4
+#: All the waiting that one run may do. A job's minutes cost more than a comment is worth.
+PATIENCE_SECONDS = 180
+_TIMEOUT_SECONDS = 30
+_MOST_PAGES = 200
+_MOST_REDIRECTS = 3
+
+
+class ApiError(IdlintError):
+    """GitHub refused, or could not be reached. With no status, there was no answer."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class ForbiddenError(ApiError):
+    """The token lacks the permission, as a fork's does."""
+
+
+class _PassingError(ApiError):
+    """A failure that waiting may cure. `wait` is None where GitHub does not say how long."""
+
+    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
+        super().__init__(message, status)
+        self.wait = wait
+
+
+@dataclass(frozen=True, slots=True)
+class _Response:
+    body: Any
+    next_page: str | None
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    """urllib would carry the token to any host, and turn a POST into a GET."""
+
+    def redirect_request(self, *_: object, **__: object) -> None:
+        return None
+
+
+class Api:
+    """Each call is made once. `retrying` takes whole operations, so that no write is repeated blind."""
+
+    def __init__(self, url: str, token: str, sleep: Callable[[float], None] = time.sleep) -> None:
+        if urlsplit(url).scheme not in ("http", "https"):
+            raise ApiError("GITHUB_API_URL does not hold the address of GitHub's API")
+        # http.client would quote a malformed header, token and all, in its exception.
+        if not re.fullmatch(r"[!-~]+", token):
+            raise ApiError("the token is empty or malformed")
+        self._url, self._token, self._sleep = url.rstrip("/"), token, sleep
+        self._opener = build_opener(_NoRedirects)
+        self._waited = 0.0
+
+    def retrying(self, operation: Callable[[], _T]) -> _T:
+        attempt = 1
+        while True:
+            try:
+                return operation()
+            except _PassingError as error:
+                wait = 2.0 ** (attempt - 1) if error.wait is None else error.wait
+                self._waited += wait
+                if attempt == ATTEMPTS or self._waited > PATIENCE_SECONDS:
+                    raise
+            self._sleep(wait)
+            attempt += 1
+
+    def send(self, method: str, path: str, payload: object) -> Any:
+        return self._request(method, self._url + path, payload).body
+
+    def pages(self, path: str) -> Iterator[Any]:
+        """Every item of a listing."""
+        url: str | None = f"{self._url}{path}?per_page=100"
+        for _ in range(_MOST_PAGES):
+            if url is None:
+                return
+            response = self._request("GET", url)
+            if not isinstance(response.body, list) or not all(
+                isinstance(item, dict) for item in response.body
+            ):
+                raise ApiError("GitHub's answer was not a list")
+            yield from response.body
+            url = response.next_page
+        raise ApiError(f"the listing has more than {_MOST_PAGES} pages")
+
+    def login(self) -> str | None:
+        """Whose token this is. REST's /user refuses an installation's token; GraphQL answers for all."""
+        # Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
+        url = self._url.removesuffix("/v3") + "/graphql"
+        try:
+            return str(
+                self._request("POST", url, {"query": "{viewer{login}}"}).body["data"]["viewer"]["login"]
+            )
+        except _PassingError:
+            raise
+        except (ApiError, KeyError, TypeError):
+            return None
+
+    def _request(self, method: str, url: str, payload: object = None) -> _Response:
+        for _ in range(_MOST_REDIRECTS + 1):
+            status, headers, content = self._exchange(method, url, payload)
+            if status not in (301, 302, 307, 308):
+                break
+            url = urljoin(url, headers.get("Location", ""))
+        try:
+            body = json.loads(content)
+        except ValueError:
+            body = None
+        if status >= 300:
+            said = str(body.get("message", "")) if isinstance(body, dict) else ""
+            raise _failure(status, headers, said.replace(self._token, "***")[:200])
+        link = re.search(r'<([^>]*)>\s*;\s*rel="next"', headers.get("Link", ""))
+        return _Response(body, urljoin(url, link[1]) if link else None)
+
+    def _exchange(self, method: str, url: str, payload: object) -> tuple[int, Message, bytes]:
+        if urlsplit(url.lower())[:2] != urlsplit(self._url.lower())[:2]:
+            raise ApiError("GitHub's answer pointed to another host, which does not get the token")
+        request = Request(
+            url,
+            data=None if payload is None else json.dumps(payload).encode(),
+            method=method,
+            headers={
+                "Accept": "application/vnd.github+json",
+                "Authorization": f"Bearer {self._token}",
+                "Content-Type": "application/json",
+                "User-Agent": f"idlint/{__version__}",
+            },
+        )
+        try:
+            try:
+                response = self._opener.open(request, timeout=_TIMEOUT_SECONDS)
+            except HTTPError as refusal:
+                response = refusal
+            with response:
+                return response.status, response.headers, response.read()
+        except (OSError, HTTPException) as error:
+            raise _PassingError(f"GitHub did not answer ({getattr(error, 'reason', error)})") from None
+
+
+def _failure(status: int, headers: Message, said: str) -> ApiError:
+    message = f"GitHub answered {status}" + (f" ({said})" if said else "")
+    retry_after, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
+    if status < 500 and status not in (403, 429):
+        return ApiError(message, status)
+    if retry_after.isdecimal():
+        return _PassingError(message, status, int(retry_after))
+    if status >= 500:
+        return _PassingError(message, status)
+    if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+        return _PassingError(message, status, max(1.0, int(reset) - time.time() + 1))
+    # A secondary limit that names no time asks for a minute. Any other 403 is about permissions.
+    if status == 429 or "rate limit" in said.lower():
+        return _PassingError(message, status, 60)
+    return ForbiddenError(message, status)
