@@ -1,0 +1,89 @@
+"""What else in a schema leans on a table's columns, rowids or indexes. In doubt, it does."""
+
+from collections.abc import Iterator
+
+from idlint.edit.model import EditError
+from idlint.model.schema import Index, ObjectKind, Schema, SchemaObject, Table, fold
+from idlint.sql.names import names_in
+from idlint.sql.tokens import Token, tokenize
+
+ROWID_NAMES = ("rowid", "_rowid_", "oid")
+
+
+def dependents(schema: Schema, table: Table) -> Iterator[SchemaObject]:
+    """The views, triggers and virtual tables that name the table."""
+    name = fold(table.name)
+    for item in schema.objects:
+        if item.kind is ObjectKind.VIRTUAL_TABLE:
+            if fold(option(item, "content") or "") == name:
+                yield item
+        elif name in {fold(token.name) for token in tokenize(item.sql)}:
+            yield item
+
+
+def option(virtual_table: SchemaObject, name: str) -> str | None:
+    """The value of an argument such as FTS's `content='note'`."""
+    tokens = tokenize(virtual_table.sql)
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return next(
+        (value.name for key, sign, value in triples if (fold(key.text), sign.word) == (name, "=")), None
+    )
+
+
+def expressions(table: Table) -> list[str]:
+    """The table's own CHECKs, generated columns, and index expressions and conditions."""
+    found = [*table.checks, *(column.generated for column in table.columns)]
+    for index in table.indexes:
+        found += [index.where, *(part.expression for part in index.parts)]
+    return [expression for expression in found if expression]
+
+
+def rowid_user(schema: Schema, table: Table) -> str | None:
+    """Something that reads the table's rowid as such, if anything may."""
+    names = {name for name in ROWID_NAMES if not table.find_column(name)}
+    if any(names & names_in(expression) for expression in expressions(table)):
+        return "one of its own expressions"
+    for item in dependents(schema, table):
+        if item.kind is ObjectKind.VIRTUAL_TABLE:
+            uses = fold(option(item, "content_rowid") or "rowid") in names
+        else:
+            uses = bool((names | {"last_insert_rowid"}) & names_in(item.sql))
+        if uses:
+            return f"{item.kind} {item.name}"
+    return None
+
+
+def require_rowid_unused(schema: Schema, table: Table) -> None:
+    if not table.without_rowid and (user := rowid_user(schema, table)):
+        raise EditError(f"{user} depends on the rowids of {table.name}")
+
+
+def require_column_unused(schema: Schema, table: Table, column: str, *, besides: str | None = None) -> None:
+    """`besides` is an expression that goes with the column."""
+    if any(fold(column) in names_in(sql) for sql in expressions(table) if sql != besides):
+        raise EditError(f"an expression in {table.name} uses {column}")
+    for item in dependents(schema, table):
+        if _may_mean(schema, table, column, tokenize(item.sql)):
+            raise EditError(f"{item.kind} {item.name} uses {table.name}.{column}")
+
+
+def require_index_unused(schema: Schema, table: Table, index: Index, remaining: Table) -> None:
+    for item in schema.objects:
+        tokens = tokenize(item.sql)
+        for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            if (first.word, second.word, fold(third.name)) == ("INDEXED", "BY", fold(index.name)):
+                raise EditError(f"{item.kind} {item.name} is INDEXED BY {index.name}")
+    others = [sorted(other.columns) for other in remaining.unique_indexes]
+    for child, key in schema.references_to(table.name):
+        wanted = sorted(key.parent_columns)
+        if index.unique and wanted == sorted(index.columns) and wanted not in others:
+            raise EditError(f"a foreign key of {child.name} needs {index.name}")
+
+
+def _may_mean(schema: Schema, table: Table, column: str, tokens: list[Token]) -> bool:
+    for position, token in enumerate(tokens):
+        if fold(token.name) == fold(column):
+            owner = schema.find_table(tokens[position - 2].name) if tokens[position - 1].word == "." else None
+            if owner is None or owner.name == table.name:
+                return True
+    return False

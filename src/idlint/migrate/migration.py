@@ -1,0 +1,81 @@
+"""A planned migration, in the same shape for every dialect."""
+
+import textwrap
+from dataclasses import dataclass
+
+from idlint.model.edits import Edit
+from idlint.model.evidence import CodeChange
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """All the edits of one table. A migration makes its changes one after another."""
+
+    table: str
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    #: One statement, without its semicolon.
+    sql: str
+    #: Plain text to show above it, after a blank line.
+    comment: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Rehearsal:
+    """What happened when the script was run. A rehearsal that fails is a RefusedError, never one of these."""
+
+    #: e.g. `sqlite 3.55.0`.
+    engine: str
+    #: The user's database, of which a copy was used; None for generated rows.
+    database: str | None
+    #: The rows of the changed tables.
+    rows: int
+    seconds: float
+    #: The most disk that was in use beyond the database's own size; None where the engine does not tell.
+    extra_bytes: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Migration:
+    """A planner fills in the steps and what it knows of them; the pipeline adds the rest."""
+
+    #: Empty where only application code changes.
+    steps: tuple[Step, ...] = ()
+    #: None where the change cannot be undone, and then `irreversible` says why.
+    down: tuple[Step, ...] | None = None
+    irreversible: str | None = None
+    #: The runner must not wrap the steps in a transaction of its own.
+    outside_transaction: bool = False
+    #: The oldest engine that can run it, e.g. "SQLite 3.41".
+    needs: str | None = None
+    #: Sentences for whoever applies it: locks, queries that must change, why it was not rehearsed.
+    notes: tuple[str, ...] = ()
+    rehearsal: Rehearsal | None = None
+
+    #: The ids of the proposals that it carries out.
+    proposals: tuple[str, ...] = ()
+    code_changes: tuple[CodeChange, ...] = ()
+    #: The steps as text, under a header, with the separators that the project's runner needs.
+    script: str = ""
+    #: The files that were created or edited.
+    written: tuple[str, ...] = ()
+
+
+def comment(text: str) -> str:
+    """Text as SQL comments. No name in it can end the comment, or start a line as a runner's directive."""
+    lines = []
+    for paragraph in text.split("\n\n"):
+        shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in paragraph).replace("-->", "-- >")
+        for line in textwrap.wrap(shown, 107, break_long_words=False, break_on_hyphens=False):
+            directive = line.lower().startswith(("+", "migrate:", "atlas:", "no-transaction", "idlint:"))
+            lines.append(f"-- {'. ' if directive else ''}{line}")
+    return "\n".join(lines)
+
+
+def render(steps: tuple[Step, ...], separator: str = "") -> str:
+    """The steps as a script, with `separator` on a line between each two."""
+    texts = [(f"\n{comment(step.comment)}\n" if step.comment else "") + f"{step.sql};\n" for step in steps]
+    return (f"{separator}\n" if separator else "").join(texts)
