@@ -76,6 +76,10 @@ class Tree:
     fan_out: float | None = None
     fill: float | None = None
     overflow_pages: int | None = None
+    #: What it is ordered by; empty for a table in rowid order, or a heap.
+    columns: tuple[str, ...] = ()
+    #: It holds a table's rows, and is not just an index on them.
+    holds_rows: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +129,8 @@ class Change:
     counter: Counter | None
     current: float
     proposed: float
+    #: It counts only with the children's share added. The figures are then for a row and its children.
+    with_children: bool = False
 
     @property
     def is_gain(self) -> bool:
