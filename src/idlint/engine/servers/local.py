@@ -1,0 +1,110 @@
+"""Running a throwaway server from installed binaries, on a private socket."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from idlint.engine.servers.address import parse_url
+from idlint.engine.servers.binaries import is_root
+from idlint.engine.servers.database import Launch, Scratch, ServerError
+
+_START_SECONDS = 180
+_STOP_SECONDS = 10
+#: A socket's whole path must fit in about 100 bytes.
+_LONGEST_PARENT = 60
+
+
+@contextmanager
+def run_server(engine: type[Scratch]) -> Iterator[str]:
+    """Yield the URL of a new server. Its processes and files go when the block ends."""
+    if sys.platform == "win32":
+        raise ServerError(
+            f"--server local needs Unix sockets: on Windows, start {engine.title} and give --server its URL."
+        )
+    owner = _unprivileged() if engine.refuses_root and is_root() else {}
+    # Another user may be unable to enter root's own temporary folder.
+    in_tmp = owner or len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT
+    folder = Path(tempfile.mkdtemp(prefix="idlint-", dir="/tmp" if in_tmp else None))
+    try:
+        launch = engine.find_launch(folder)
+        if launch is None:
+            raise ServerError(f"--server local found no {engine.title} server: {engine.packages}.")
+        if owner:
+            os.chown(folder, owner["user"], owner["group"])
+        with _process(engine, launch.initialise, folder, owner, signal.SIGKILL) as setup:
+            with suppress(subprocess.TimeoutExpired):
+                setup.wait(_START_SECONDS)
+            if setup.returncode != 0:
+                raise _failure(engine, folder)
+        with _process(engine, launch.serve, folder, owner, launch.stop) as server:
+            _await(engine, launch, server, folder)
+            yield launch.url
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unprivileged() -> dict[str, Any]:
+    """Popen's arguments for running as the server's own user, else as nobody."""
+    if sys.platform != "win32":
+        import pwd
+
+        for name in ("postgres", "nobody"):
+            with suppress(KeyError):
+                user = pwd.getpwnam(name)
+                return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+    raise ServerError("PostgreSQL refuses to run as root, and there is no user 'postgres' or 'nobody'.")
+
+
+@contextmanager
+def _process(
+    engine: type[Scratch], command: Sequence[str | Path], folder: Path, owner: dict[str, Any], stop: int
+) -> Iterator["subprocess.Popen[bytes]"]:
+    # PGDATA, MYSQL_HOME and the like belong to the user's own server.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("PG", "MYSQL"))}
+    try:
+        with (folder / "log").open("wb") as log:
+            # Its own session keeps Ctrl-C from it, and lets one signal reach its children.
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=folder,
+                env=environment | {"TMPDIR": str(folder)},
+                start_new_session=True,
+                **owner,
+            )
+    except OSError as error:
+        raise ServerError(f"cannot run {command[0]} for {engine.title}: {error.strerror}.") from None
+    try:
+        yield process
+    finally:
+        for number in (stop, signal.SIGKILL):
+            if process.poll() is None:
+                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, number)
+                    process.wait(_STOP_SECONDS)
+
+
+def _await(engine: type[Scratch], launch: Launch, server: "subprocess.Popen[bytes]", folder: Path) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(ServerError):
+            engine(parse_url(launch.url), None).close()
+            return
+        time.sleep(0.05)
+    raise _failure(engine, folder)
+
+
+def _failure(engine: type[Scratch], folder: Path) -> ServerError:
+    lines = (folder / "log").read_text(errors="replace").strip().splitlines() or ["it gave no reason"]
+    cause = next((line for line in lines if "error" in line.lower() or "FATAL" in line), lines[-1])
+    return ServerError(f"the local {engine.title} server did not start: {cause.strip().rstrip('.')}.")
