@@ -1,0 +1,69 @@
+"""Noticing DDL that only exists at run time: in a routine that is called, or in a string that is executed."""
+
+import re
+
+from idlint.model.schema import Dialect, fold
+from idlint.read.statements import Statement
+from idlint.sql.tokens import TokenKind
+
+_DDL = (
+    r"(?i)\b(?:alter\s+(?:table|index)\b(?![^;]{0,200}?\b(?:row\s+level|owner\s+to|(?:en|dis)able\s+trigger))"
+    r"|(?:create|drop)\s+(?:unique\s+|unlogged\s+)?(?:table|index)\b|rename\s+table\b)"
+)
+#: Extensions' functions that turn a table into something else.
+_EXTENSION_ROUTINES = ("create_hypertable", "create_distributed_table", "create_parent")
+_LONGEST_SELECT = 20_000
+
+
+class DynamicDdl:
+    def __init__(self) -> None:
+        #: The text of each routine that can change a table.
+        self._routines: dict[str, str] = dict.fromkeys(_EXTENSION_ROUTINES, "")
+        #: MySQL statements that have put DDL into a variable since the last EXECUTE.
+        self._prepared = ""
+
+    def define(self, name: str, statement: Statement) -> None:
+        if re.search(_DDL, statement.text):
+            self._routines[fold(name)] = statement.text
+        else:
+            self._routines.pop(fold(name), None)
+
+    def run(self, word: str, statement: Statement) -> tuple[str, set[str]] | None:
+        """If a statement may change tables: how, and every word that may name one of them."""
+        text = statement.text
+        if word == "EXECUTE":
+            return self._execute(statement)
+        if len(text) > _LONGEST_SELECT:
+            return None
+        if word in ("CALL", "SELECT", "DO"):
+            called = {fold(name) for name in re.findall(r"\b(\w+)[\"`]?\s*(?:\(|$)", text)}
+            if name := min(called & self._routines.keys(), default=None):
+                return f"it calls {name}(), which changes tables", _words(text) | _subjects(
+                    self._routines[name]
+                )
+        if word == "DO" and statement.dialect is Dialect.POSTGRES and re.search(_DDL, text):
+            return "its DDL is inside a string", _subjects(text)
+        if statement.dialect is Dialect.MYSQL and re.search(_DDL, text):
+            self._prepared += text + "\n"
+        return None
+
+    def _execute(self, statement: Statement) -> tuple[str, set[str]] | None:
+        if statement.dialect is Dialect.MYSQL:
+            text, self._prepared = self._prepared + statement.text, ""
+        else:
+            # With no string of its own, it runs one that the block around it has built.
+            has_string = any(token.kind is TokenKind.STRING for token in statement.tokens())
+            text = statement.text if has_string else statement.source
+        if not re.search(_DDL, text):
+            return None
+        return "its DDL is built at run time", _subjects(text) or _words(f"{text} {statement.source}")
+
+
+def _words(text: str) -> set[str]:
+    return {fold(word) for word in re.findall(r"\w+", text)}
+
+
+def _subjects(text: str) -> set[str]:
+    """The tables that DDL in this text names outright."""
+    pattern = r"(?i)\b(?:table(?:\s+if\s+exists)?(?:\s+only)?|on)\s+((?:[`\"]?\w+[`\"]?\.)?[`\"]?\w+)"
+    return {word for name in re.findall(pattern, text) for word in _words(name)}
