@@ -15,3 +15,9 @@ STATEMENT_SECONDS = 5.0
 REPLAY_SECONDS = 120.0
 #: Statements of one schema that may run out of time or memory before the schema is refused.
 MOST_RUNAWAYS = 3
+#: Steps of SQLite's virtual machine for one statement.
+STATEMENT_STEPS = 20_000_000
+#: Characters of INSERT that are run for one schema; a sixteenth of that for one table.
+SAMPLE_TEXT = 32 * 2**20
+#: Pages of 4 KiB that rows may fill in the replay's database.
+REPLAY_PAGES = 32_768

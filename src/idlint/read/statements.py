@@ -9,6 +9,7 @@ from pathlib import Path
 from idlint.model.location import Location
 from idlint.model.schema import Dialect
 from idlint.read.splitter import Piece, Splitter
+from idlint.read.syntax import compiled
 from idlint.read.templates import render
 from idlint.read.text import read_chunks
 from idlint.sql.tokens import Token, TokenKind, scan
@@ -16,6 +17,7 @@ from idlint.sql.tokens import Token, TokenKind, scan
 #: A line longer than this was written by a program, and is no use as an excerpt.
 _LONGEST_EXCERPT = 2000
 _ANNOTATION = r"(?im)(?:^|--|#|/\*)[ \t*!-]*(idlint[ \t]*:)(.*?)(?:\*/|-->[ \t]*statement-breakpoint|$)"
+_ROWS = r"\b(?:INSERT|REPLACE)\b.*\bVALUES\b"
 _INCLUDE = r"(?i)(?:\.read|\\ir?|\\include(?:_relative)?|\\\.|source)\s+(\S.*?);?$"
 _DATA_WORDS = frozenset(
     {"INSERT", "REPLACE", "UPDATE", "DELETE", "WITH", "SELECT", "VALUES", "COPY", "MERGE"}
@@ -84,6 +86,7 @@ class Statement:
         end = found if (found := self.source.find("\n", at)) >= 0 else len(self.source)
         indent = 0 if start else self.column - 1
         shown = indent + end - start <= _LONGEST_EXCERPT and not self.holds_data
+        shown = shown and not compiled(_ROWS).search(self.source, start, end)
         return Location(
             self.path,
             self.line + self.source.count("\n", 0, start),
@@ -104,28 +107,28 @@ def statements(path: Path, name: str, dialect: Dialect) -> Iterator[Statement]:
 
     A PostgreSQL DO block gives the DDL and the EXECUTE statements inside it, each marked as guarded.
     """
-    return _split(read_chunks(path, name), name, dialect)
+    return split_chunks(read_chunks(path, name), name, dialect)
 
 
-def split(sql: str, name: str, dialect: Dialect) -> Iterator[Statement]:
+def split(sql: str, name: str, dialect: Dialect, *, line: int = 1) -> Iterator[Statement]:
     """The same, for text that is already in memory."""
-    return _split([sql], name, dialect)
+    return split_chunks([sql], name, dialect, line=line)
 
 
-def _split(chunks: Iterable[str], name: str, dialect: Dialect) -> Iterator[Statement]:
+def split_chunks(chunks: Iterable[str], name: str, dialect: Dialect, *, line: int = 1) -> Iterator[Statement]:
     rest = iter(chunks)
     head = list(islice(rest, 2))
     # People write templates, so they are short; and rendering one needs all of it.
     template = head[0] if len(head) == 1 and "{" in head[0] else None
     for piece in Splitter([render(template, dialect)] if template else chain(head, rest), dialect):
-        statement = _statement(piece, name, dialect, template)
+        statement = _statement(piece, name, dialect, template, line)
         if dialect is Dialect.POSTGRES and statement.text[:2].upper() == "DO":
             yield from _lift_from_block(statement)
         elif statement.text or statement.comments or statement.includes:
             yield statement
 
 
-def _statement(piece: Piece, name: str, dialect: Dialect, template: str | None) -> Statement:
+def _statement(piece: Piece, name: str, dialect: Dialect, template: str | None, line: int) -> Statement:
     passage = piece.passage
     source = template[passage.offset : passage.offset + len(passage.text)] if template else passage.text
     text, start = passage.text[piece.start : piece.end], piece.start
@@ -140,7 +143,7 @@ def _statement(piece: Piece, name: str, dialect: Dialect, template: str | None) 
         dialect,
         name,
         source,
-        passage.line,
+        passage.line + line - 1,
         passage.column,
         start,
         truncated=passage.truncated and bool(text),

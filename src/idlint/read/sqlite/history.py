@@ -1,0 +1,156 @@
+"""What SQLite does not remember: where each part of the schema was written, and its annotations."""
+
+from dataclasses import dataclass, field, replace
+
+from idlint.model.evidence import Annotation
+from idlint.model.location import Location
+from idlint.model.schema import fold
+from idlint.read import annotations
+from idlint.read.sqlite.heading import Heading
+from idlint.read.statements import Statement
+from idlint.sql.outline import ColumnOutline, outline_column, outline_table
+from idlint.sql.tokens import Token
+
+
+@dataclass(frozen=True, slots=True)
+class KeyPlace:
+    #: PRIMARY, UNIQUE or FOREIGN.
+    keyword: str
+    columns: tuple[str, ...]
+    location: Location
+
+
+@dataclass(slots=True)
+class TableHistory:
+    """Names in here are folded."""
+
+    location: Location
+    columns: dict[str, Location] = field(default_factory=dict)
+    keys: list[KeyPlace] = field(default_factory=list)
+    annotations: tuple[Annotation, ...] = ()
+    complete: bool = True
+    first_insert: Location | None = None
+    #: INSERT ... VALUES statements, run or not, and the characters in those that were run.
+    inserts: int = 0
+    inserted_text: int = 0
+
+    def column(self, name: str) -> Location:
+        return self.columns.get(fold(name), self.location)
+
+    def key(self, keyword: str, columns: tuple[str, ...]) -> Location:
+        wanted = (keyword, tuple(map(fold, columns)))
+        return next(
+            (k.location for k in self.keys if (k.keyword, k.columns) == wanted), self.column(columns[0])
+        )
+
+
+class History:
+    """Follows the statements that SQLite has accepted."""
+
+    def __init__(self) -> None:
+        self.tables: dict[str, TableHistory] = {}
+        #: Indexes, views and virtual tables share one namespace, and triggers have their own.
+        self.objects: dict[str, Location] = {}
+        self.triggers: dict[str, Location] = {}
+        self.strays: list[Annotation] = []
+        #: Tables that gave up their name in this file. One that takes the name is their rebuild.
+        self._departed: dict[str, TableHistory] = {}
+
+    def find(self, table: str | None) -> TableHistory | None:
+        return self.tables.get(fold(table)) if table is not None else None
+
+    def begin_file(self) -> None:
+        self._departed.clear()
+
+    def record(self, statement: Statement, head: Heading) -> None:
+        """A statement that changed the schema."""
+        name, table = fold(head.name), self.find(head.table)
+        if head.subject is None:
+            return
+        if (head.verb, head.kind) == ("CREATE", "TABLE"):
+            self._arrive(name, _created(statement, head.subject))
+        elif head.verb == "ALTER" and table:
+            self._alter(statement, head, table)
+        elif head.verb == "ALTER" and name in self.objects:
+            self.objects[fold(head.rest[-1].name)] = self.objects.pop(name)
+        elif head.verb == "CREATE":
+            places = self.triggers if head.kind == "TRIGGER" else self.objects
+            places[name] = _place(statement, head.subject)
+            self.annotate(statement, head)
+        else:
+            if table:
+                self._departed[name] = self.tables.pop(name)
+            self.strays += annotations.annotate(statement)
+
+    def annotate(self, statement: Statement, head: Heading) -> None:
+        """Keep the annotations of a statement that defines no column."""
+        if not statement.comments:
+            return
+        lines = [Location(statement.path, comment.target_line) for comment in statement.comments]
+        found = annotations.annotate(
+            statement, indexes=[(head.name, at) for at in lines if head.kind == "INDEX"]
+        )
+        if table := self.find(head.table):
+            table.annotations += found
+        else:
+            self.strays += found
+
+    def _arrive(self, name: str, table: TableHistory) -> None:
+        if old := self._departed.pop(name, None):
+            table.annotations = annotations.carry(old.annotations, table.annotations, table.columns)
+            table.first_insert = old.first_insert or table.first_insert
+        self.tables[name] = table
+
+    def _alter(self, statement: Statement, head: Heading, table: TableHistory) -> None:
+        action, *rest = [token for token in statement.tokens() if token.start >= head.rest[0].start]
+        is_constraint = rest[0].word in ("CONSTRAINT", "CHECK")
+        rest = rest[1:] if rest[0].word == "COLUMN" and len(rest) > 1 else rest
+        column = fold(rest[0].name)
+        if action.word == "ADD" and not is_constraint:
+            _define(table, statement, (outline_column(rest),))
+            return
+        if action.word == "RENAME" and rest[0].word == "TO":
+            self._departed[fold(head.name)] = replace(self.tables.pop(fold(head.name)))
+            self._arrive(fold(rest[1].name), table)
+        elif action.word == "RENAME":
+            column = fold(rest[-1].name)
+            _rename_column(table, fold(rest[0].name), column)
+        elif action.word == "DROP" and not is_constraint:
+            table.columns.pop(column, None)
+            table.keys = [key for key in table.keys if column not in key.columns]
+            table.annotations = annotations.keep_columns(table.annotations, table.columns)
+        named = [(column, _place(statement, rest[0]))] if column in table.columns else []
+        table.annotations += annotations.annotate(statement, named)
+
+
+def _created(statement: Statement, name: Token) -> TableHistory:
+    table = TableHistory(_place(statement, name))
+    outline = outline_table(statement.text)
+    _define(table, statement, outline.columns if outline else ())
+    for clause in outline.constraints if outline else ():
+        if clause.keyword in ("PRIMARY", "UNIQUE", "FOREIGN"):
+            place = _place(statement, clause.tokens[0], clause.tokens[-1])
+            table.keys.append(KeyPlace(clause.keyword, tuple(map(fold, clause.columns)), place))
+    return table
+
+
+def _define(table: TableHistory, statement: Statement, columns: tuple[ColumnOutline, ...]) -> None:
+    for column in columns:
+        table.columns[fold(column.name)] = _place(statement, column.tokens[0])
+    if statement.comments:
+        # A definition may run over several lines, and a comment may stand on any of them.
+        places = [(fold(c.name), _place(statement, token)) for c in columns for token in c.tokens]
+        table.annotations += annotations.annotate(statement, places)
+
+
+def _rename_column(table: TableHistory, old: str, new: str) -> None:
+    table.columns[new] = table.columns.pop(old, table.location)
+    table.keys = [
+        replace(key, columns=tuple(new if name == old else name for name in key.columns))
+        for key in table.keys
+    ]
+    table.annotations = annotations.rename_column(table.annotations, old, new)
+
+
+def _place(statement: Statement, first: Token, last: Token | None = None) -> Location:
+    return statement.locate(first.start, (last or first).end - first.start)

@@ -1,0 +1,41 @@
+"""The rows that a script's own INSERTs left in a table."""
+
+from typing import Any
+
+import apsw
+
+from idlint.model.evidence import LARGEST_KEPT_VALUE, Large, Sample, Value
+from idlint.model.schema import Table
+from idlint.read.limits import SAMPLE_ROWS
+from idlint.read.sqlite.history import TableHistory
+from idlint.sql.names import quote
+
+
+def sample(db: apsw.Connection, table: Table, history: TableHistory, *, is_dump: bool) -> Sample | None:
+    if history.first_insert is None:
+        return None
+    columns = tuple(column.name for column in table.columns if column.generated is None)
+    query = f"SELECT {', '.join(map(quote, columns))} FROM main.{quote(table.name)} NOT INDEXED LIMIT {SAMPLE_ROWS}"
+    try:
+        rows = tuple(tuple(map(_kept, row)) for row in db.execute(query, can_cache=False))
+    except (apsw.Error, UnicodeDecodeError):
+        rows = ()
+    if not rows and not is_dump:
+        return None
+    # A scan follows the key, which is also the order of arrival only if the key is a counter.
+    in_order = not table.without_rowid and (
+        table.rowid_alias is None or _counts_up([row[columns.index(table.rowid_alias)] for row in rows])
+    )
+    return Sample(columns, rows, history.first_insert, history.inserts if is_dump else None, in_order)
+
+
+def _counts_up(rowids: list[Any]) -> bool:
+    return bool(rowids) and bool(rowids[-1] - rowids[0] < 100 * len(rowids))
+
+
+def _kept(value: Any) -> Value:
+    if not isinstance(value, str | bytes):
+        number: Value = value
+        return number
+    size = len(value.encode() if isinstance(value, str) else value)
+    return Large(size) if size > LARGEST_KEPT_VALUE else value
