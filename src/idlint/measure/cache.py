@@ -1,0 +1,118 @@
+"""Results kept between runs.
+
+An entry is one small JSON file, written whole and then renamed, so runs can share a folder. It is never a
+pickle: CI restores this folder from elsewhere. A cache that cannot be read or written is simply empty.
+"""
+
+import functools
+import json
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Self
+
+from idlint.model.schema import Column, Schema, Table
+
+#: Entries that no run has written for this long are removed.
+KEPT_DAYS = 60
+
+#: The packages whose code decides a result.
+_MEASURING_CODE = ("edit", "engine/rows", "measure")
+
+
+class Cache:
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._memory: dict[str, Any] = {}
+
+    @classmethod
+    def open(cls, *, enabled: bool) -> Self:
+        """The user's cache. A disabled one still remembers within the run."""
+        return cls(cache_folder() if enabled else None)
+
+    def get(self, key: str) -> Any:
+        if key in self._memory or self._folder is None:
+            return self._memory.get(key)
+        try:
+            entry = json.loads((self._folder / f"{key}.json").read_bytes())
+            return json.loads(entry["value"]) if entry["check"] == _checksum(key, entry["value"]) else None
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+            return None
+
+    def put(self, key: str, value: object) -> None:
+        text = json.dumps(value, separators=(",", ":"))
+        self._memory[key] = json.loads(text)
+        if self._folder is None:
+            return
+        draft = self._folder / f"{key}.{os.getpid()}.{threading.get_ident()}.json"
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            draft.write_text(json.dumps({"check": _checksum(key, text), "value": text}), encoding="ascii")
+            draft.replace(self._folder / f"{key}.json")
+        except OSError:
+            with suppress(OSError):
+                draft.unlink()
+
+    def prune(self) -> None:
+        oldest = time.time() - KEPT_DAYS * 86_400
+        with suppress(OSError):
+            for path in self._folder.glob("[0-9a-f]" * 40 + "*.json") if self._folder else ():
+                if path.stat().st_mtime < oldest:
+                    path.unlink()
+
+
+def cache_folder() -> Path | None:
+    """None when the user has no home."""
+    if chosen := os.environ.get("IDLINT_CACHE_DIR"):
+        return Path(chosen)
+    if base := os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"):
+        return Path(base) / "idlint"
+    try:
+        return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "idlint"
+    except RuntimeError:
+        return None
+
+
+def digest(*parts: object) -> str:
+    """A key for these things, under this version of idlint."""
+    return sha256(ascii((_code_version(), parts)).encode()).hexdigest()[:40]
+
+
+def fingerprint(schema: Schema) -> str:
+    """Everything in a schema that can move a figure. Positions and the wording of evidence cannot."""
+    objects = [item.sql for item in schema.objects]
+    return digest(schema.dialect, schema.stubs, objects, [_table(table) for table in schema.tables])
+
+
+def _table(table: Table) -> object:
+    return (
+        (table.name, table.sql, table.storage, table.checks, table.rows and table.rows.value),
+        [_column(column) for column in table.columns],
+        [(i.name, i.sql or (i.parts, i.unique, i.where, i.method, i.include)) for i in table.indexes],
+        [(k.columns, k.parent, k.parent_columns, k.on_delete) for k in table.foreign_keys],
+    )
+
+
+def _column(column: Column) -> object:
+    generator = column.key and column.key.generator and column.key.generator.name
+    declared = (column.name, column.type, column.not_null, column.default, column.generated, column.choices)
+    return (*declared, generator, column.size and column.size.value)
+
+
+@functools.cache
+def _code_version() -> str:
+    """The code itself stands for the version, so an install from git never reads another commit's results."""
+    package = Path(__file__).parent.parent
+    code = sha256((package / "__init__.py").read_bytes())
+    for name in _MEASURING_CODE:
+        for path in sorted((package / name).rglob("*.py")):
+            code.update(path.read_bytes())
+    return code.hexdigest()
+
+
+def _checksum(key: str, text: str) -> str:
+    return sha256(f"{key}{text}".encode("ascii")).hexdigest()[:16]

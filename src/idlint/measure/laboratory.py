@@ -1,0 +1,93 @@
+"""Worker processes, a scratch folder and a deadline, shared by the threads that run jobs."""
+
+import os
+import queue
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from idlint.engine.process import Worker, WorkerLostError
+from idlint.errors import IdlintError
+from idlint.measure.job import Engine, Job, Result
+
+#: Each worker may hold a large page cache, so a big machine's cores are not all taken.
+MOST_WORKERS = 8
+
+
+class OutOfTimeError(Exception):
+    """The budget ran out, or the run was stopped."""
+
+
+def cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, MOST_WORKERS)
+
+
+class Laboratory:
+    """Nothing is started until a job needs it, and nothing outlives the `with`."""
+
+    def __init__(self, engine: Engine, budget: float | None = None) -> None:
+        self._engine = engine
+        self._deadline = None if budget is None else time.monotonic() + budget
+        self._lock = threading.Lock()
+        self._workers: list[Worker] = []
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self._stopped = False
+        self._timer = threading.Timer(min(budget or 0.0, threading.TIMEOUT_MAX), self.stop)
+        self._timer.daemon = True
+
+    def __enter__(self) -> Self:
+        if self._deadline is not None:
+            self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        self.stop()
+
+    def run(self, job: Job, on_step: Callable[[float], None]) -> list[Result | str]:
+        """Raises WorkerLostError when the table's own SQL hangs or kills the worker."""
+        with self._worker() as worker, _scratch() as folder:
+            try:
+                return self._engine.run(job, worker, folder, on_step)
+            except WorkerLostError:
+                if self._stopped:
+                    raise OutOfTimeError from None
+                raise
+
+    def stop(self) -> None:
+        """End every job now. Safe from any thread."""
+        with self._lock:
+            self._stopped = True
+            for worker in self._workers:
+                worker.close()
+
+    @contextmanager
+    def _worker(self) -> Iterator[Worker]:
+        with self._lock:
+            if self._stopped or (self._deadline is not None and time.monotonic() >= self._deadline):
+                raise OutOfTimeError
+            if self._idle.empty():
+                self._workers.append(Worker())
+                self._idle.put(self._workers[-1])
+            worker = self._idle.get()
+        try:
+            yield worker
+        finally:
+            self._idle.put(worker)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="idlint-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise IdlintError(
+            f"cannot make a folder for the benchmark ({error.strerror}): set TMPDIR, or use --no-bench."
+        ) from None
+    with folder as path:
+        yield Path(path)

@@ -1,0 +1,17 @@
+"""What the benchmark is asked."""
+
+from dataclasses import dataclass
+
+from idlint.model.edits import Edit
+from idlint.model.profile import Profile
+from idlint.model.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Do these edits make this table better?"""
+
+    schema: Schema
+    table: str
+    edits: tuple[Edit, ...]
+    profile: Profile

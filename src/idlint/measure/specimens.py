@@ -1,0 +1,149 @@
+"""Cutting one table, with the parents that it needs, out of its schema."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from idlint.engine.rows.plan import RowPlan, UnfillableError, resolve, stored_columns
+from idlint.measure.job import Specimen
+from idlint.model.profile import Profile
+from idlint.model.schema import Column, ForeignKey, Schema, Table, fold
+from idlint.sql.names import names_in
+
+#: Rows in a parent whose size is neither declared nor observed.
+PARENT_ROWS = 10_000
+#: A parent is there for its key, so its other values are no longer than this.
+_PARENT_VALUE_BYTES = 200
+
+
+def expected_rows(table: Table, profile: Profile) -> int:
+    return max(1, table.rows.value if table.rows else profile.rows)
+
+
+def record_size(schema: Schema, table: str) -> int:
+    """The bytes of one of the benchmark's rows as SQLite stores it, header included."""
+    return RowPlan(excerpt(schema, [table]), {table: 1}, default=1, seed=0).record_size(table)
+
+
+def specimen(
+    schema: Schema,
+    table: str,
+    rows: int,
+    profile: Profile,
+    *,
+    others: Mapping[str, int] | None = None,
+    along: str | None = None,
+    like: Specimen | None = None,
+) -> Specimen:
+    """The table at `rows` rows, or as many as its keys allow. `others` are filled too, to these counts."""
+    subject = schema.table(table)
+    counts = {subject.name: rows, **(others or {})}
+    part = excerpt(schema, counts)
+    _refuse_stubs(part, subject)
+    for parent in part.tables:
+        if parent.rows:
+            counts.setdefault(parent.name, max(1, min(parent.rows.value, rows)))
+    assumed = max(1, min(PARENT_ROWS, expected_rows(subject, profile) // 10))
+    plan = RowPlan(part, counts, default=assumed, seed=profile.seed, along=along, like=like.plan if like else None)
+    enforceable = all(_is_enforceable(schema, subject, key) for key in subject.foreign_keys)
+    return Specimen(plan, subject.name, foreign_keys=enforceable)
+
+
+def excerpt(schema: Schema, names: Iterable[str]) -> Schema:
+    """These tables whole, their parents with only unique indexes, and the sources of the copied keys."""
+    whole = [schema.table(name) for name in names]
+    needed: dict[str, set[str]] = {table.name: {column.name for column in table.columns} for table in whole}
+    waiting = list(needed)
+    while waiting:
+        table = schema.table(waiting.pop(0))
+        for key in _followed(schema, table, needed[table.name]):
+            if not needed.setdefault(key.parent, set()).issuperset(key.parent_columns):
+                needed[key.parent].update(key.parent_columns)
+                waiting.append(key.parent)
+    tables = []
+    for name, columns in needed.items():
+        table = schema.table(name)
+        cut = replace(
+            table, foreign_keys=tuple(_followed(schema, table, columns)), sample=None, annotations=()
+        )
+        tables.append(cut if any(table is other for other in whole) else _as_parent(cut, columns))
+    return Schema(schema.path, schema.dialect, schema.layout, tuple(tables), stubs=schema.stubs)
+
+
+def assumptions(found: Specimen) -> tuple[str, ...]:
+    """What the figures rest on that the user has not said."""
+    plan, table = found.plan, found.plan.schema.table(found.table)
+    phrases = []
+    for name in dict.fromkeys(key.parent for key in table.foreign_keys if key.parent != table.name):
+        declared, count = plan.schema.table(name).rows, plan.count(name)
+        note = (
+            " (assumed)" if not declared else f" (of {declared.value:,})" if declared.value != count else ""
+        )
+        phrases.append(f"{count:,} rows in {name}{note}")
+    grouped: dict[str, list[str]] = {}
+    for column, values in plan.values(table.name).items():
+        if values.assumption and not plan.source(table.name, column):
+            grouped.setdefault(values.assumption, []).append(column)
+    phrases += [f"{phrase.format(_some(columns))} (assumed)" for phrase, columns in grouped.items()]
+    if not found.foreign_keys:
+        phrases.append("foreign keys off, as one refers to no unique key")
+    stubbed = set(map(fold, plan.schema.stubs.collations))
+    used = {fold(part.collation or "") for index in table.indexes for part in index.parts}
+    phrases += [f"byte order for the collation {name}" for name in sorted(stubbed & used)]
+    return tuple(phrases)
+
+
+def disk_bytes(found: Specimen, profile: Profile) -> int:
+    """Roughly what the filled tables take. It sizes up the disk, and is never reported."""
+    plan, total = found.plan, 0
+    for table in plan.tables:
+        record = plan.record_size(table.name)
+        spills = table.without_rowid and record > profile.page_size // 4 - 30
+        key = sum(plan.size(table.name, c) for c in table.primary_key if c in plan.values(table.name))
+        entries = sum(
+            12
+            + key
+            + sum(plan.size(table.name, c) for c in stored_columns(table, index, plan.schema.dialect))
+            for index in table.indexes
+        )
+        total += plan.count(table.name) * ((record + 8 + entries) * 5 // 4 + spills * profile.page_size)
+    return total
+
+
+def _followed(schema: Schema, table: Table, columns: set[str]) -> Iterator[ForeignKey]:
+    for declared in table.foreign_keys:
+        if (key := resolve(schema, table, declared)) and columns.intersection(key.columns):
+            yield key
+
+
+def _as_parent(table: Table, referenced: set[str]) -> Table:
+    def shortened(column: Column) -> Column:
+        if column.name in referenced or not column.size or column.size.value <= _PARENT_VALUE_BYTES:
+            return column
+        return replace(column, size=replace(column.size, value=_PARENT_VALUE_BYTES))
+
+    return replace(table, columns=tuple(map(shortened, table.columns)), indexes=table.unique_indexes)
+
+
+def _is_enforceable(schema: Schema, table: Table, declared: ForeignKey) -> bool:
+    key = resolve(schema, table, declared)
+    if key is None:
+        return False
+    return any(
+        set(index.columns) == set(key.parent_columns) for index in schema.table(key.parent).unique_indexes
+    )
+
+
+def _refuse_stubs(schema: Schema, table: Table) -> None:
+    """An imitated function returns NULL, so an index on one would be nothing like the real index."""
+    if not schema.stubs.functions:
+        return
+    formulas = {column.name: column.generated or "" for column in table.columns}
+    for index in table.indexes:
+        terms = [part.expression or formulas.get(part.column or "", "") for part in index.parts]
+        called = names_in("\n".join([*terms, index.where or ""])) & set(map(fold, schema.stubs.functions))
+        if called:
+            raise UnfillableError(f"the index {index.name} needs the application's function {min(called)}()")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{', '.join(names[:2])} and {len(names) - 2} more"
