@@ -36,7 +36,7 @@ _COUNTERS = (
     apsw.SQLITE_DBSTATUS_CACHE_HIT,
 )
 
-_Arguments = list[tuple[apsw.SQLiteValue, ...]]
+_Arguments = list[tuple["apsw.SQLiteValue", ...]]
 
 
 @dataclass
