@@ -1,22 +1,98 @@
 """From the paths on a command line to schemas."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from idlint.engine.process import Worker
-from idlint.model.layout import Layout, Runner
+from idlint.errors import IdlintError
+from idlint.model.location import Location, Unchecked
 from idlint.model.schema import Dialect, Schema
+from idlint.read.arguments import sources_of
+from idlint.read.code_migrations import allow_for_code
+from idlint.read.discovery import discover
+from idlint.read.intake import Intake
+from idlint.read.limits import MOST_UNCHECKED
 from idlint.read.project import Project
+from idlint.read.selection import Selector
 from idlint.read.source import SchemaSource
 from idlint.read.sqlite import reader
+from idlint.read.statements import statements
+
+
+class NoSchemaError(IdlintError):
+    """The input could be read, and defines no table."""
 
 
 def read_schemas(
     project: Project, paths: Sequence[Path], *, dialect: Dialect | None, worker: Worker
 ) -> list[Schema]:
-    names = [project.name(path) for path in paths]
-    sources = [
-        SchemaSource(name, Dialect.SQLITE, Layout(Runner.SCHEMA_FILE, (name,)), (path,))
-        for name, path in zip(names, paths, strict=True)
-    ]
-    return [reader.read(source, worker) for source in sources]
+    """The schemas at these absolute paths, where `-` is stdin; with no paths, those that the project has.
+
+    One that cannot be read at all is an error if it is the only one. Beside others it is kept, with no
+    tables and with its cause as unchecked.
+    """
+    with ExitStack() as cleanup:
+
+        def scratch() -> Path:
+            from tempfile import TemporaryDirectory
+
+            return Path(cleanup.enter_context(TemporaryDirectory(prefix="idlint-")), "input")
+
+        if paths:
+            selector = Selector(project, dialect)
+            sources = sources_of(selector, paths, scratch)
+        else:
+            selector = Selector(project, None)
+            sources = _in_dialect(selector, discover(selector, project.root), dialect)
+        schemas = [_finished(project, source, _read(source, worker)) for source in sources]
+        if schemas and not any(schema.tables for schema in schemas) and (paths or schemas[0].unchecked):
+            raise _nothing_read(selector, sources[0], schemas[0])
+    return [schema for schema in schemas if schema.tables or schema.unchecked]
+
+
+def _in_dialect(
+    selector: Selector, sources: list[SchemaSource], dialect: Dialect | None
+) -> list[SchemaSource]:
+    """Discovery under --dialect takes every schema that is not plainly for another engine."""
+    if dialect is None:
+        return sources
+    return [replace(s, dialect=dialect) for s in sources if selector.evident_dialect(s) in (None, dialect)]
+
+
+def _read(source: SchemaSource, worker: Worker) -> Schema:
+    if source.dialect is Dialect.SQLITE:
+        return reader.read(source, worker)
+    from idlint.read import server
+
+    intake = Intake()
+    files = zip(source.files, source.layout.files, strict=True)
+    stream = chain.from_iterable(statements(file, name, source.dialect) for file, name in files)
+    schema = server.read(intake.admit(stream), path=source.path, dialect=source.dialect, layout=source.layout)
+    return intake.complete(schema)
+
+
+def _finished(project: Project, source: SchemaSource, schema: Schema) -> Schema:
+    schema = allow_for_code(project, schema)
+    links = (Unchecked(Location(name), "this is a link out of the project") for name in source.links)
+    unchecked = (*links, *schema.unchecked)
+    if len(unchecked) > MOST_UNCHECKED:
+        rest = Unchecked(
+            unchecked[MOST_UNCHECKED].location, "from here on, further unread statements are not listed"
+        )
+        unchecked = (*unchecked[:MOST_UNCHECKED], rest)
+    return replace(schema, unchecked=unchecked)
+
+
+def _nothing_read(selector: Selector, source: SchemaSource, schema: Schema) -> IdlintError:
+    if engine := selector.dialect is None and not source.is_database and selector.other_engine(source):
+        return IdlintError(
+            f"{source.path} seems to be for {engine}; idlint reads SQLite, MySQL and PostgreSQL."
+        )
+    if schema.unchecked:
+        return IdlintError(f"{schema.unchecked[0].location}: {schema.unchecked[0].reason}.")
+    if all(file.stat().st_size == 0 for file in source.files):
+        return NoSchemaError(f"{source.path} is empty.")
+    return NoSchemaError(f"{source.path} defines no table.")

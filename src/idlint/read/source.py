@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from idlint.model.layout import Layout
+from idlint.model.layout import Layout, Runner
 from idlint.model.schema import Dialect
 
 
@@ -14,4 +14,9 @@ class SchemaSource:
     layout: Layout
     #: Where each of `layout.files` is on disk.
     files: tuple[Path, ...]
-    is_database: bool = False
+    #: Migrations that were left out because they are links out of the project.
+    links: tuple[str, ...] = ()
+
+    @property
+    def is_database(self) -> bool:
+        return self.layout.runner is Runner.DATABASE

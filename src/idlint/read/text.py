@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,10 @@ _MARKS = {
 }
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
+
+
+class BinaryFileError(IdlintError):
+    """The file is not text in any encoding that idlint knows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +51,7 @@ def read_text(path: Path, name: str | None = None) -> str:
         return text.read()
 
 
-def read_chunks(path: Path, name: str | None = None, size: int = CHUNK) -> Iterator[str]:
+def read_chunks(path: Path, name: str | None = None, size: int = CHUNK) -> Generator[str, None, None]:
     """The same text as `read_text`, a piece at a time."""
     with _opened(path, name) as text:
         while chunk := text.read(size):
@@ -55,7 +59,7 @@ def read_chunks(path: Path, name: str | None = None, size: int = CHUNK) -> Itera
 
 
 def text_format(path: Path) -> TextFormat:
-    with _explained(str(path)):
+    with explained(str(path)):
         data = path.read_bytes()
     encoding, mark = _encoding(data[:4096], str(path))
     if encoding == "utf-8" and not _decodes(data, encoding):
@@ -65,13 +69,13 @@ def text_format(path: Path) -> TextFormat:
 
 
 def first_bytes(path: Path, name: str, size: int) -> bytes:
-    with _explained(name), path.open("rb") as file:
+    with explained(name), path.open("rb") as file:
         return file.read(size)
 
 
 @contextmanager
 def _opened(path: Path, name: str | None) -> Iterator[io.TextIOWrapper]:
-    with _explained(name or str(path)), path.open("rb") as file:
+    with explained(name or str(path)), path.open("rb") as file:
         encoding, mark = _encoding(file.read(4096), name or str(path))
         file.seek(len(mark))
         with io.TextIOWrapper(file, encoding, "idlint-legacy" if encoding == "utf-8" else "replace") as text:
@@ -79,7 +83,8 @@ def _opened(path: Path, name: str | None) -> Iterator[io.TextIOWrapper]:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
+    """Turns a failure to read the named file into one sentence."""
     try:
         yield
     except FileNotFoundError:
@@ -98,7 +103,7 @@ def _encoding(head: bytes, name: str) -> tuple[str, bytes]:
         return "utf-16-le" if odd > even else "utf-16-be", b""
     # A dump may hold raw bytes in its strings, but not in its opening lines.
     if b"\0" in head[:256] or len(_CONTROL.findall(head[:512])) > 16:
-        raise IdlintError(f"{name} is a binary file, not text.")
+        raise BinaryFileError(f"{name} is a binary file, not text.")
     return "utf-8", b""
 
 

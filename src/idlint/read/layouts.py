@@ -1,0 +1,167 @@
+"""Whether a folder holds migrations, and which of its files apply in which order."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from idlint.model.layout import Runner
+from idlint.read.dialects import named_in
+from idlint.read.manifests import read_beside
+from idlint.read.project import Project
+from idlint.read.runners import evident_runner, likely_runner
+from idlint.read.survey import Surveyor
+from idlint.read.versions import is_down, is_flyway_style, number_of, version_of
+
+_STEP_FILES = ("up.sql", "migration.sql")
+_WHOLE_SCHEMA = r"(?i)(?:\w+[-_.])?(?:schema|structure|init|initial|base|baseline|create|tables|install)\.sql"
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """The files of a folder that make one schema, in order."""
+
+    runner: Runner
+    files: tuple[Path, ...]
+    #: The dialect's name in each file's name, where one folder serves several: `1_init.sqlite.sql`.
+    tag: str | None = None
+    #: Migrations that were left out because they are links out of the project.
+    links: tuple[Path, ...] = ()
+
+
+def is_sql(name: str) -> bool:
+    return name.lower().endswith(".sql") and not name.startswith("._")
+
+
+def is_step(file: Path) -> bool:
+    """Whether a file's folder is one step in a series, and not a series itself."""
+    return file.name in (*_STEP_FILES, "down.sql") or re.match(r"[vV]?\d", file.parent.name) is not None
+
+
+def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series]:
+    """The folder's migrations; or its one full schema, if the numbered files are only upgrades to that."""
+    numbered, others = _list(folder)
+    links = tuple(file for file in numbered if file.is_symlink() and project.leads_out(file))
+    numbered = [file for file in numbered if file not in links]
+    others = [file for file in others if not project.leads_out(file)]
+    if not numbered:
+        return []
+    runner = evident_runner(project, folder, numbered, map(surveyor, numbered))
+    files = _ordered(project, folder, _up_files(numbered, runner), runner)
+    whole = next((f for f in others if re.fullmatch(_WHOLE_SCHEMA, f.name) and surveyor(f).creates), None)
+    if whole and not runner and not (surveyor.stand_alone(files) and _covers(files, whole, surveyor)):
+        if _is_current(whole, files, surveyor):
+            return [Series(Runner.SCHEMA_FILE, (whole,))]
+        files.insert(0, whole)
+    if not runner and not _look_like_migrations(project.name(folder), files, surveyor):
+        return []
+    runner = runner or likely_runner(project, folder, files)
+    if runner is Runner.FLYWAY:
+        files += [file for file in others if file.name.startswith("R__")]
+    return [Series(runner, tuple(chosen), tag, links) for tag, chosen in _by_dialect(files).items() if chosen]
+
+
+def _list(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The SQL files that have a version, in their name or their folder's; and the folder's other ones."""
+    numbered, others = [], []
+    for entry in _entries(folder):
+        path = folder / entry.name
+        if is_sql(entry.name) and entry.is_file():
+            (numbered if version_of(entry.name) else others).append(path)
+        elif entry.is_dir(follow_symlinks=False):
+            inner = [each.name for each in _entries(path) if is_sql(each.name) and each.is_file()]
+            steps = [name for name in inner if name in _STEP_FILES]
+            numbered += [path / name for name in steps or inner if is_step(path / name)]
+    return numbered, others
+
+
+def _entries(folder: Path) -> list["os.DirEntry[str]"]:
+    try:
+        return sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _up_files(files: Sequence[Path], runner: Runner | None) -> list[Path]:
+    names = {file.name for file in files}
+    files = [file for file in files if not is_down(file.name, names)]
+    if runner is not Runner.FLYWAY:
+        return files
+    # A new database starts from the latest baseline, and skips the versions that it covers.
+    baselines = [file for file in files if file.name.startswith("B")]
+    start = sorted(baselines, key=lambda file: number_of(file.name))[-1:]
+    covered = number_of(start[0].name) if start else ()
+    return start + [file for file in files if file.name.startswith("V") and number_of(file.name) > covered]
+
+
+def _ordered(project: Project, folder: Path, files: list[Path], runner: Runner | None) -> list[Path]:
+    if runner is Runner.DRIZZLE and (tags := _journal(project, folder)):
+        by_tag = {file.stem: file for file in files}
+        # Drizzle runs only what its journal lists.
+        return [by_tag[tag] for tag in dict.fromkeys(tags) if tag in by_tag] or files
+    # Dates are spelt with and without dashes and times, so as numbers they would not compare.
+    if runner in (Runner.PRISMA, Runner.DRIZZLE, Runner.DIESEL) and any(
+        re.match(r"\d{4}", file.parent.name) for file in files
+    ):
+        return sorted(files, key=lambda file: file.parent.name.replace("-", ""))
+
+    def place(file: Path) -> tuple[tuple[int, ...], tuple[int, ...], str]:
+        step = file.name if file.parent == folder or is_flyway_style(file.name) else file.parent.name
+        return number_of(step), number_of(file.name), str(file)
+
+    return sorted(files, key=place)
+
+
+def _journal(project: Project, folder: Path) -> list[str]:
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
+        journal = json.loads(read_beside(project, folder / "meta" / "_journal.json"))
+        return [str(entry["tag"]) for entry in journal["entries"]]
+    return []
+
+
+def _covers(files: Sequence[Path], whole: Path, surveyor: Surveyor) -> bool:
+    """Whether the migrations make the schema's tables themselves, so that the full schema is their dump."""
+    tables = surveyor(whole).creates
+    return len(tables & surveyor.created(files)) >= 0.75 * len(tables) and not _are_snapshots(files, surveyor)
+
+
+def _is_current(whole: Path, upgrades: Sequence[Path], surveyor: Surveyor) -> bool:
+    """Whether a full schema already has what the numbered files add. If not, they build on it."""
+    added = surveyor.created(upgrades).union(*(surveyor(file).adds for file in upgrades))
+    words = surveyor(whole).words
+    return 2 * sum(f" {name} " in words for name in added) >= len(added)
+
+
+def _are_snapshots(files: Sequence[Path], surveyor: Surveyor) -> bool:
+    """Whether each file makes the same tables again, as old versions and dated dumps do."""
+    again = sum(
+        2 * len(before.creates & after.creates) > len(after.creates) and not after.needs and not after.adds
+        for before, after in pairwise(map(surveyor, files))
+    )
+    return again > 0 and 2 * again >= len(files) - 1
+
+
+def _look_like_migrations(name: str, files: Sequence[Path], surveyor: Surveyor) -> bool:
+    """For numbered files that bear no runner's mark."""
+    if "migrat" in "/".join(name.lower().split("/")[-3:]) or any(".up." in file.name for file in files):
+        return True
+    return len(files) > 1 and surveyor.stand_alone(files) and not _are_snapshots(files, surveyor)
+
+
+def _by_dialect(files: Sequence[Path]) -> dict[str | None, list[Path]]:
+    tags = {
+        file: next((p for p in file.name.split(".")[1:-1] if p.isalnum() and named_in(p)), None)
+        for file in files
+    }
+    found = sorted(set(filter(None, tags.values())))
+    if len(found) < 2:
+        return {None: list(files)}
+    groups: dict[str | None, list[Path]] = {}
+    for tag in found:
+        own = {number_of(file.name) for file in files if tags[file] == tag}
+        groups[tag] = [f for f in files if tags[f] == tag or (not tags[f] and number_of(f.name) not in own)]
+    return groups

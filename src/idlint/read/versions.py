@@ -1,0 +1,43 @@
+"""What a migration's name says: its place in the order, and whether it goes up or down."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+# `3_x`, `V1_2__x`, `1.21.2`, `2024-01-31-x`, `upgrade-v3`. A part counts only if it is all digits: `4_2fa` is 4.
+_VERSION = (
+    r"(?i)(?P<prefix>[VUBM]|(?:migrat[a-z]*|upgrade|update|patch|schema|version|db|rev)[-_. ]?v?)?"
+    r"(?P<number>\d{1,30}(?:[-_.]\d{1,30}(?![^\W_]))*)"
+)
+_DOWN = r"(?i)(?:^|\.)(?:down|undo|rollback|revert)(?=\.)"
+_LOOSE_DOWN = r"(?i)[-_](?:down|undo|rollback|revert)(?=\.sql$)"
+
+
+class Version(NamedTuple):
+    number: tuple[int, ...]
+    prefix: str
+
+
+def version_of(name: str) -> Version | None:
+    match = re.match(_VERSION, name)
+    if match is None:
+        return None
+    return Version(tuple(map(int, re.findall(r"\d+", match["number"]))), (match["prefix"] or "").upper())
+
+
+def number_of(name: str) -> tuple[int, ...]:
+    return version.number if (version := version_of(name)) else ()
+
+
+def is_flyway_style(name: str) -> bool:
+    return re.match(r"[VUB]\d[\d._]*__", name) is not None
+
+
+def is_down(name: str, neighbours: Collection[str]) -> bool:
+    """`7_scale_down.sql` goes down only if it has a twin that goes up."""
+    if re.search(_DOWN, name):
+        return True
+    if match := re.search(_LOOSE_DOWN, name):
+        stem = name[: match.start()]
+        return any(f"{stem}{end}.sql" in neighbours for end in ("", "_up", "-up"))
+    return False
