@@ -1,0 +1,1 @@
+"""Experiments and speed targets. Run them with `python -m benchmarks`."""
