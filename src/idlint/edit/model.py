@@ -134,7 +134,7 @@ def _links(schema: Schema) -> list[tuple[tuple[str, str], tuple[str, str]]]:
         for key in table.foreign_keys:
             pairs = zip(key.columns, key.parent_columns, strict=False)
             links += [((table.name, own), (key.parent, theirs)) for own, theirs in pairs]
-        links += [((table.name, c.name), to) for c in table.columns if (to := getattr(c, "refers_to", None))]
+        links += [((table.name, c.name), c.refers_to) for c in table.columns if c.refers_to]
     return links
 
 
@@ -161,7 +161,8 @@ def _edit_table(table: Table, edit: Edit) -> Table:
             return replace(_not_null(table, table.primary_key), storage=Storage.WITHOUT_ROWID)
         case e.RowidAlias():
             column = replace(_column(table, edit.column), type="INTEGER", kind=Kind.INTEGER, length=None)
-            return replace(with_column(table, column), storage=Storage.ROWID, rowid_alias=column.name)
+            table = with_column(table, replace(column, not_null=True))
+            return replace(table, storage=Storage.ROWID, rowid_alias=column.name)
         case e.NotNull():
             return _not_null(table, edit.columns)
         case e.AddIndex():

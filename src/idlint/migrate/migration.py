@@ -62,17 +62,27 @@ class Migration:
     script: str = ""
     #: The files that were created or edited.
     written: tuple[str, ...] = ()
+    #: What is left for the user to do: a model to change, a command to run, a sibling folder to match.
+    to_do: tuple[str, ...] = ()
 
 
 def comment(text: str) -> str:
     """Text as SQL comments. No name in it can end the comment, or start a line as a runner's directive."""
     lines = []
     for paragraph in text.split("\n\n"):
-        shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in paragraph).replace("-->", "-- >")
-        for line in textwrap.wrap(shown, 107, break_long_words=False, break_on_hyphens=False):
+        for line in textwrap.wrap(_tame(paragraph), 107, break_long_words=False, break_on_hyphens=False):
             directive = line.lower().startswith(("+", "migrate:", "atlas:", "no-transaction", "idlint:"))
             lines.append(f"-- {'. ' if directive else ''}{line}")
     return "\n".join(lines)
+
+
+def verbatim(line: str) -> str:
+    """One line of code as a comment, indented and unwrapped."""
+    return f"--   | {_tame(line)}"
+
+
+def _tame(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text).replace("-->", "-- >")
 
 
 def render(steps: tuple[Step, ...], separator: str = "") -> str:

@@ -40,7 +40,7 @@ class _Spelling:
     target: Target
 
     def integer_key(self, column: Column) -> Column:
-        return replace(column, type="INTEGER", not_null=False)
+        return replace(column, type="INTEGER")
 
     def public_id(self, column: Column) -> Column:
         return replace(column, type="BLOB", default="randomblob(16)")
@@ -183,8 +183,7 @@ def _convert(old: Table, new: Table, names: list[str]) -> Table:
 
 def _add_index(schema: Schema, table: Table) -> Table:
     index = table.indexes[-1]
-    taken = [*schema.tables, *schema.objects, *(i for other in schema.tables for i in other.indexes)]
-    if fold(index.name) in {fold(getattr(item, "name", "")) for item in taken}:
+    if fold(index.name) in schema.names:
         raise EditError(f"the name {index.name} is taken")
     columns = ", ".join(map(identifier, index.columns))
     unique = "UNIQUE " if index.unique else ""

@@ -31,15 +31,17 @@ def _change(tokens: Sequence[Token], position: int, columns: Collection[str]) ->
     after = [token.word for token in tokens[position + 1 : position + 4]]
     if len(after) == 3 and after[0] == ")" and after[1] in _EQUALITY:
         value = tokens[position + 3]
-        if before == ["LENGTH", "("] and value.text in ("32", "36"):
+        if before == ["LENGTH", "("] and value.text in ("16", "32", "36"):
             return value, "16"
-        if before == ["TYPEOF", "("] and value.text == "'text'":
+        if before == ["TYPEOF", "("] and value.text in ("'text'", "'blob'"):
             return value, "'blob'"
     if any(after[: len(test)] == test for test in _NULL_TESTS):
         return None
     if len(after) >= 2 and after[0] in _COMPARISON and (not before or before[-1] in _EDGES):
         other = position + (4 if after[2:] == ["."] else 2)
-        if _ends(tokens, other) and _is_one_of(tokens, other, columns):
+        if _ends(tokens, other) and (
+            _is_one_of(tokens, other, columns) or tokens[other].kind is TokenKind.BLOB
+        ):
             return None
         if _ends(tokens, other) and (blob := uuid_literal(tokens[other])):
             return tokens[other], blob

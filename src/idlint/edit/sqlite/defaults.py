@@ -38,7 +38,16 @@ def is_random(default: str | None) -> bool:
 
 def time_ordered(column: Column, target: Target) -> str:
     """A UUIDv7 in the form that the column's random DEFAULT gives."""
-    form = _form(column)
+    return _uuid7(_form(column), target)
+
+
+def uuid7(column: Column, target: Target) -> str:
+    """A UUIDv7 in the form that the column's type and size suggest."""
+    dashed = column.kind is not Kind.BLOB and (column.size is None or column.size.value != 32)
+    return _uuid7(_Form(binary=column.kind is Kind.BLOB, dashed=dashed), target)
+
+
+def _uuid7(form: _Form, target: Target) -> str:
     if form.binary and target.older_than(*UNHEX):
         expression = _portable_blob()
     else:
@@ -65,7 +74,7 @@ def as_bytes(default: str) -> str:
     words = "".join(token.word or token.text for token in tokens)
     if words in ("LOWER(HEX(RANDOMBLOB(16)))", "HEX(RANDOMBLOB(16))"):
         return "randomblob(16)"
-    if words == "NULL":
+    if words in ("NULL", "RANDOMBLOB(16)") or tokens[0].word == "UNHEX" or tokens[0].kind is TokenKind.BLOB:
         return default
     if len(tokens) == 1 and (blob := uuid_literal(tokens[0])):
         return blob

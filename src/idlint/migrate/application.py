@@ -1,0 +1,95 @@
+"""What the application's own files say about a migration: how it will be run, and which queries it affects."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from idlint.errors import IdlintError
+from idlint.migrate.changes import Applied
+from idlint.model.location import Location
+from idlint.model.schema import Schema
+from idlint.read.project import Project
+from idlint.read.text import read_text
+
+_SUFFIXES = frozenset(
+    ".c .cc .cjs .cpp .cs .dart .ex .exs .go .java .js .jsx .kt .mjs .php .py .rb .rs .scala .sql .sq .swift"
+    " .ts .tsx .env .properties .toml .yaml .yml".split()
+)
+_LARGEST_FILE = 2**20
+_MOST_PLACES = 12
+_KEYS_ON = r"""(?i)(?:foreign[_ ]?keys|\b_fk)["']?\s*[=(:,]\s*["']?(?:on|1|true|yes)\b"""
+
+
+class Application:
+    def __init__(self, project: Project, schema: Schema) -> None:
+        self._project, self._schema = project, schema
+
+    @cached_property
+    def turns_keys_on(self) -> bool:
+        return any(
+            re.search(_KEYS_ON, text) for _, text in self._sources if "oreign" in text or "_fk" in text
+        )
+
+    @cached_property
+    def uses_d1(self) -> bool:
+        return any(
+            "d1_databases" in text for text in self._named("wrangler.toml", "wrangler.json", "wrangler.jsonc")
+        )
+
+    @cached_property
+    def sqlx_version(self) -> tuple[int, ...]:
+        """The oldest in any lock file; empty if there is none."""
+        pattern = r'name = "sqlx"\nversion = "(\d+)\.(\d+)'
+        found = (match for text in self._named("Cargo.lock") for match in re.findall(pattern, text))
+        return min((tuple(map(int, version)) for version in found), default=())
+
+    def breaking_changes(self, applied: Applied) -> Iterator[str]:
+        """A sentence for each table whose queries must change, with the places that seem to hold them."""
+        for old in applied.before.tables:
+            new = applied.after.table(old.name)
+            name = rf"""["'`\[\\]*{re.escape(old.name)}\b["'`\]\\]*"""
+            any_query = rf"\b(?:from|join|into|update)\s+{name}"
+            if converted := [c.name for c in old.columns if (old.name, c.name) in applied.converted]:
+                what = (
+                    f"Bind and read {old.name}.{', '.join(converted)} as 16 bytes: text will match nothing."
+                )
+                yield what + self._places(any_query)
+            if dropped := [c.name for c in old.columns if not new.find_column(c.name)]:
+                yield f"No query may name {old.name}.{', '.join(dropped)} any more." + self._places(any_query)
+            if added := [c.name for c in new.columns if not old.find_column(c.name)]:
+                what = f"{old.name} gains {', '.join(added)}: SELECT * and INSERT with no column list must change."
+                yield what + self._places(rf"\*\s+from\s+{name}|\binto\s+{name}\s+(?:values|select)\b")
+
+    def _places(self, pattern: str) -> str:
+        places = [
+            str(Location(name, text.count("\n", 0, match.start()) + 1))
+            for name, text in self._sources
+            for match in re.finditer(pattern, text, re.IGNORECASE)
+        ]
+        places = list(dict.fromkeys(places))
+        more = f" and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
+        return f" See {', '.join(places[:_MOST_PLACES])}{more}." if places else ""
+
+    @cached_property
+    def _sources(self) -> list[tuple[str, str]]:
+        """Every source file but the schema's own."""
+        own = set(self._schema.layout.files)
+        return [
+            (name, self._read(name))
+            for name in self._project.files()
+            if (PurePosixPath(name).suffix or PurePosixPath(name).name) in _SUFFIXES
+            and name not in own
+            and not name.startswith(f"{self._schema.path}/")
+        ]
+
+    def _named(self, *names: str) -> Iterator[str]:
+        return (self._read(name) for name in self._project.files() if PurePosixPath(name).name in names)
+
+    def _read(self, name: str) -> str:
+        """These files only give hints, and the script is safe without them."""
+        path = self._project.path(name)
+        try:
+            return read_text(path) if path.stat().st_size <= _LARGEST_FILE else ""
+        except (IdlintError, OSError):
+            return ""

@@ -1,0 +1,67 @@
+"""Several tables' changes, made one after another, and what the application must know about them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from idlint import edit
+from idlint.edit.model import in_order, linked_columns
+from idlint.errors import RefusedError
+from idlint.evidence.references import implied_parent
+from idlint.migrate.migration import Change
+from idlint.model.edits import BinaryUuid, DropColumn, DropSurrogateKey, IntegerKey
+from idlint.model.profile import Target
+from idlint.model.schema import Schema
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    before: Schema
+    after: Schema
+    changes: tuple[Change, ...]
+    #: Each (table, column) that goes from a UUID's text to its bytes.
+    converted: frozenset[tuple[str, str]]
+
+
+def apply_changes(schema: Schema, changes: Sequence[Change], target: Target) -> Applied:
+    """Raises RefusedError if the changes clash, or may break a reference that no foreign key declares."""
+    after = schema
+    for change in changes:
+        try:
+            after = edit.apply(after, change.table, change.edits, target).schema
+        except edit.EditError as error:
+            raise RefusedError(f"{change.table} cannot be changed in this way: {error}.") from None
+    converted = frozenset(
+        column
+        for change in changes
+        for item in in_order(change.edits)
+        if isinstance(item, BinaryUuid)
+        for column in linked_columns(schema, change.table, item.column)
+    )
+    _require_declared_references(schema, converted | set(_rekeyed(schema, changes)), converted)
+    return Applied(schema, after, tuple(changes), converted)
+
+
+def _rekeyed(schema: Schema, changes: Sequence[Change]) -> Iterator[tuple[str, str]]:
+    for change in changes:
+        table = schema.table(change.table)
+        for item in change.edits:
+            if isinstance(item, IntegerKey):
+                yield from ((table.name, name) for name in table.primary_key)
+            elif isinstance(item, DropSurrogateKey | DropColumn):
+                yield table.name, table.column(item.column).name
+
+
+def _require_declared_references(
+    schema: Schema, changed: frozenset[tuple[str, str]], converted: frozenset[tuple[str, str]]
+) -> None:
+    for table in schema.tables if changed else ():
+        for column in table.columns:
+            parent = None if column.refers_to else implied_parent(schema, table, column)
+            is_converted = (table.name, column.name) in converted
+            if parent and (parent in changed or is_converted) and not (is_converted and parent in converted):
+                target = ".".join(parent)
+                raise RefusedError(
+                    f"{table.name}.{column.name} ({column.location}) looks like a reference to {target}, but has no"
+                    f" foreign key. Say what it is: `-- idlint: references={target}` or `references=none` on its"
+                    f" line, or `references` under [tables.{table.name}.columns.{column.name}] in idlint.toml."
+                )

@@ -1,0 +1,77 @@
+"""What each migration tool expects of a file."""
+
+from dataclasses import dataclass
+
+from idlint.model.layout import Runner
+
+
+@dataclass(frozen=True, slots=True)
+class Conventions:
+    #: The line that opens the up section, and the same where the runner must not start a transaction.
+    up: str = ""
+    up_unwrapped: str = ""
+    #: The same for a down section in the same file.
+    down: str = ""
+    down_unwrapped: str = ""
+    #: Lines around statements that must reach the engine in one piece, and so on one connection.
+    begin: str = ""
+    end: str = ""
+    #: The line between two statements.
+    separator: str = ""
+    #: A migration can be run outside a transaction.
+    can_unwrap: bool = False
+    #: Its connections have foreign keys on, whatever the application does.
+    keys_on: bool = False
+    #: What is left to do once the file is there.
+    afterwards: str = ""
+
+
+_BY_HAND = Conventions(can_unwrap=True, keys_on=True)
+
+CONVENTIONS: dict[Runner, Conventions] = {
+    Runner.SCHEMA_FILE: _BY_HAND,
+    Runner.DATABASE: _BY_HAND,
+    Runner.STDIN: _BY_HAND,
+    Runner.NUMBERED: Conventions(afterwards="If the application lists its migrations in code, add this one."),
+    Runner.SQLX: Conventions(up_unwrapped="-- no-transaction", can_unwrap=True, keys_on=True),
+    # Its only way out of a transaction is in the database's URL.
+    Runner.GOLANG_MIGRATE: Conventions(),
+    Runner.GOOSE: Conventions(
+        up="-- +goose Up",
+        up_unwrapped="-- +goose NO TRANSACTION\n-- +goose Up",
+        down="-- +goose Down",
+        down_unwrapped="-- +goose Down",
+        begin="-- +goose StatementBegin",
+        end="-- +goose StatementEnd",
+        can_unwrap=True,
+    ),
+    Runner.DBMATE: Conventions(
+        up="-- migrate:up",
+        up_unwrapped="-- migrate:up transaction:false",
+        down="-- migrate:down",
+        down_unwrapped="-- migrate:down transaction:false",
+        can_unwrap=True,
+    ),
+    Runner.SQL_MIGRATE: Conventions(
+        up="-- +migrate Up",
+        up_unwrapped="-- +migrate Up notransaction",
+        down="-- +migrate Down",
+        down_unwrapped="-- +migrate Down notransaction",
+        begin="-- +migrate StatementBegin",
+        end="-- +migrate StatementEnd",
+        can_unwrap=True,
+    ),
+    Runner.DIESEL: Conventions(can_unwrap=True),
+    Runner.PRISMA: _BY_HAND,
+    Runner.DRIZZLE: Conventions(separator="--> statement-breakpoint"),
+    Runner.FLYWAY: Conventions(),
+    Runner.REFINERY: Conventions(),
+    Runner.D1: Conventions(),
+    Runner.SUPABASE: Conventions(),
+    Runner.ATLAS: Conventions(
+        up_unwrapped="-- atlas:txmode none\n",
+        can_unwrap=True,
+        keys_on=True,
+        afterwards="Run `atlas migrate hash` to bring atlas.sum up to date.",
+    ),
+}

@@ -1,0 +1,122 @@
+"""Running a script in the sandbox, under the harshest conditions that it is meant for, before it is shown."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import apsw
+
+from idlint.engine.process import Worker, WorkerLostError
+from idlint.engine.sqlite import ENGINE, connect
+from idlint.engine.worker import emit
+from idlint.errors import IdlintError, RefusedError
+from idlint.migrate.migration import Rehearsal
+from idlint.migrate.sqlite import snapshot, stage
+from idlint.migrate.sqlite.frame import FAILURE
+from idlint.migrate.sqlite.script import Script
+from idlint.model.schema import fold
+
+#: Seconds for which the sandbox may show no progress.
+PATIENCE = 20.0
+
+_STEPS_BETWEEN_SIGNS = 200_000
+_CACHE_KIB = 65536
+
+
+@dataclass(frozen=True, slots=True)
+class Database:
+    """A user's database file."""
+
+    path: Path
+    #: What messages call it.
+    name: str
+
+
+def rehearse(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
+    """Run the scripts one after another, and describe the first. Raises RefusedError if any fails or loses."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="idlint-") as folder, Worker() as worker:
+            _require_room(Path(folder), database)
+            return worker.call(_run, scripts, database, Path(folder, "rehearsal.db"), patience=PATIENCE)
+    except WorkerLostError as error:
+        raise RefusedError(f"The rehearsal was stopped: {error}.") from None
+    except OSError as error:
+        raise IdlintError(f"The rehearsal has no temporary folder: {error.strerror or error}.") from None
+
+
+def _require_room(folder: Path, database: Database | None) -> None:
+    size = database.path.stat().st_size if database else 0
+    if database and shutil.disk_usage(folder).free < size:
+        raise IdlintError(
+            f"{folder.parent} has no room for a copy of {database.name}; set TMPDIR to a larger disk."
+        )
+
+
+def _run(scripts: Sequence[Script], database: Database | None, path: Path) -> Rehearsal:
+    first = scripts[0]
+    try:
+        with closing(connect(path, first.difference.before.stubs)) as db:
+            db.pragma("synchronous", "OFF")
+            if database:
+                stage.copy_database(db, database.path, database.name)
+                # A large table's index must not be sorted in memory.
+                db.pragma("temp_store", "FILE")
+            else:
+                stage.generate(db, first.difference, _changed(first))
+            # Only now: a trigger that never ends, which only the filling can fire, must look like no progress.
+            db.set_progress_handler(lambda: bool(emit(None)), _STEPS_BETWEEN_SIGNS)  # type: ignore[func-returns-value]
+            db.pragma("cache_size", -_CACHE_KIB)
+            db.pragma("foreign_keys", True)
+            return [_perform(db, script, database, path) for script in scripts][0]  # noqa: RUF015
+    except (apsw.Error, MemoryError, UnicodeDecodeError) as error:
+        raise RefusedError(_explain(error, database)) from None
+
+
+def _changed(script: Script) -> list[str]:
+    return [pair.name for pair in (*script.rebuilt, *script.altered)]
+
+
+def _perform(db: apsw.Connection, script: Script, database: Database | None, path: Path) -> Rehearsal:
+    rewritten = [pair.name for pair in (*script.rebuilt, *(p for p in script.altered if p.dropped_columns))]
+    # Where the live schema is another, the script's own checks say so best.
+    try:
+        before = snapshot.take(db, script.difference, rewritten, migrated=False)
+    except apsw.SQLError:
+        _execute(db, script, path)
+        raise
+    seconds, extra_bytes = _execute(db, script, path)
+    after = snapshot.take(db, script.difference, rewritten, migrated=True)
+    if loss := next(snapshot.losses(before, after, script.difference), None):
+        raise RefusedError(f"The rehearsal failed: {loss}.")
+    rows = sum(before.counts[fold(name)] for name in _changed(script))
+    return Rehearsal(ENGINE, database.name if database else None, rows, seconds, extra_bytes)
+
+
+def _execute(db: apsw.Connection, script: Script, path: Path) -> tuple[float, int]:
+    """The seconds taken, and the most disk that the database and its journal took beyond their start."""
+
+    def on_disk() -> int:
+        journals = (path.with_name(path.name + suffix) for suffix in ("-journal", "-wal"))
+        pages: int = db.pragma("page_count") * db.pragma("page_size")
+        return pages + sum(file.stat().st_size for file in journals if file.exists())
+
+    db.pragma("wal_checkpoint", "TRUNCATE")
+    statements = [step.sql for step in script.steps]
+    if not script.switches_keys:
+        statements = ["BEGIN", *statements, "COMMIT"]
+    start = peak = on_disk()
+    started = time.perf_counter()
+    for sql in statements:
+        db.execute(sql, can_cache=False).fetchall()
+        peak = max(peak, on_disk())
+    return time.perf_counter() - started, peak - start
+
+
+def _explain(error: Exception, database: Database | None) -> str:
+    where = f"a copy of {database.name}" if database else "generated rows"
+    cause = "it ran out of memory" if isinstance(error, MemoryError) else str(error).split(FAILURE, 1)[-1]
+    return f"The rehearsal on {where} failed: {cause}"

@@ -1,0 +1,185 @@
+"""A difference as a whole script: checks, the least invasive steps that work, and checks again."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from idlint.edit.sqlite.splice import terminable
+from idlint.migrate.migration import Step
+from idlint.migrate.sqlite import drift, fit
+from idlint.migrate.sqlite.difference import Difference, TablePair
+from idlint.migrate.sqlite.frame import Action, Check, Frame, Item
+from idlint.migrate.sqlite.rebuild import Rebuild
+from idlint.model.profile import Target
+from idlint.model.schema import Schema, Table, fold
+from idlint.sql.names import identifier, literal, names_in
+
+# The SQLite versions, 3.x, that brought what a script may use.
+_TABLE_XINFO, _FOREIGN_KEY_CHECK, _DROP_COLUMN, _STRICT, _UNHEX = 26, 33, 35, 37, 41
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    """What is known of the connection on which the script will run."""
+
+    #: It can be outside a transaction, which is the only place where foreign keys can be turned off.
+    can_switch_keys: bool = True
+    #: Foreign keys are to be on afterwards. SQL has no way to restore whatever they were.
+    wants_keys: bool = True
+    d1: bool = False
+
+
+@dataclass(frozen=True)
+class Script:
+    difference: Difference
+    target: Target
+    connection: Connection
+    #: The tables that are known to have statistics.
+    analysed: frozenset[str] = frozenset()
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        steps = self._frame.steps([*self._checks_before(), *self._changes(), *self._checks_after()])
+        if not self.switches_keys:
+            return tuple(steps)
+        off = Step("PRAGMA foreign_keys = OFF", "With foreign keys on, DROP TABLE would delete child rows.")
+        return (off, *steps, *[Step("PRAGMA foreign_keys = ON")] * self.connection.wants_keys)
+
+    @cached_property
+    def switches_keys(self) -> bool:
+        has_children = any(self.difference.children(pair.name) for pair in self._redefined)
+        return has_children and self.connection.can_switch_keys
+
+    @cached_property
+    def rebuilt(self) -> list[TablePair]:
+        names = [pair.name for pair in self._redefined]
+        family = self.difference.family(names)
+        return [self.difference.pair(name) for name in family if name in names or not self.switches_keys]
+
+    @cached_property
+    def altered(self) -> list[TablePair]:
+        """The tables that change in place."""
+        rebuilt = {pair.name for pair in self.rebuilt}
+        return [pair for pair in self.difference.changed if pair.name not in rebuilt]
+
+    @cached_property
+    def needs(self) -> tuple[int, int]:
+        minors = [_FOREIGN_KEY_CHECK if self.rebuilt else _TABLE_XINFO]
+        minors += [_DROP_COLUMN for pair in self.altered if pair.dropped_columns]
+        minors += [_STRICT for pair in self.rebuilt if pair.new.strict]
+        minors += [_UNHEX for pair in self.rebuilt if pair.converted or "unhex" in names_in(pair.new.sql)]
+        return 3, max(minors)
+
+    @cached_property
+    def _redefined(self) -> list[TablePair]:
+        """The tables whose change no ALTER TABLE can make."""
+        can_drop = not self.target.older_than(3, _DROP_COLUMN)
+        return [p for p in self.difference.changed if p.redefined and not (can_drop and p.only_drops_columns)]
+
+    @cached_property
+    def _frame(self) -> Frame:
+        text = "".join(pair.old.sql + pair.new.sql for pair in self.difference.changed)
+        return Frame(f"{zlib.crc32(text.encode(errors='replace')) & 0xFFFFFF:06x}", self.connection.d1)
+
+    def _checks_before(self) -> Iterator[Item]:
+        if not self.connection.d1:
+            recent = f"CAST(substr(sqlite_version(), 3) AS INTEGER) >= {self.needs[1]}"
+            failure = "this script needs SQLite {}.{} or later".format(*self.needs)
+            yield Check("SQLite is recent enough", recent, failure)
+        if self.switches_keys:
+            failure = "foreign keys could not be turned off. Run this script outside any transaction"
+            yield Check("foreign keys are off", "(SELECT NOT foreign_keys FROM pragma_foreign_keys)", failure)
+        if self.rebuilt:
+            yield from drift.same_definitions(self.difference, self.rebuilt, self._frame)
+        yield from map(drift.same_indexes, self.altered)
+        for pair in self.rebuilt:
+            if pair.reshaped or not self.switches_keys:
+                yield drift.no_other_children(pair.name, self.difference.children(pair.name), self._frame)
+            if pair.reshaped:
+                yield drift.no_other_dependents(self.difference, pair.name)
+        for pair in self.difference.changed:
+            yield from fit.rows_fit(pair)
+        if self._orphans:
+            yield Check("orphans before", self._orphans, None)
+
+    def _changes(self) -> Iterator[Item]:
+        for pair in self.altered:
+            for position, sql in enumerate(_alterations(pair)):
+                yield Action(sql, "" if position else f"Change {pair.name} in place.", opens=True)
+        if not self.rebuilt:
+            return
+        defers = not self.switches_keys and any(pair.old.foreign_keys for pair in self.rebuilt)
+        if defers:
+            yield Action("PRAGMA defer_foreign_keys = ON", "Rows may arrive before their parents.")
+        yield from Rebuild(self.difference, self.rebuilt, self._frame.suffix, not self.switches_keys).items()
+        if defers:
+            yield Action("PRAGMA defer_foreign_keys = OFF")
+        for pair in self.rebuilt:
+            if pair.name in self.analysed:
+                yield Action(f"ANALYZE main.{identifier(pair.name)}", opens=True)
+
+    def _checks_after(self) -> Iterator[Item]:
+        conditions = [condition for pair in self.altered for condition in _altered(pair)]
+        for pair in self.rebuilt:
+            count = (
+                1 + sum(bool(i.sql) for i in pair.new.indexes) + len(self.difference.triggers([pair.name]))
+            )
+            owned = f"sql NOT NULL AND tbl_name = {literal(pair.name)} COLLATE NOCASE"
+            conditions.append(f"(SELECT count(*) FROM sqlite_master WHERE {owned}) = {count}")
+        if self.rebuilt:
+            leftover = f"name <> '{self._frame.receipts}' AND instr(sql, '_old_{self._frame.suffix}')"
+            conditions.append(f"NOT EXISTS (SELECT 1 FROM sqlite_master WHERE {leftover})")
+        failure = "a table, an index or a trigger is not as it should be"
+        yield Check("all is in place", "\n  AND ".join(conditions), failure, "Check the result.")
+        if self._orphans:
+            no_more = f"{self._orphans}\n  <= {self._frame.recorded('orphans before')}"
+            yield Check("no new orphans", no_more, "a row lost its parent")
+
+    @cached_property
+    def _orphans(self) -> str:
+        """Rows whose parent is missing. Those that were there before are no reason to stop."""
+        before, after = self.difference.before, self.difference.after
+        names = [pair.name for pair in self.rebuilt]
+        names += [child for pair in self.rebuilt for child in self.difference.children(pair.name)]
+        return "\n  + ".join(
+            f"(SELECT count(*) FROM pragma_foreign_key_check({literal(name)}))"
+            for name in dict.fromkeys(names)
+            if is_checkable(before, before.table(name)) and is_checkable(after, after.table(name))
+        )
+
+
+def is_checkable(schema: Schema, table: Table) -> bool:
+    """Whether the table has foreign keys, and SQLite can check them: each needs a unique key to point at."""
+    for key in table.foreign_keys:
+        parent = schema.find_table(key.parent)
+        if parent is None:
+            continue
+        own = {c.name: fold(c.collation or "binary") for c in parent.columns}
+        if not any(
+            sorted(index.columns) == sorted(key.parent_columns)
+            and (key.implicit or all((p.collation or "binary") == own[p.column or ""] for p in index.parts))
+            for index in parent.unique_indexes
+        ):
+            return False
+    return bool(table.foreign_keys)
+
+
+def _alterations(pair: TablePair) -> Iterator[str]:
+    yield from (f"DROP INDEX {identifier(index.name)}" for index in pair.dropped_indexes)
+    for column in pair.dropped_columns:
+        yield f"ALTER TABLE {identifier(pair.name)} DROP COLUMN {identifier(column.name)}"
+    yield from (terminable(index.sql or "") for index in pair.added_indexes)
+
+
+def _altered(pair: TablePair) -> Iterator[str]:
+    """The conditions that hold once a table has been changed in place."""
+    added = {fold(index.name) for index in pair.added_indexes}
+    indexes = f"SELECT 1 FROM pragma_index_list({literal(pair.name)}) WHERE name COLLATE NOCASE ="
+    yield from (drift.has_index(pair.name, index) for index in pair.added_indexes)
+    for index in pair.dropped_indexes:
+        if fold(index.name) not in added:
+            yield f"NOT EXISTS ({indexes} {literal(index.name)})"
+    for column in pair.dropped_columns:
+        columns = f"SELECT 1 FROM pragma_table_xinfo({literal(pair.name)}) WHERE name COLLATE NOCASE ="
+        yield f"NOT EXISTS ({columns} {literal(column.name)})"

@@ -1,0 +1,81 @@
+"""The database on which a script is rehearsed: a copy of the user's, or one with generated rows."""
+
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import apsw
+
+from idlint.edit.model import with_column, with_table
+from idlint.engine.database import open_readonly
+from idlint.engine.rows import UnfillableError, fill_schema
+from idlint.engine.worker import emit
+from idlint.errors import RefusedError
+from idlint.migrate.sqlite.difference import Difference
+from idlint.migrate.sqlite.fit import new_keys
+from idlint.migrate.sqlite.snapshot import full_text_indexes
+from idlint.model.evidence import Key
+from idlint.model.generators import GENERATORS
+from idlint.model.schema import ObjectKind, Schema
+from idlint.sql.names import quote
+
+GENERATED_ROWS = 1000
+
+_SEED = 1
+#: What a trigger or a DEFAULT may write while rows are generated: 256 MiB.
+_MOST_PAGES = 2**16
+_PAGES_AT_A_TIME = 4096
+
+
+def copy_database(db: apsw.Connection, path: Path, name: str) -> None:
+    with closing(open_readonly(path, name)) as source:
+        # One read transaction, so that another process's writes neither restart the copy nor tear it.
+        source.execute("BEGIN; SELECT count(*) FROM sqlite_schema").fetchall()
+        with db.backup("main", source, "main") as backup:
+            while not backup.step(_PAGES_AT_A_TIME):
+                emit(None)
+
+
+def generate(db: apsw.Connection, difference: Difference, tables: list[str]) -> None:
+    """Build the present schema, with rows in these tables, their parents, and their children if possible."""
+    db.pragma("max_page_count", _MOST_PAGES)
+    _build(db, difference.before)
+    schema = _fitting(difference)
+    children = [child for name in tables for child in difference.children(name)]
+    try:
+        fill_schema(db, schema, dict.fromkeys([*tables, *children]), GENERATED_ROWS, _SEED)
+    except UnfillableError:
+        try:
+            fill_schema(db, schema, tables, GENERATED_ROWS, _SEED)
+        except UnfillableError as error:
+            raise RefusedError(
+                f"No rows could be made to rehearse on: {error}. Give real ones with --db."
+            ) from None
+    for name, _ in full_text_indexes(difference):
+        with suppress(apsw.SQLError):
+            db.execute(f"INSERT INTO {quote(name)} ({quote(name)}) VALUES ('rebuild')")
+
+
+def _build(db: apsw.Connection, schema: Schema) -> None:
+    with db:
+        for table in schema.tables:
+            for sql in filter(None, (table.sql, *(index.sql for index in table.indexes))):
+                db.execute(sql)
+        for item in sorted(schema.objects, key=lambda item: item.kind is ObjectKind.TRIGGER):
+            db.execute(item.sql)
+
+
+def _fitting(difference: Difference) -> Schema:
+    """The present schema under the new constraints too: the rehearsal needs rows that can be migrated."""
+    schema = difference.before
+    for pair in difference.changed:
+        table = replace(pair.old, indexes=(*pair.old.indexes, *new_keys(pair)))
+        for new in pair.kept_columns:
+            column = table.column(new.name)
+            column = replace(column, not_null=column.not_null or new.not_null)
+            if column.name in pair.converted:
+                key = replace(column.key or Key(), generator=GENERATORS["uuid4"])
+                column = replace(column, key=key)
+            table = with_column(table, column)
+        schema = with_table(schema, table)
+    return schema

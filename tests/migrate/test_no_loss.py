@@ -1,0 +1,98 @@
+"""Over random schemas, rows and edits, a script completes with nothing lost, or changes nothing."""
+
+from collections import Counter
+from random import Random
+
+import apsw
+import pytest
+
+from idlint.errors import RefusedError
+from idlint.migrate.changes import Applied, apply_changes
+from idlint.migrate.migration import Change
+from idlint.migrate.sqlite.difference import Difference
+from idlint.migrate.sqlite.script import Script
+from idlint.sql.names import quote
+from tests.edit.schemas import SQLITE, RandomSchema, read
+from tests.migrate.careless import BY_HAND, SETTINGS, WRAPPED, contents, copy_of, database, plan, rows, run
+
+
+def scenario(seed: int) -> tuple[apsw.Connection, Applied] | None:
+    random = RandomSchema(Random(seed))
+    schema = read(random.ddl)
+    table = schema.tables[1 + seed % (len(schema.tables) - 1)]
+    try:
+        applied = apply_changes(schema, [Change(table.name, tuple(random.edits(table)))], SQLITE)
+    except RefusedError:
+        return None
+    if not Difference(applied.before, applied.after, applied.converted).changed:
+        return None
+    return database(random.ddl + random.rows), applied
+
+
+def assert_nothing_lost(old: apsw.Connection, new: apsw.Connection, applied: Applied) -> None:
+    for was, now in zip(applied.before.tables, applied.after.tables, strict=True):
+        names = [column.name for column in was.columns if now.find_column(column.name)]
+        names += ["rowid"] if not (was.without_rowid or now.without_rowid or now.rowid_alias) else []
+        expected = Counter(
+            repr(
+                tuple(
+                    bytes.fromhex(value.replace("-", ""))
+                    if value and (was.name, name) in applied.converted
+                    else value
+                    for name, value in zip(names, row, strict=True)
+                )
+            )
+            for row in old.execute(f"SELECT {', '.join(map(quote, names))} FROM {quote(was.name)}")
+        )
+        assert rows(new, now.name, names) == expected
+        stored = "SELECT name FROM sqlite_schema WHERE type = 'index' AND tbl_name = ? AND sql NOT NULL"
+        assert set(new.execute(stored, (now.name,))) == {(index.name,) for index in now.indexes if index.sql}
+        if any(column.auto_increment for column in now.columns):
+            sequence = "SELECT seq FROM sqlite_sequence WHERE name = ?"
+            assert new.execute(sequence, (now.name,)).get == old.execute(sequence, (now.name,)).get
+    for query in (
+        "SELECT sql FROM sqlite_schema WHERE type IN ('trigger', 'view') ORDER BY tbl_name, rowid",
+        "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name",
+        'SELECT "table", parent FROM pragma_foreign_key_check ORDER BY 1, 2',
+        "PRAGMA integrity_check",
+    ):
+        assert new.execute(query).fetchall() == old.execute(query).fetchall()
+
+
+@pytest.mark.parametrize("connection", [BY_HAND, WRAPPED], ids=["by hand", "wrapped"])
+def test_a_script_completes_or_changes_nothing(connection) -> None:
+    outcomes: Counter[str] = Counter()
+    for seed in range(300):
+        if not (made := scenario(seed)):
+            continue
+        original, applied = made
+        script = Script(Difference(applied.before, applied.after, applied.converted), SQLITE, connection)
+        for setting in SETTINGS:
+            db = copy_of(original)
+            if errors := run(db, [step.sql for step in script.steps], setting):
+                assert contents(db) == contents(original), (seed, setting)
+                # Only the rows or the transaction may stand in the way, and the first error says which.
+                assert "To list them" in errors[0] or "outside any transaction" in errors[0], (seed, errors)
+            else:
+                assert_nothing_lost(original, db, applied)
+            outcomes["refused" if errors else "done"] += 1
+    assert outcomes["done"] > 400
+    assert outcomes["refused"] > 20
+
+
+def test_random_migrations_rehearse_clean_and_can_be_undone() -> None:
+    undone = 0
+    for seed in range(1000, 1030):
+        if not (made := scenario(seed)):
+            continue
+        original, applied = made
+        (change,) = applied.changes
+        migration = plan(
+            applied.before, *change.edits, table=change.table, connection=(BY_HAND, WRAPPED)[seed % 2]
+        )
+        db = copy_of(original)
+        if migration.down and not run(db, [step.sql for step in migration.steps]):
+            assert run(db, [step.sql for step in migration.down]) == []
+            assert contents(db) == contents(original), seed
+            undone += 1
+    assert undone >= 8
