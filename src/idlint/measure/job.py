@@ -42,6 +42,8 @@ class Probe:
     operations: int
     #: Run before each operation, and not counted.
     setup: tuple[Step, ...] = ()
+    #: If the engine refuses it, the specimen's other figures still stand.
+    optional: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,10 @@ class Result:
 
     def with_probes(self, probes: Sequence[Probe]) -> Figures:
         found = self.figures
-        costs = {**found.costs, **{probe.workload: self.costs[probe] for probe in probes}}
+        costs = {
+            **found.costs,
+            **{probe.workload: self.costs[probe] for probe in probes if probe in self.costs},
+        }
         return Figures(found.bytes_per_row, costs, found.trees, found.growth, found.page_map)
 
 

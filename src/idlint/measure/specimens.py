@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from idlint.engine.rows.plan import RowPlan, UnfillableError, resolve, stored_columns
 from idlint.measure.job import Specimen
-from idlint.model.profile import Profile
+from idlint.model.profile import QUICK_ROWS, Profile
 from idlint.model.schema import Column, ForeignKey, Schema, Table, fold
 from idlint.sql.names import names_in
 
 #: Rows in a parent whose size is neither declared nor observed.
 PARENT_ROWS = 10_000
+#: A quick run stops at this many bytes of records, however few rows that is.
+QUICK_BYTES = 256 * 2**20
 #: A parent is there for its key, so its other values are no longer than this.
 _PARENT_VALUE_BYTES = 200
 
@@ -22,6 +24,12 @@ def expected_rows(table: Table, profile: Profile) -> int:
 def record_size(schema: Schema, table: str) -> int:
     """The bytes of one of the benchmark's rows as SQLite stores it, header included."""
     return RowPlan(excerpt(schema, [table]), {table: 1}, default=1, seed=0).record_size(table)
+
+
+def quick_rows(schema: Schema, tables: Iterable[str]) -> int:
+    """How many rows a quick run puts in these tables. Very wide ones outgrow any cache sooner."""
+    record = sum(record_size(schema, table) for table in tables)
+    return min(QUICK_ROWS, max(QUICK_BYTES // record, 100))
 
 
 def specimen(
@@ -43,7 +51,9 @@ def specimen(
         if parent.rows:
             counts.setdefault(parent.name, max(1, min(parent.rows.value, rows)))
     assumed = max(1, min(PARENT_ROWS, expected_rows(subject, profile) // 10))
-    plan = RowPlan(part, counts, default=assumed, seed=profile.seed, along=along, like=like.plan if like else None)
+    plan = RowPlan(
+        part, counts, default=assumed, seed=profile.seed, along=along, like=like.plan if like else None
+    )
     enforceable = all(_is_enforceable(schema, subject, key) for key in subject.foreign_keys)
     return Specimen(plan, subject.name, foreign_keys=enforceable)
 

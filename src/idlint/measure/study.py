@@ -8,16 +8,14 @@ from idlint.measure import verdict, workloads
 from idlint.measure.certainty import is_certain
 from idlint.measure.job import Engine, Specimen
 from idlint.measure.request import Request
-from idlint.measure.specimens import assumptions, expected_rows, specimen
+from idlint.measure.specimens import assumptions, expected_rows, quick_rows, specimen
 from idlint.model.edits import AddIndex, AddPublicId, BinaryUuid, IntegerKey, NotNull, TimeOrderKey, UseRowid
 from idlint.model.measurement import Change, Child, Figures, Measurement, Outcome
-from idlint.model.profile import QUICK_ROWS, Profile
+from idlint.model.profile import Profile
 from idlint.model.schema import ForeignKey, Table, fold
 
 #: Bytes per row hardly change with the size, so a verdict on them alone needs no more rows than this.
 FEW_ROWS = 10_000
-#: A quick run stops at this many bytes of records, however few rows that is.
-QUICK_BYTES = 256 * 2**20
 MOST_CHILDREN = 3
 
 
@@ -105,7 +103,7 @@ class Study:
         """The sizes to try in turn, until one can tell."""
         if self._profile.full:
             return [self._expected]
-        quick = min(QUICK_ROWS, max(QUICK_BYTES // self._record, 100))
+        quick = quick_rows(self._request.schema, [self._table.name])
         sizes = [quick * 10**power * step for power in range(6) for step in (1, 3)]
         overflows = self._record > self._profile.page_size // 4
         unclusters = any(isinstance(item, UseRowid) for item in self._request.edits)

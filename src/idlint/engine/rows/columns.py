@@ -84,13 +84,13 @@ def _times(column: Column) -> Series:
         return Series(f"time({ROW},'unixepoch')", 8, distinct=86_400, pool=86_400)
     if declared == "year":
         return Series(f"(1970+{ROW})", 2, distinct=180, pool=50)
-    return Series(f"datetime({EPOCH}+{ROW},'unixepoch')", 19)
+    return Series(f"datetime({EPOCH}+{ROW},'unixepoch')", 19, is_clock=True)
 
 
 def _numbers(column: Column, words: list[str], typed: bool) -> Series:
     values = counter(column, typed=typed)
     if words[-1] in _TIME_WORDS and (not typed or (column.kind is Kind.INTEGER and values.distinct > EPOCH)):
-        return Series(f"({EPOCH}+{ROW})", 4)
+        return Series(f"({EPOCH}+{ROW})", 4, is_clock=True)
     if column.kind is Kind.REAL:
         return Series(f"({ROW}+0.5)", 8, pool=1000)
     if words[0] in _FLAG_WORDS:

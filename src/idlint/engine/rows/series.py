@@ -24,6 +24,8 @@ class Series:
     pool: int | None = None
     #: What was assumed, as a phrase in which `{}` stands for the column.
     assumption: str = ""
+    #: It is the time at which the row was made.
+    is_clock: bool = False
 
 
 def at(expression: str, number: str | int) -> str:

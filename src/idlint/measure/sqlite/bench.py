@@ -15,7 +15,7 @@ from idlint.engine.rows.plan import UnfillableError, inputs, stored_columns
 from idlint.engine.rows.series import at, select
 from idlint.engine.sqlite import connect
 from idlint.measure import workloads
-from idlint.measure.job import LEAST_REPEATS, Specimen, Step, cache_pages
+from idlint.measure.job import LEAST_REPEATS, Probe, Specimen, Step, cache_pages
 from idlint.measure.specimens import disk_bytes
 from idlint.model.measurement import Cost
 from idlint.model.profile import QUICK_ROWS, Profile
@@ -126,10 +126,18 @@ class Bench:
 
     def insert(self, count: int, commit_size: int, tally: Tally | None = None) -> None:
         steps = [workloads.insert(self._plan, name, verb="INSERT OR ABORT") for name in self.specimen.growing]
-        self.run(steps, self.rows, count, commit_size, tally)
+        self._run(steps, self.rows, count, commit_size, tally)
         self.rows += count
 
-    def run(
+    def probe(self, probe: Probe, first: int, count: int, tally: Tally | None) -> None:
+        if probe.setup:
+            # Spare rows need no parents of their own.
+            self.db.pragma("foreign_keys", False)
+            self._run(probe.setup, first, count, count, None)
+            self.db.pragma("foreign_keys", self.specimen.foreign_keys)
+        self._run(probe.steps, first, count, 1, tally)
+
+    def _run(
         self, steps: Sequence[Step], first: int, count: int, commit_size: int, tally: Tally | None
     ) -> None:
         """Do `count` operations as one repeat. Making their arguments is neither timed nor counted."""

@@ -41,7 +41,7 @@ def run_job(job: Job, folder: Path) -> list[Result | str]:
         apsw.hard_heap_limit(limit)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Subject:
     """A bench, and what has been learnt on it so far."""
 
@@ -81,10 +81,8 @@ class _Session:
             if not (self._subjects[0].failure or self._subjects[position].failure):
                 self._mixed[position] = self._copy_of_first(position)
         self._insert([*self._subjects, *self._mixed.values()])
-        for probes in zip_longest(*(specimen.probes for specimen in self._job.specimens)):
-            self._probe(
-                {id(subject): probe for subject, probe in zip(self._subjects, probes, strict=True) if probe}
-            )
+        for probes in self._rounds():
+            self._probe(probes)
         return [self._result(position, subject) for position, subject in enumerate(self._subjects)]
 
     def close(self) -> None:
@@ -163,28 +161,38 @@ class _Session:
         subject.trees = anatomy.trees(bench.db, (*specimen.growing, *specimen.children), written)
         self._advance(0)
 
-    def _probe(self, probes: dict[int, Probe]) -> None:
-        """Each probe gets a new connection, so that its counts do not depend on what ran before."""
-        subjects = [subject for subject in self._subjects if id(subject) in probes]
-        done: dict[int, int] = defaultdict(int)
+    def _rounds(self) -> Iterator[dict[_Subject, Probe]]:
+        """The probes of one workload run side by side. Workloads that change rows come last."""
+        for workload in sorted(Workload, key=lambda w: w in (Workload.PARENT_DELETE, Workload.MIXED_CRUD)):
+            waiting = [
+                [p for p in specimen.probes if p.workload is workload] for specimen in self._job.specimens
+            ]
+            for probes in zip_longest(*waiting):
+                yield {subject: probe for subject, probe in zip(self._subjects, probes, strict=True) if probe}
 
-        def operate(subject: _Subject, counted: bool) -> None:
-            probe, first = probes[id(subject)], done[id(subject)]
+    def _probe(self, probes: dict[_Subject, Probe]) -> None:
+        """Each probe gets a new connection, so that its counts do not depend on what ran before."""
+        done = dict.fromkeys(probes, 0)
+
+        def operate(subject: _Subject, *, counted: bool = True) -> None:
+            probe, bench = probes[subject], subject.bench
             count = probe.operations
             if not counted and count >= 100:
                 count = max(count, min(2 * cache_pages(self._profile), self._rows))
-            if probe.setup:
-                subject.bench.db.pragma("foreign_keys", False)
-                subject.bench.run(probe.setup, first, count, count, None)
-                subject.bench.db.pragma("foreign_keys", subject.bench.specimen.foreign_keys)
-            subject.bench.run(probe.steps, first, count, 1, subject.tallies[probe] if counted else None)
-            done[id(subject)] += count
+            try:
+                bench.probe(probe, done[subject], count, subject.tallies[probe] if counted else None)
+            except REFUSALS:
+                if not probe.optional:
+                    raise
+                del probes[subject]
+                subject.tallies.pop(probe, None)
+            done[subject] += count
 
-        self._each(subjects, lambda subject: subject.bench.open())
-        self._each(subjects, lambda subject: operate(subject, False))
+        self._each(list(probes), lambda subject: subject.bench.open())
+        self._each(list(probes), lambda subject: operate(subject, counted=False))
         for _ in range(REPEATS):
-            self._each(subjects, lambda subject: operate(subject, True))
-        self._each(subjects, lambda subject: subject.bench.close())
+            self._each(list(probes), operate)
+        self._each(list(done), lambda subject: subject.bench.close())
 
     def _result(self, position: int, subject: _Subject) -> Result | str:
         if subject.failure:
