@@ -1,3 +1,40 @@
 """idlint: a schema linter that measures its advice and rehearses its migrations."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from idlint.errors import IdlintError as IdlintError
+    from idlint.errors import RefusedError as RefusedError
+    from idlint.model.finding import Finding as Finding
+    from idlint.model.finding import Proposal as Proposal
+    from idlint.model.finding import Report as Report
+    from idlint.model.finding import Severity as Severity
+    from idlint.model.measurement import Measurement as Measurement
+    from idlint.model.measurement import Verdict as Verdict
+    from idlint.pipeline.check import check as check
+    from idlint.report import render as render
+
 __version__ = "0.1.0"
+
+# Imported on first use, because every sandbox process imports this package too.
+_MODULES = {
+    "IdlintError": "errors",
+    "RefusedError": "errors",
+    "Finding": "model.finding",
+    "Proposal": "model.finding",
+    "Report": "model.finding",
+    "Severity": "model.finding",
+    "Measurement": "model.measurement",
+    "Verdict": "model.measurement",
+    "check": "pipeline.check",
+    "render": "report",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'idlint' has no attribute '{name}'")
+        return getattr(import_module(f"idlint.{_MODULES[name]}"), name)

@@ -11,7 +11,6 @@ from idlint.config.settings import Assumptions, Declared, Scope, Settings, Table
 from idlint.errors import IdlintError, did_you_mean
 from idlint.model.finding import Severity
 from idlint.model.location import Location
-from idlint.model.schema import Dialect
 
 
 def _checked_by(parse: Callable[[Any], object]) -> AfterValidator:
@@ -71,7 +70,7 @@ class _Scope(_Section):
 
 class _File(_Scope):
     paths: _Strings = []
-    dialect: Annotated[str, _one_of(tuple(Dialect), "dialect")] | None = None
+    dialect: Annotated[str, _checked_by(values.dialect)] | None = None
     select: _Rules | None = None
     fail_on: Annotated[str, _one_of((*Severity, "never"), "severity")] | None = None
     ignore_files: _Strings = []
@@ -88,7 +87,7 @@ def validate(document: object, name: str, text: str) -> Settings:
     return Settings(
         path=name,
         paths=tuple(file.paths),
-        dialect=Dialect(file.dialect) if file.dialect else None,
+        dialect=values.dialect(file.dialect) if file.dialect else None,
         select=None if file.select is None else values.rule_names(file.select),
         fail_on=file.fail_on,
         ignore_files=tuple(file.ignore_files),

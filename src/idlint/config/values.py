@@ -7,6 +7,7 @@ from idlint import rules
 from idlint.errors import did_you_mean
 from idlint.model.generators import GENERATORS, Generator
 from idlint.model.profile import Product, Target
+from idlint.model.schema import Dialect
 
 #: Stands for every rule.
 ALL = "all"
@@ -40,6 +41,11 @@ def choice(value: str, known: Iterable[str], what: str) -> str:
     if value.lower() not in names:
         raise ValueError(f"unknown {what} '{value}'; {did_you_mean(value, names)}")
     return value.lower()
+
+
+def dialect(name: str) -> Dialect:
+    spelt = _PRODUCT_SPELLINGS.get(name.lower(), name)
+    return Dialect.MYSQL if spelt.lower() == Product.MARIADB else Dialect(choice(spelt, Dialect, "dialect"))
 
 
 def generator(name: str) -> Generator:

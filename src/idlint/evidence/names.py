@@ -26,7 +26,6 @@ _NATURAL = vocabulary(
 )
 _TIME = vocabulary("at time timestamp date datetime ts cdate mdate ctime mtime created updated modified day")
 _CREATION = vocabulary("created create creation inserted cdate ctime")
-_PUBLIC = vocabulary("public external ext")
 _IRREGULAR = {
     "people": "person",
     "children": "child",
@@ -75,8 +74,11 @@ def is_public_id(table: Table, column: Column) -> bool:
     """Named as the id that clients get, in a table that has another key for itself."""
     if not table.primary_key or column.name in table.primary_key:
         return False
-    parts = words(column.name)
-    return is_own_id(table, column) or (parts[0] in _PUBLIC and parts[-1] in ID_WORDS)
+    *prefix, last = words(column.name)
+    if prefix == ["public"]:
+        return last in ID_WORDS
+    # `uid` is often a user's, and `order_id` in `orders` may be another system's.
+    return is_own_id(table, column) and (last in ("uuid", "guid") or (last == "id" and not prefix))
 
 
 def is_shaped_like_generated_id(column: Column) -> bool:

@@ -110,6 +110,15 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True)
+class RepeatCount:
+    """How many of the real rows that were examined repeat an earlier one in these columns."""
+
+    columns: tuple[str, ...]
+    repeats: int
+    examined: int
+
+
+@dataclass(frozen=True, slots=True)
 class Annotation:
     """The text after `idlint:` in a comment, and what stands on the line that it applies to."""
 

@@ -157,6 +157,9 @@ class Report:
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
 
+    def schema(self, path: str) -> Schema:
+        return next(schema for schema in self.schemas if schema.path == path)
+
     def recommended(self, schema: str, table: str) -> Recommendation | None:
         return next((r for r in self.recommendations if (r.schema, r.table) == (schema, table)), None)
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
 
-from idlint.model.evidence import Annotation, Estimate, Key, Sample
+from idlint.model.evidence import Annotation, Estimate, Key, RepeatCount, Sample
 from idlint.model.layout import Layout
 from idlint.model.location import Location, Unchecked
 
@@ -170,8 +170,8 @@ class Table:
     rows: Estimate | None = None
     #: Set from evidence: the ORM model that owns this table's DDL.
     model: Location | None = None
-    #: Set from evidence: for a pair of referring columns, how many real rows repeat an earlier one.
-    repeats: tuple[tuple[tuple[str, ...], int], ...] = ()
+    #: Set from a real database, for the columns that should perhaps be unique.
+    repeats: tuple[RepeatCount, ...] = ()
 
     def column(self, name: str) -> Column:
         found = self.find_column(name)
@@ -279,6 +279,12 @@ class Schema:
     @cached_property
     def table_names(self) -> frozenset[str]:
         return frozenset(table.name for table in self.tables)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The name of every table, index and other object, folded."""
+        indexes = (index.name for table in self.tables for index in table.indexes)
+        return frozenset(map(fold, (*self.table_names, *indexes, *(item.name for item in self.objects))))
 
     @cached_property
     def _tables(self) -> dict[str, Table]:

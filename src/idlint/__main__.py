@@ -1,0 +1,3 @@
+from idlint.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The rules: one module for each folder of `rules/`, and what they share."""

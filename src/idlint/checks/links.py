@@ -1,0 +1,142 @@
+"""Telling a link table from an entity or an event that happens to have two references.
+
+"Two foreign keys and no unique key" is right one time in seven. A table counts as a link here only when
+every other column is something that a link would carry.
+"""
+
+from dataclasses import dataclass
+
+from idlint.evidence import names
+from idlint.evidence.names import stem, vocabulary, words
+from idlint.evidence.references import implied_parent
+from idlint.model.schema import Column, Kind, Schema, Table
+
+_LINK_TABLE = vocabulary(
+    "link map mapping assoc association xref join junction rel relation relationship member membership"
+    " follow follower following like favorite favourite star bookmark subscription subscriber friend"
+    " friendship block mute participant collaborator assignment assignee tagging enrollment enrolment watcher"
+)
+_EVENT_TABLE = vocabulary(
+    "log history event audit activity visit view play attempt transaction message comment notification"
+    " session job run queue order payment purchase sale transfer download click hit impression request"
+    " match game loan booking reservation entry item line version revision change action record stat"
+    " statistic metric usage token call scrobble listen checkin conversation chat thread cart ticket"
+)
+_HISTORY_TABLE = vocabulary("log history audit version revision change archive snapshot deleted")
+# Who made the link, or in which role: these references are its payload.
+_ACTOR = vocabulary("by creator inviter granter grantor adder")
+_ROLE = vocabulary("role permission access privilege level scope right")
+# When the link was made or last touched. Any other time marks something that happens again.
+_LINK_TIME = vocabulary(
+    "created create creation inserted updated update modified last added joined assigned granted linked"
+    " followed liked starred subscribed since cdate mdate ctime mtime at on date time ts ms utc"
+)
+_FLAG = vocabulary("is has can active enabled")
+# An entity has a name or a body, a line has an amount, and a type or a position lets the pair come again.
+_AGAINST = vocabulary(
+    "name title body text content message description comment note url path data payload json value key"
+    " amount quantity qty price total count cents type kind category status state position index order"
+    " seq sequence ordinal sort number version deleted removed revoked ended end start started expires"
+    " token code target source"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A table whose rows say that two things belong together."""
+
+    pair: tuple[str, ...]
+    #: Its own single-column key, if it has one.
+    surrogate: str | None
+    #: Foreign keys, name and columns all agree.
+    is_certain: bool
+
+
+def as_link(schema: Schema, table: Table) -> Link | None:
+    parents = _parents(schema, table)
+    ends = _ends(table, parents)
+    if len(ends) != 2 or not table.complete:
+        return None
+    own_key = table.primary_key[0] if len(table.primary_key) == 1 else None
+    surrogate = own_key if own_key and names.is_own_id(table, table.column(own_key)) else None
+    rest = [column for column in table.columns if column.name not in (*ends, surrogate)]
+    payload = [column for column in rest if not _is_link_time(column)]
+    unusual = [column for column in payload if not _is_ordinary(column, parents)]
+    is_named = _is_named_as_link(table, ends, parents)
+    has_nulls = not all(table.column(end).not_null for end in ends)
+    is_parent = any(child is not table for child, _ in schema.references_to(table.name))
+
+    if is_named:
+        holds = len(unusual) <= 1 and not any(_speaks_against(c, parents) for c in unusual)
+        holds = holds and not ((has_nulls or is_parent) and unusual)
+    else:
+        holds = not unusual and not is_event_log(table)
+        holds = holds and not (has_nulls and (rest or surrogate)) and not (is_parent and rest)
+    if not holds:
+        return None
+    declared = {column for key in table.foreign_keys for column in key.columns}
+    return Link(ends, surrogate, is_named and not payload and not has_nulls and set(ends) <= declared)
+
+
+def is_event_log(table: Table) -> bool:
+    """Named for something that happens, and can happen again."""
+    return stem(table.name)[-1] in _EVENT_TABLE
+
+
+def keeps_history(table: Table) -> bool:
+    """Named for keeping many rows about one thing, each with that thing's id."""
+    return bool(_HISTORY_TABLE.intersection(stem(table.name)))
+
+
+def _parents(schema: Schema, table: Table) -> dict[str, str]:
+    """The table that each referring column points at, in the columns' order."""
+    declared = {key.columns[-1]: key.parent for key in table.foreign_keys}
+    found = {}
+    for column in table.columns:
+        if column.name in declared:
+            found[column.name] = declared[column.name]
+        elif implied := implied_parent(schema, table, column):
+            found[column.name] = implied[0]
+    return found
+
+
+def _ends(table: Table, parents: dict[str, str]) -> tuple[str, ...]:
+    """The references that the row is about."""
+    if any(len(key.columns) > 1 for key in table.foreign_keys):
+        return ()
+    ends = [name for name in parents if not _ACTOR.intersection(words(name))]
+    if len(ends) == 3:
+        ends = [name for name in ends if not _ROLE.intersection(stem(name))]
+    return tuple(ends)
+
+
+def _is_named_as_link(table: Table, ends: tuple[str, ...], parents: dict[str, str]) -> bool:
+    name = stem(table.name)
+    # The last word of a parent's name, or the word by which the column calls it.
+    calls = [{stem(parents[end])[-1], *stem(end)} - names.ID_WORDS for end in ends]
+    first, second = (call.intersection(name) for call in calls)
+    names_both = bool(first and second) and len(first | second) > 1 and name[-1] in first | second
+    return names_both or name[-1] in _LINK_TABLE
+
+
+def _is_link_time(column: Column) -> bool:
+    parts = set(words(column.name))
+    return parts <= _LINK_TIME and not parts <= {"at", "on", "date", "time", "ts", "ms", "utc"}
+
+
+def _is_ordinary(column: Column, parents: dict[str, str]) -> bool:
+    parts = stem(column.name)
+    if _ACTOR.intersection(parts) or _ROLE.intersection(parts):
+        return True
+    is_flag = column.kind is Kind.BOOLEAN or parts[0] in _FLAG
+    return is_flag and column.name not in parents and "deleted" not in parts
+
+
+def _speaks_against(column: Column, parents: dict[str, str]) -> bool:
+    return (
+        column.name in parents
+        or names.is_named_like_id(column)
+        or names.is_time(column)
+        or column.kind not in (Kind.INTEGER, Kind.BOOLEAN)
+        or bool(_AGAINST.intersection(stem(column.name)))
+    )

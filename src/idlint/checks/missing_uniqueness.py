@@ -1,0 +1,162 @@
+"""Rows that can repeat, where the schema's own shape says that they should not."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from idlint.checks import indexes, proposals
+from idlint.checks.links import as_link, is_event_log, keeps_history
+from idlint.checks.proposals import listed
+from idlint.checks.rule import Rule, Subject
+from idlint.evidence import names, rows
+from idlint.model.edits import AddIndex
+from idlint.model.evidence import Confidence
+from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
+from idlint.model.schema import Index, IndexPart, Origin, Storage, Table
+
+#: When more of the real rows than this repeat, the application means them to.
+_ACCIDENTAL_SHARE = 0.2
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    if not subject.table.complete:
+        return
+    found = {f.columns: f for f in (*_public_ids(subject), *_link(subject), *_targets(subject))}
+    yield from found.values() or _keyless(subject)
+
+
+def _is_in_a_key(table: Table, columns: tuple[str, ...]) -> bool:
+    """Someone has thought about these columns' uniqueness, if only under a condition or an expression."""
+    return any(
+        index.unique and (set(index.columns) & set(columns) or "<expr>" in index.columns)
+        for index in table.indexes
+    )
+
+
+def _link(subject: Subject) -> Iterator[Finding]:
+    table, link = subject.table, as_link(subject.schema, subject.table)
+    if link is None or _is_in_a_key(table, link.pair):
+        return
+    # The new index also serves the foreign key of the column that leads it.
+    pair = link.pair
+    if indexes.finds_rows_by(table, pair[:1]) and not indexes.finds_rows_by(table, pair[1:]):
+        pair = pair[::-1]
+    yield _finding(
+        subject,
+        f"{table.name} can hold the same {listed(link.pair)} twice",
+        link.pair,
+        pair,
+        Severity.ERROR if link.is_certain else Severity.WARNING,
+        "a link table, with no unique key on the pair",
+    )
+
+
+def _public_ids(subject: Subject) -> Iterator[Finding]:
+    table = subject.table
+    for column in table.columns:
+        key, own = subject.key(column.name), (column.name,)
+        is_public = key.exposed or (names.is_public_id(table, column) and not keeps_history(table))
+        if is_public and not key.copies and not _is_in_a_key(table, own):
+            message = f"two rows of {table.name} can have the same {column.name}"
+            yield _finding(subject, message, own, own, Severity.WARNING, "a public id, with no unique key")
+
+
+def _targets(subject: Subject) -> Iterator[Finding]:
+    table = subject.table
+    # InnoDB allows a reference to any indexed columns. SQLite fails each write to the child.
+    severity = Severity.WARNING if table.storage is Storage.INNODB else Severity.ERROR
+    for child, key in subject.schema.references_to(table.name):
+        target = key.parent_columns
+        is_keyed = any(set(index.columns) == set(target) for index in table.unique_indexes)
+        if target and all(map(table.find_column, target)) and not is_keyed:
+            message = f"{child.name} refers to {table.name}.{listed(target)}, which is not unique"
+            label = f"the target of the foreign key at {key.location}"
+            yield replace(
+                _finding(subject, message, target, target, severity, label), confidence=Confidence.PROVEN
+            )
+
+
+def _keyless(subject: Subject) -> Iterator[Finding]:
+    table = subject.table
+    if any(index.unique for index in table.indexes):
+        return
+    message = f"{table.name} has no primary or unique key"
+    own_id = next((column for column in table.columns if names.is_own_id(table, column)), None)
+    if own_id and not keeps_history(table):
+        own = (own_id.name,)
+        yield _finding(subject, message, own, own, Severity.WARNING, "two rows can have the same id")
+        return
+    # Logs, and tables of one row, go without a key on purpose.
+    is_deliberate = is_event_log(table) or len(table.columns) == 1 or any(map(names.is_time, table.columns))
+    yield subject.finding(
+        message,
+        (),
+        table.location,
+        severity=Severity.NOTE if is_deliberate or table.foreign_keys else Severity.WARNING,
+        confidence=Confidence.LIKELY,
+        label="a whole row can be stored twice",
+        hint="Add a primary key on the columns that identify a row.",
+    )
+
+
+def _finding(
+    subject: Subject,
+    message: str,
+    columns: tuple[str, ...],
+    key: tuple[str, ...],
+    severity: Severity,
+    label: str,
+) -> Finding:
+    table = subject.table
+    repeats, examined = _repeats(table, columns)
+    offered = list(_proposals(subject, key))
+    hint, confidence = "", Confidence.LIKELY
+    if repeats:
+        obstacle = f"{repeats:,} of {examined:,} rows examined repeat an earlier {listed(columns)}"
+        offered = [replace(proposal, obstacle=obstacle) for proposal in offered]
+        hint = f"{obstacle}. Decide which to keep before adding the key."
+        if examined >= 20 and repeats > examined * _ACCIDENTAL_SHARE:
+            severity, confidence = Severity.NOTE, Confidence.POSSIBLE
+            hint = f"{obstacle}, so perhaps they are meant to."
+    location = table.column(columns[0]).location
+    return subject.finding(
+        message, columns, location, *offered, severity=severity, confidence=confidence, label=label, hint=hint
+    )
+
+
+def _repeats(table: Table, columns: tuple[str, ...]) -> tuple[int, int]:
+    """How many real rows repeat, and how many were looked at."""
+    for counted in table.repeats:
+        if set(counted.columns) == set(columns):
+            return counted.repeats, counted.examined
+    return (rows.repeats(table.sample, columns), len(table.sample.rows)) if table.sample else (0, 0)
+
+
+def _proposals(subject: Subject, columns: tuple[str, ...]) -> Iterator[Proposal]:
+    table, edit = subject.table, proposals.new_index(subject, columns, unique=True)
+    advice = (
+        f"Add a unique index on {listed(columns)}. An insert that would repeat then fails, so code that"
+        " may insert twice must handle the conflict."
+    )
+    unique = proposals.propose(
+        table, ProposalKind.ADD_UNIQUE, edit, title="unique key", advice=advice, detail=",".join(columns)
+    )
+    yield unique
+    new = _as_index(table, edit)
+    for index in table.indexes:
+        if not index.unique and indexes.serves(new, index) and indexes.can_be_dropped(subject.schema, index):
+            drop = proposals.drop_index(
+                table, index, f"Then drop {index.name}: the unique index does its work."
+            )
+            yield replace(drop, title="one index less", edits=(edit, *drop.edits), requires=(unique.id,))
+
+
+def _as_index(table: Table, edit: AddIndex) -> Index:
+    collations = (table.column(name).collation for name in edit.columns)
+    parts = (
+        IndexPart(name, collation=collation.lower() if collation and table.sql else None)
+        for name, collation in zip(edit.columns, collations, strict=True)
+    )
+    return Index(edit.name, tuple(parts), Origin.STATEMENT, table.location, unique=True)
+
+
+RULE = Rule("missing-uniqueness", Severity.ERROR, check, correctness=True)

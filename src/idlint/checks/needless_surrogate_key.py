@@ -1,0 +1,59 @@
+"""An id on a link table that nothing refers to."""
+
+from collections.abc import Iterator
+
+from idlint.checks import proposals, sizes
+from idlint.checks.links import as_link
+from idlint.checks.proposals import listed
+from idlint.checks.rule import Rule, Subject
+from idlint.evidence.references import implied_parent
+from idlint.model.edits import DropSurrogateKey
+from idlint.model.evidence import Confidence
+from idlint.model.finding import Finding, ProposalKind, Severity
+from idlint.model.schema import Schema, Table
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    table, link = subject.table, as_link(subject.schema, subject.table)
+    if link is None or link.surrogate is None or subject.key(link.surrogate).exposed:
+        return
+    others = [index for index in table.indexes if index.unique and index is not table.primary_index]
+    if any(set(index.columns) != set(link.pair) or index.where for index in others):
+        return
+    pair = others[0].columns if others else link.pair
+    is_small = sizes.least_row_size(table) <= sizes.guideline(subject.profile.page_size)
+    if (
+        not is_small
+        or not all(table.column(end).not_null for end in pair)
+        or _is_referred_to(subject.schema, table)
+    ):
+        return
+    advice = (
+        f"Drop {link.surrogate} and make {listed(pair)} the primary key. Code that reads or writes"
+        f" {link.surrogate} must use the pair instead."
+    )
+    yield subject.finding(
+        f"{table.name}.{link.surrogate} is a key that no table refers to",
+        (link.surrogate,),
+        table.column(link.surrogate).location,
+        proposals.propose(
+            table,
+            ProposalKind.DROP_SURROGATE_KEY,
+            DropSurrogateKey(link.surrogate, pair),
+            title="pair as key",
+            advice=advice,
+            breaks=True,
+        ),
+        # Several ORMs cannot do without the id.
+        severity=Severity.NOTE if table.model else Severity.WARNING,
+        confidence=Confidence.LIKELY,
+        label=f"{listed(pair)} can identify the row",
+    )
+
+
+def _is_referred_to(schema: Schema, table: Table) -> bool:
+    implied = (implied_parent(schema, other, column) for other in schema.tables for column in other.columns)
+    return bool(schema.references_to(table.name)) or any(to and to[0] == table.name for to in implied)
+
+
+RULE = Rule("needless-surrogate-key", Severity.WARNING, check, speculative=(ProposalKind.DROP_SURROGATE_KEY,))

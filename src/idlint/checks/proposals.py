@@ -1,0 +1,111 @@
+"""Proposals that more than one rule makes, and the words that go with them."""
+
+from dataclasses import replace
+
+from idlint.checks.rule import Subject
+from idlint.model.edits import AddIndex, DropIndex, Edit, IntegerKey, TimeOrderKey, UseRowid
+from idlint.model.evidence import Key, Source
+from idlint.model.finding import Proposal, ProposalKind
+from idlint.model.schema import Index, Kind, Table, fold
+
+#: PostgreSQL cuts longer names short, and MySQL refuses those above 64.
+_LONGEST_NAME = 63
+
+
+def propose(
+    table: Table,
+    kind: ProposalKind,
+    *edits: Edit,
+    title: str,
+    advice: str,
+    detail: str = "",
+    breaks: bool = False,
+) -> Proposal:
+    """`detail` tells it from the table's other proposals of that kind. `breaks`: existing queries fail."""
+    return Proposal(
+        f"{table.name}:{kind}:{detail}".rstrip(":"), kind, table.name, edits, title, advice, breaks
+    )
+
+
+def listed(columns: tuple[str, ...]) -> str:
+    return columns[0] if len(columns) == 1 else f"({', '.join(columns)})"
+
+
+def cite(key: Key) -> str:
+    """What a key holds and how that is known, for the label under an excerpt."""
+    if key.conflict:
+        claims = {item.generator.order: item for item in reversed(key.evidence)}
+        return "conflict: " + "; ".join(f"{e.generator.label} at {e.location}" for e in claims.values())
+    if not key.generator:
+        return "nothing shows how it is generated"
+    best = key.evidence[0]
+    label = key.generator.label
+    if best.source is Source.DECLARED:
+        return f"{label}, as declared" + (
+            f" in {best.location}" if best.location.path.endswith(".toml") else ""
+        )
+    if best.source in (Source.CODE, Source.MODEL):
+        return f"{label}, from {best.location}"
+    return f"{label}, from {best.note}"
+
+
+def how_to_declare(table: Table, column: str) -> str:
+    return (
+        f"Say what it holds: `-- idlint: key=uuid4` (or uuid7, ulid, natural, ...) on its line, or `key`"
+        f" under [tables.{table.name}.columns.{column}] in idlint.toml."
+    )
+
+
+def time_ordered_key(subject: Subject, name: str) -> Proposal:
+    table, key = subject.table, subject.key(name)
+    title = "time-led id" if table.column(name).kind is Kind.INTEGER else "UUIDv7"
+    sources = {item.source for item in key.evidence}
+    changes = tuple(dict.fromkeys(item.change for item in key.evidence if item.change))
+    if Source.DDL in sources and table.column(name).default:
+        steps = f"Make the DEFAULT of {name} a {title}"
+        steps += ", and the code that supplies one too." if changes else "; no query changes."
+    elif Source.DDL in sources:
+        steps = f"Have the trigger that fills {name} make a {title}; no query changes."
+    else:
+        steps = f"Generate each new {name} as a {title}, which needs no migration."
+    if Source.DECLARED in sources:
+        steps += " Then update its key= declaration."
+    advice = f"{steps} Existing ids stay as they are; a new id shows when it was made."
+    proposal = propose(
+        table, ProposalKind.TIME_ORDERED_KEY, TimeOrderKey(name), title=title, advice=advice, detail=name
+    )
+    return replace(proposal, code_changes=changes)
+
+
+def use_rowid(table: Table) -> Proposal:
+    advice = (
+        "Drop WITHOUT ROWID: rows are then appended, and the key gets an index of its own."
+        " The table is rebuilt; no query changes."
+    )
+    return propose(table, ProposalKind.USE_ROWID, UseRowid(), title="rowid table", advice=advice)
+
+
+def integer_key(table: Table) -> Proposal:
+    taken = {fold(column.name) for column in table.columns}
+    name = next(n for n in ("id", "pk", *(f"pk{n}" for n in range(2, len(taken) + 3))) if n not in taken)
+    old = listed(table.clustered_index.columns if table.clustered_index else table.primary_key)
+    advice = (
+        f"Add an integer primary key, {name}, and keep {old} as a unique key. Queries that use"
+        " SELECT * or an INSERT with no column list must change."
+    )
+    return propose(
+        table, ProposalKind.INTEGER_KEY, IntegerKey(name), title="integer key", advice=advice, breaks=True
+    )
+
+
+def new_index(subject: Subject, columns: tuple[str, ...], *, unique: bool) -> AddIndex:
+    """An index with a name that nothing else in the schema has."""
+    words = "_".join((subject.table.name.rpartition(".")[2], *columns))
+    base = words.encode()[: _LONGEST_NAME - 7].decode(errors="ignore") + ("_key" if unique else "_idx")
+    names = (base, *(f"{base}{number}" for number in range(2, 1000)))
+    return AddIndex(next(n for n in names if fold(n) not in subject.schema.names), columns, unique)
+
+
+def drop_index(table: Table, index: Index, advice: str) -> Proposal:
+    edit = DropIndex(index.name)
+    return propose(table, ProposalKind.DROP_INDEX, edit, title="without it", advice=advice, detail=index.name)

@@ -1,0 +1,58 @@
+"""An index whose work another index, or the key, already does."""
+
+from collections.abc import Iterator
+
+from idlint.checks import proposals
+from idlint.checks.indexes import can_be_dropped, serves
+from idlint.checks.proposals import listed
+from idlint.checks.rule import Rule, Subject
+from idlint.model.finding import Finding, Severity
+from idlint.model.schema import Index, Origin, Storage, Table
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    table = subject.table
+    if not table.complete:
+        return
+    # Of two equal indexes the stronger stays, else the older.
+    ranked = sorted(table.indexes, key=lambda i: (-len(i.parts), i.origin is Origin.STATEMENT, not i.unique))
+    kept: list[Index] = []
+    for index in ranked:
+        better = next((other for other in kept if _replaces(subject, other, index)), None)
+        if better is None or not can_be_dropped(subject.schema, index):
+            kept.append(index)
+            continue
+        advice = f"Drop {index.name}. Only a query that names it in an index hint must change."
+        yield subject.finding(
+            f"{index.name} repeats {_described(better)}",
+            tuple(name for name in index.columns if table.find_column(name)),
+            index.location,
+            proposals.drop_index(table, index, advice),
+            label=f"{listed(better.columns)} serves every search on {listed(index.columns)}",
+            index=index.name,
+        )
+
+
+def _replaces(subject: Subject, other: Index, index: Index) -> bool:
+    table = subject.table
+    if index is table.clustered_index or other.origin is Origin.FOREIGN_KEY or not serves(other, index):
+        return False
+    if not index.unique:
+        return True
+    same_key = other.unique and [p.prefix for p in other.parts] == [p.prefix for p in index.parts]
+    return same_key and not _backs_foreign_key(subject, table, index)
+
+
+def _backs_foreign_key(subject: Subject, table: Table, index: Index) -> bool:
+    """PostgreSQL ties a foreign key to one particular index."""
+    targets = (set(key.parent_columns) for _, key in subject.schema.references_to(table.name))
+    return table.storage is Storage.HEAP and set(index.columns) in targets
+
+
+def _described(index: Index) -> str:
+    if index.origin is Origin.STATEMENT:
+        return index.name
+    return "the primary key" if index.origin is Origin.PRIMARY_KEY else "a unique key"
+
+
+RULE = Rule("redundant-index", Severity.WARNING, check)

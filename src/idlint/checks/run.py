@@ -1,0 +1,71 @@
+"""Running every rule on a schema, and finishing the proposals that they make."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from idlint import edit
+from idlint.checks.registry import RULES
+from idlint.checks.rule import Subject
+from idlint.model.edits import Edit
+from idlint.model.finding import Finding, Proposal
+from idlint.model.profile import Profile
+from idlint.model.schema import Schema
+
+
+def check_schema(schema: Schema, profile: Profile, selected: Collection[str]) -> list[Finding]:
+    """The selected rules' findings. All rules run, so that a proposal's id does not depend on the choice."""
+    findings = [
+        finding
+        for table in schema.tables
+        # A partition takes its keys and indexes from its parent, which is where they are changed.
+        if table.partition_of is None
+        for rule in RULES.values()
+        if schema.dialect in rule.dialects
+        for finding in rule.check(Subject(rule, schema, profile, table))
+    ]
+    ids = _ids(findings)
+    return [_finished(f, schema, profile, ids) for f in findings if f.rule in selected]
+
+
+def _ids(findings: Sequence[Finding]) -> dict[tuple[str, tuple[Edit, ...]], str]:
+    """A rule gives each proposal a long id. It becomes `table:kind` where that is unique."""
+    by_short: dict[str, dict[tuple[str, tuple[Edit, ...]], str]] = defaultdict(dict)
+    for proposal in (proposal for finding in findings for proposal in finding.proposals):
+        by_short[f"{proposal.table}:{proposal.kind}"].setdefault(
+            (proposal.table, proposal.edits), proposal.id
+        )
+    ids = {}
+    for short, long_ids in by_short.items():
+        taken: list[str] = []
+        for identity, long in long_ids.items():
+            repeat = f":{taken.count(long) + 1}" if long in taken else ""
+            ids[identity] = short if len(long_ids) == 1 else long + repeat
+            taken.append(long)
+    return ids
+
+
+def _finished(
+    finding: Finding, schema: Schema, profile: Profile, ids: dict[tuple[str, tuple[Edit, ...]], str]
+) -> Finding:
+    """With each proposal's DDL. One that cannot be made is left out, and the finding says why."""
+    proposals: list[Proposal] = []
+    remarks = [finding.help] if finding.help else []
+    final = {proposal.id: ids[proposal.table, proposal.edits] for proposal in finding.proposals}
+    for proposal in finding.proposals:
+        try:
+            edited = edit.apply(schema, proposal.table, proposal.edits, profile.target)
+        except edit.EditError as error:
+            remarks.append(f"No {proposal.kind} is proposed: {str(error).rstrip('.')}.")
+            continue
+        proposals.append(
+            replace(
+                proposal,
+                id=final[proposal.id],
+                requires=tuple(final[required] for required in proposal.requires),
+                current_ddl=edited.current_ddl,
+                ddl=edited.ddl,
+                needs=edited.needs,
+            )
+        )
+    return replace(finding, proposals=tuple(proposals), help=" ".join(remarks))

@@ -1,0 +1,61 @@
+"""A UUID spelt out as text."""
+
+from collections.abc import Iterator
+
+from idlint.checks import proposals
+from idlint.checks.rule import Rule, Subject
+from idlint.evidence import names
+from idlint.model.edits import BinaryUuid
+from idlint.model.evidence import Confidence, Key
+from idlint.model.finding import Finding, ProposalKind, Severity
+from idlint.model.schema import Column, Kind
+
+_TEXT_SIZES = (32, 36)
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    table = subject.table
+    for name in dict.fromkeys(part.column for index in table.unique_indexes for part in index.parts):
+        column = table.column(name) if name else None
+        if column is None or not (found := _text_size(column, subject.key(column.name))):
+            continue
+        size, confidence = found
+        advice = (
+            f"Store {column.name}, and the columns that refer to it, as 16 bytes. Every query that binds,"
+            " compares or returns one must convert it."
+        )
+        yield subject.finding(
+            f"{table.name}.{column.name} spends {size} characters on a 16-byte id",
+            (column.name,),
+            column.location,
+            proposals.propose(
+                table,
+                ProposalKind.BINARY_UUID,
+                BinaryUuid(column.name),
+                title="16 bytes",
+                advice=advice,
+                detail=column.name,
+                breaks=True,
+            ),
+            confidence=confidence,
+            label=proposals.cite(key) if (key := subject.key(column.name)).generator else column.type,
+            evidence=key.evidence,
+        )
+
+
+def _text_size(column: Column, key: Key) -> tuple[int, Confidence] | None:
+    if column.kind is not Kind.TEXT or key.copies or key.conflict or (key.stays_random and not key.exposed):
+        return None
+    size = column.size.value if column.size else None
+    if key.generator is None:
+        is_shaped = column.length == 36 and names.is_named_like_id(column) and size in (None, 36)
+        return (36, Confidence.POSSIBLE) if is_shaped and column.type.upper().startswith("CHAR") else None
+    if key.confidence is Confidence.POSSIBLE:
+        return None
+    if key.generator.is_uuid and size in (None, *_TEXT_SIZES):
+        return size or (32 if column.length == 32 else 36), key.confidence
+    is_hex = key.generator.name == "random" and size == 32 and "hex" in (column.default or "").lower()
+    return (32, key.confidence) if is_hex else None
+
+
+RULE = Rule("text-uuid", Severity.WARNING, check, speculative=(ProposalKind.BINARY_UUID,))

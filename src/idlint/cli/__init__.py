@@ -1,0 +1,29 @@
+"""The command line. Commands hold no logic: each makes Options, calls the pipeline, and prints."""
+
+import signal
+import sys
+from types import FrameType
+
+from idlint.errors import IdlintError
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        from idlint.cli.app import app
+
+        app(prog_name="idlint")
+    except IdlintError as error:
+        from idlint.cli.console import tell
+
+        tell(f"idlint: {error}")
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _terminate(number: int, _frame: FrameType | None) -> None:
+    """Unwind, so that a cancelled CI job leaves no temporary files or processes."""
+    sys.exit(128 + number)

@@ -1,0 +1,58 @@
+"""A line of the user's file with a caret under it, as a compiler shows it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from idlint.model.location import Location
+from idlint.report.lines import WIDTH, Line, Span, paragraph, width
+from idlint.report.visible import visible
+
+_GUTTER = "blue"
+
+
+def place(location: Location, root: Path, cwd: Path, *, column: bool = False) -> str:
+    """`path:line`, relative to the working directory so that a terminal can open it."""
+    path = location.path
+    if cwd != root and cwd.is_relative_to(root) and not path.startswith("<") and not Path(path).is_absolute():
+        path = Path(os.path.relpath(root / path, cwd)).as_posix()
+    return visible(f"{path}:{location.line}" + (f":{location.column}" if column else ""))
+
+
+def excerpt(location: Location, shown_as: str, label: str, style: str) -> Iterator[Line]:
+    number = str(location.line)
+    margin = " " * len(number)
+    bar = Span(f"{margin} | ", _GUTTER)
+    yield [Span(f"{margin}--> ", _GUTTER), Span(shown_as)]
+    if not location.text:
+        yield from paragraph([bar], label, style) if label else ()
+        return
+    before, marked, after = _window(location, WIDTH - len(bar.text))
+    yield [bar]
+    yield [Span(f"{number} | ", _GUTTER), Span(before + marked + after)]
+    carets = " " * width(before) + "^" * max(1, width(marked))
+    if len(bar.text) + len(carets) + 1 + width(label) <= WIDTH:
+        yield [bar, Span(f"{carets} {visible(label)}", style)]
+    else:
+        yield [bar, Span(carets, style)]
+        first, *others = paragraph([bar], label, style)
+        yield first
+        yield from ([bar, Span(line[0].text.lstrip(), style)] for line in others)
+
+
+def _window(location: Location, room: int) -> tuple[str, str, str]:
+    """The text before, in and after the span, cut down to the room that there is."""
+    start = location.column - 1
+    pieces = (
+        location.text[:start],
+        location.text[start : start + location.length],
+        location.text[start + location.length :],
+    )
+    before, marked, after = (visible(piece.replace("\t", "    ")) for piece in pieces)
+    marked = marked[: room // 2] + "..." if len(marked) > room // 2 + 3 else marked
+    after = after.rstrip()
+    if width(before + marked + after) > room and width(before + marked) > room - 20:
+        before = "..." + before[-(room - 23 - len(marked)) :]
+    if width(before + marked + after) > room:
+        after = after[: max(0, room - 3 - width(before + marked))] + "..."
+    return before, marked, after

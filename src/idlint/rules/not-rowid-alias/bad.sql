@@ -1,0 +1,1 @@
+CREATE TABLE sample (id INT PRIMARY KEY NOT NULL, reading INTEGER);

@@ -1,0 +1,4 @@
+CREATE TABLE article (
+  slug TEXT PRIMARY KEY,
+  body TEXT NOT NULL -- idlint: bytes=1500
+) WITHOUT ROWID;

@@ -1,0 +1,3 @@
+CREATE TABLE contact (id INTEGER PRIMARY KEY, email TEXT, name TEXT);
+CREATE INDEX contact_email_name ON contact (email, name);
+CREATE INDEX contact_email ON contact (email);

@@ -1,0 +1,7 @@
+CREATE TABLE team (id INTEGER PRIMARY KEY, name TEXT);
+CREATE TABLE invoice (
+  id INTEGER PRIMARY KEY,
+  team_id INTEGER NOT NULL REFERENCES team ON DELETE CASCADE,
+  cents INTEGER
+);
+CREATE INDEX invoice_team ON invoice (team_id);

@@ -1,0 +1,4 @@
+CREATE TABLE word_count (
+  word TEXT PRIMARY KEY NOT NULL,
+  seen INTEGER NOT NULL
+);

@@ -1,0 +1,50 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import idlint
+
+CASES = Path(__file__).parent / "cases"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_cache(tmp_path_factory):
+    """No test reads or fills the developer's cache, or depends on their terminal settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("IDLINT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("NO_COLOR", raising=False)
+        patch.delenv("FORCE_COLOR", raising=False)
+        yield
+
+
+class Folder:
+    """A project on disk, and the ways in which a user checks it."""
+
+    def __init__(self, root):
+        self.root = root
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="")
+        return path
+
+    def check(self, sql, **options):
+        """The Report for one schema file, unmeasured unless asked."""
+        self.write("schema.sql", sql)
+        return idlint.check("schema.sql", **{"cwd": self.root, "bench": False, **options})
+
+    def run(self, *arguments, **keywords):
+        command = [sys.executable, "-m", "idlint", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.root, capture_output=True, encoding="utf-8", **keywords)
+
+    def json(self, *arguments):
+        return json.loads(self.run("check", *arguments, "--format", "json").stdout)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path)
