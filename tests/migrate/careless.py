@@ -60,7 +60,7 @@ def copy_of(source: apsw.Connection) -> apsw.Connection:
 
 def ddl_in(db: apsw.Connection) -> str:
     shadows = "SELECT name FROM pragma_table_list WHERE type = 'shadow'"
-    query = f"SELECT sql FROM sqlite_schema WHERE sql NOT NULL AND name NOT GLOB 'sqlite_*' AND name NOT IN ({shadows})"
+    query = f"SELECT sql FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*' AND name NOT IN ({shadows})"
     return "".join(f"{sql};\n" for (sql,) in db.execute(query))
 
 

@@ -1,4 +1,4 @@
-"""What the application's own files say about a migration: how it will be run, and which queries it affects."""
+"""What the application's own files say about a migration: how it is run, and which queries it affects."""
 
 import re
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.read.text import read_text
 
-_SUFFIXES = frozenset(
-    ".c .cc .cjs .cpp .cs .dart .ex .exs .go .java .js .jsx .kt .mjs .php .py .rb .rs .scala .sql .sq .swift"
-    " .ts .tsx .env .properties .toml .yaml .yml".split()
-)
+_ENDINGS = """
+.c .cc .cjs .cpp .cs .dart .ex .exs .go .java .js .jsx .kt .mjs .php .py .rb .rs .scala .sql .sq .swift .ts
+.tsx .properties .toml .yaml .yml
+"""
+_SUFFIXES = tuple(_ENDINGS.split())
 _LARGEST_FILE = 2**20
 _MOST_PLACES = 12
 _KEYS_ON = r"""(?i)(?:foreign[_ ]?keys|\b_fk)["']?\s*[=(:,]\s*["']?(?:on|1|true|yes)\b"""
@@ -58,7 +59,7 @@ class Application:
             if dropped := [c.name for c in old.columns if not new.find_column(c.name)]:
                 yield f"No query may name {old.name}.{', '.join(dropped)} any more." + self._places(any_query)
             if added := [c.name for c in new.columns if not old.find_column(c.name)]:
-                what = f"{old.name} gains {', '.join(added)}: SELECT * and INSERT with no column list must change."
+                what = f"{old.name} gains {', '.join(added)}: change SELECT * and positional INSERTs."
                 yield what + self._places(rf"\*\s+from\s+{name}|\binto\s+{name}\s+(?:values|select)\b")
 
     def _places(self, pattern: str) -> str:
@@ -78,9 +79,7 @@ class Application:
         return [
             (name, self._read(name))
             for name in self._project.files()
-            if (PurePosixPath(name).suffix or PurePosixPath(name).name) in _SUFFIXES
-            and name not in own
-            and not name.startswith(f"{self._schema.path}/")
+            if name.endswith(_SUFFIXES) and name not in own and not name.startswith(f"{self._schema.path}/")
         ]
 
     def _named(self, *names: str) -> Iterator[str]:

@@ -61,7 +61,8 @@ def _require_declared_references(
             if parent and (parent in changed or is_converted) and not (is_converted and parent in converted):
                 target = ".".join(parent)
                 raise RefusedError(
-                    f"{table.name}.{column.name} ({column.location}) looks like a reference to {target}, but has no"
-                    f" foreign key. Say what it is: `-- idlint: references={target}` or `references=none` on its"
-                    f" line, or `references` under [tables.{table.name}.columns.{column.name}] in idlint.toml."
+                    f"{table.name}.{column.name} ({column.location}) looks like a reference to {target},"
+                    f" but has no foreign key. Say what it is: `-- idlint: references={target}` or"
+                    " `references=none` on its line, or `references` under"
+                    f" [tables.{table.name}.columns.{column.name}] in idlint.toml."
                 )

@@ -11,6 +11,7 @@ from idlint.migrate.numbering import next_name
 from idlint.migrate.runners import CONVENTIONS
 from idlint.model.layout import Runner
 from idlint.model.schema import Schema
+from idlint.read.dialects import named_in
 from idlint.read.project import Project
 from idlint.read.text import TextFormat, text_format
 
@@ -48,13 +49,17 @@ def add_migration(project: Project, schema: Schema, migration: Migration, up: st
 def _files(schema: Schema, migration: Migration, up: str, last: Path, title: str) -> dict[Path, str]:
     runner, conventions = schema.layout.runner, CONVENTIONS[schema.layout.runner]
     down = text.down_section(migration, conventions, schema.dialect)
-    entry = last.parent if runner is Runner.DIESEL else last
+    has_folders = last.name in ("up.sql", "migration.sql")
+    entry = last.parent if has_folders else last
     others = [path.name for path in entry.parent.iterdir()]
     stem = next_name(entry.name, others, title)
-    if runner is Runner.DIESEL:
-        files = {"up.sql": up, "down.sql": down}
-        files |= {"metadata.toml": "run_in_transaction = false\n"} if migration.outside_transaction else {}
+    if has_folders:
+        files = {"up.sql": up, "down.sql": down} if last.name == "up.sql" else {last.name: up}
+        if runner is Runner.DIESEL and migration.outside_transaction:
+            files["metadata.toml"] = "run_in_transaction = false\n"
         return {entry.parent / stem / name: content for name, content in files.items()}
+    # One folder can serve several dialects: 1_init.sqlite.sql.
+    stem += "".join(f".{part}" for part in last.name.split(".")[1:-1] if named_in(part))
     if conventions.down:
         files = {f"{stem}.sql": f"{up}\n{down}"}
     elif re.search(r"\.up\.+sql$", last.name, re.IGNORECASE):

@@ -62,7 +62,7 @@ def _section(
                 f"The schema holds the text {found[0].strip()!r}, which the runner would obey."
             )
     if dialect is Dialect.SQLITE:
-        # Savepoints and pragmas belong to a connection, and a runner may take one from its pool for each piece.
+        # Savepoints and pragmas belong to a connection, and a runner may use another for each piece.
         body = _enclosed(render(steps, conventions.separator), conventions)
     elif conventions.begin:
         # A server takes one statement at a time.

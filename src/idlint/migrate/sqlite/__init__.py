@@ -98,4 +98,4 @@ def _notes(script: Script) -> Iterator[str]:
     if not script.analysed:
         yield "If the database keeps statistics, run ANALYZE afterwards."
     if script.difference.before.stubs.functions or script.difference.before.stubs.collations:
-        yield "Run it on a connection with the application's own functions and collations; the rehearsal imitated them."
+        yield "Its connection needs the application's functions and collations. The rehearsal imitated them."

@@ -40,7 +40,8 @@ def same_definitions(difference: Difference, pairs: Sequence[TablePair], frame: 
     WHERE instr(s, '/*') BETWEEN 1 AND instr(s, '*/') - 2),
   b(t, s) AS (SELECT t, s FROM a WHERE instr(s, '/*') NOT BETWEEN 1 AND instr(s, '*/') - 2
     UNION ALL SELECT t, substr(s, 1, instr(s, '--') - 1)
-      || substr(s, instr(s, '--') + instr(substr(s, instr(s, '--')), char(10)) - 1) FROM b WHERE instr(s, '--'))
+      || substr(s, instr(s, '--') + instr(substr(s, instr(s, '--')), char(10)) - 1) FROM b
+    WHERE instr(s, '--'))
   SELECT t AS owner, {stripped} AS definition
   FROM b WHERE NOT instr(s, '--')""",
         "The live definitions, without comments, blanks and quotes, must be those that were planned for.",
@@ -111,6 +112,6 @@ def has_index(table: str, index: Index) -> str:
     return (
         f'EXISTS (SELECT 1 FROM pragma_index_list({literal(table)}) AS i WHERE i."unique" = {index.unique:d}'
         f" AND i.partial = {index.where is not None:d}{named}\n"
-        "    AND (SELECT group_concat(ifnull(name, '') || ' ' || coll) FROM pragma_index_xinfo(i.name) WHERE key)"
-        f" = {literal(terms)} COLLATE NOCASE)"
+        "    AND (SELECT group_concat(ifnull(name, '') || ' ' || coll) FROM pragma_index_xinfo(i.name)"
+        f" WHERE key)\n    = {literal(terms)} COLLATE NOCASE)"
     )

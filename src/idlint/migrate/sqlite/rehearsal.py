@@ -37,7 +37,7 @@ class Database:
 
 
 def rehearse(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
-    """Run the scripts one after another, and describe the first. Raises RefusedError if any fails or loses."""
+    """Run the scripts in turn, and describe the first. Raises RefusedError if any fails or loses data."""
     try:
         with tempfile.TemporaryDirectory(prefix="idlint-") as folder, Worker() as worker:
             _require_room(Path(folder), database)
@@ -67,13 +67,19 @@ def _run(scripts: Sequence[Script], database: Database | None, path: Path) -> Re
                 db.pragma("temp_store", "FILE")
             else:
                 stage.generate(db, first.difference, _changed(first))
-            # Only now: a trigger that never ends, which only the filling can fire, must look like no progress.
-            db.set_progress_handler(lambda: bool(emit(None)), _STEPS_BETWEEN_SIGNS)  # type: ignore[func-returns-value]
+            # Not before: filling fires triggers, and one that never ends must not pass for progress.
+            db.set_progress_handler(_show_progress, _STEPS_BETWEEN_SIGNS)
             db.pragma("cache_size", -_CACHE_KIB)
             db.pragma("foreign_keys", True)
-            return [_perform(db, script, database, path) for script in scripts][0]  # noqa: RUF015
+            rehearsals = [_perform(db, script, database, path) for script in scripts]
+            return rehearsals[0]
     except (apsw.Error, MemoryError, UnicodeDecodeError) as error:
         raise RefusedError(_explain(error, database)) from None
+
+
+def _show_progress() -> bool:
+    emit(None)
+    return False
 
 
 def _changed(script: Script) -> list[str]:
