@@ -19,7 +19,7 @@ from idlint.read.versions import version_of
 
 
 def sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[], Path]) -> list[SchemaSource]:
-    """Each schema once. `scratch` gives a new file name, for a copy of a stream that can be read only once."""
+    """Each schema once. `scratch` gives a new file name, for the copy of a stream."""
     project = selector.project
     sources: list[SchemaSource] = []
     plain: list[Path] = []
@@ -28,7 +28,8 @@ def sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[], 
         mode = stat.S_IFIFO if name == STDIN else _mode(selector, path, name)
         if stat.S_ISDIR(mode):
             sources += _in_folder(selector, path, name)
-        elif not stat.S_ISREG(mode):
+        # /dev/stdin and /dev/fd/3 would mean something else in the Worker.
+        elif not stat.S_ISREG(mode) or path.as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/")):
             copy = _copied(path, name, scratch())
             sources.append(_database(copy, name) or selector.one(copy, name, Runner.STDIN))
         elif database := _database(path, name):
@@ -65,7 +66,7 @@ def _in_folder(selector: Selector, folder: Path, name: str) -> list[SchemaSource
 
 
 def _around(selector: Selector, file: Path) -> list[SchemaSource]:
-    """The migration folder by which a file is judged, unless it is a schema that only happens to lie there."""
+    """The migration folder by which a file is judged, unless it is a schema that only lies there."""
     around = selector.around(file)
     if holding := [source for source in around if file in source.files]:
         return holding

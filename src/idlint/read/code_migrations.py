@@ -27,7 +27,7 @@ _LANGUAGES = {
     ".php": "PHP",
     ".cs": "C#",
 }
-_DDL = r"(?i)\b(?:create|alter|drop)\s+(?:unique\s+)?(?:table|index)\b|\b(?:create|alter|drop)_?(?:table|index)\("
+_DDL = r"(?i)\b(?:create|alter|drop)(?:\s+(?:unique\s+)?(?:table|index)\b|_?(?:table|index)\()"
 _FOR_WANT_OF_SOMETHING = r"no such (?:table|column|index)|has no column named"
 
 

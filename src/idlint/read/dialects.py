@@ -17,9 +17,9 @@ _NAMES = {
     **dict.fromkeys(("mysql", "mysql8", "mariadb", "maria", "tidb"), _MYSQL),
     **dict.fromkeys(("postgres", "postgresql", "pg", "pgsql", "psql", "supabase", "neon"), _POSTGRES),
 }
-_OTHER_NAMES = frozenset(
-    "bigquery cassandra clickhouse cockroach cockroachdb crdb db2 derby duckdb firebird h2 hive hsqldb mssql "
-    "oracle redshift snowflake spanner sqlserver tsql".split()
+_OTHER_NAME = (
+    r"bigquery|cassandra|clickhouse|cockroach(?:db)?|crdb|db2|derby|duckdb|firebird|h2|hive|hsqldb|mssql"
+    r"|oracle|redshift|snowflake|spanner|sqlserver|tsql"
 )
 _OTHER_SIGNS = {
     "ClickHouse": ("mergetree ", " lowcardinality ( ", " engine = kafka ", " datetime64 ( "),
@@ -28,59 +28,60 @@ _OTHER_SIGNS = {
     "Cassandra": (" create keyspace ", " with clustering order "),
 }
 
-# A sign is a run of tokens, spelt as `Survey.words` has them, and counts once however often it occurs. A strong
-# one is an error in the other engines. SQLite takes any word for a type, so most types are only weak signs.
-_STRONG, _NAMED, _WEAK, _DRIVER = 4, 5, 1, 2
+# What a sign weighs; what a dialect's name in the path does; and a driver among the dependencies.
+_STRONG, _FAIR, _WEAK, _NAMED, _DRIVER = 4, 2, 1, 5, 2
+# A sign is a run of tokens, spelt as in `Survey.words`, and counts once however often it occurs. A strong one
+# is an error in the other engines. SQLite takes any word for a type, so most types count for less.
 _SIGNS = (
     (
         (_SQLITE,),
         _STRONG,
-        "autoincrement|without rowid|; pragma|create virtual table|collate nocase|insert or|randomblob (|"
-        "strftime (|datetime ( '|unixepoch (|julianday (|) strict|sqlite_sequence|sqlite_master|sqlite_schema|"
-        "raise ( abort|on conflict replace|on conflict ignore|create table [|create table if not exists [",
+        "autoincrement|without rowid|; pragma|create virtual table|collate nocase|insert or|"
+        "randomblob (|strftime (|datetime ( '|unixepoch (|julianday (|) strict|sqlite_sequence|"
+        "sqlite_master|sqlite_schema|raise ( abort|on conflict replace|on conflict ignore|"
+        "create table [|create table if not exists [",
     ),
     (
         (_MYSQL,),
         _STRONG,
-        "auto_increment|engine =|engine innodb|default charset|character set|/*!|; delimiter|unique key|, key `|"
-        "on update current_timestamp|uuid_to_bin (|enum ( '|modify column|change column|modify `|add key|add index|"
-        "drop foreign key|drop primary key|rename table|insert ignore|on duplicate key|comment '|lock tables|"
-        "algorithm =|lock = none|, index (|, key (|utf8mb4",
+        "auto_increment|) engine|= innodb|default charset|character set|/*!|; delimiter|unique key|"
+        ", key `|on update current_timestamp|uuid_to_bin (|enum ( '|modify column|change column|"
+        "modify `|add key|add index|drop foreign key|drop primary key|rename table|insert ignore|"
+        "on duplicate key|comment '|lock tables|algorithm =|lock = none|, index (|, key (|utf8mb4|"
+        "default uuid (|default uuid_v7 (|default uuid_v4 (|default sys_guid (",
     ),
     (
         (_POSTGRES,),
         _STRONG,
-        "::|create extension|create type|create sequence|create domain|alter table only|comment on|owner to|"
-        "plpgsql|do $$|as identity|default gen_random_uuid (|default uuid_generate_v4 (|default uuidv7 (|"
-        "default uuid_generate_v7 (|default uuid_generate_v1mc (|default nextval (|using gin|using gist|"
-        "index concurrently|row level security|partition of|from stdin|pg_catalog|table public .|text [ ]|"
-        "nulls not distinct|unlogged table|set data type|bigserial|smallserial|serial primary key|) include (|"
-        "using btree (|using hash (|using brin|using index|exclude using|uuid [ ]|integer [ ]|int [ ]",
+        "::|create extension|create type|create sequence|create domain|alter table only|comment on|"
+        "owner to|plpgsql|do $$|as identity|default gen_random_uuid (|default uuid_generate_v4 (|"
+        "default uuidv7 (|default uuid_generate_v7 (|default uuid_generate_v1mc (|default nextval (|"
+        "using gin|using gist|index concurrently|row level security|partition of|from stdin|"
+        "pg_catalog|table public .|text [ ]|nulls not distinct|unlogged table|set data type|bigserial|"
+        "smallserial|serial primary key|) include (|using btree (|using hash (|using brin|using index|"
+        "exclude using|uuid [ ]|integer [ ]|int [ ]|as enum",
     ),
     (
         (_MYSQL, _POSTGRES),
         _STRONG,
-        "default now (|add constraint|add primary key|add foreign key|add unique|create database|create schema|"
-        "default current_timestamp (|create or replace|create function|create procedure|partition by range|"
-        "partition by hash|partition by list|alter column|add column if not exists",
+        "default now (|add constraint|add primary key|add foreign key|add unique|create database|"
+        "create schema|default current_timestamp (|create or replace|create function|create procedure|"
+        "partition by range|partition by hash|partition by list|alter column|add column if not exists",
     ),
-    ((_MYSQL,), _STRONG, "default uuid (|default uuid_v7 (|default uuid_v4 (|default sys_guid ("),
-    (
-        (_MYSQL,),
-        2 * _WEAK,
-        "binary ( 16 )|varbinary (|longtext|mediumtext|longblob|mediumblob|datetime ( 6 )",
-    ),
-    ((_POSTGRES,), 2 * _WEAK, "bytea|timestamptz|with time zone|without time zone|citext|tsvector"),
+    ((_MYSQL,), _FAIR, "binary ( 16 )|varbinary (|longtext|mediumtext|longblob|mediumblob|datetime ( 6 )"),
+    ((_POSTGRES,), _FAIR, "bytea|timestamptz|with time zone|without time zone|citext|tsvector"),
     ((_MYSQL,), _WEAK, "unsigned|tinyint (|int ( 11 )|datetime ( 3 )|default ( uuid ("),
     (
         (_POSTGRES,),
         _WEAK,
         "jsonb|uuid primary key|uuid not null|uuid references|character varying|serial not null",
     ),
-    ((_SQLITE, _MYSQL), 2 * _WEAK, "`|blob|datetime"),
+    ((_SQLITE, _MYSQL), _FAIR, "`|blob|datetime"),
     ((_SQLITE, _POSTGRES), _WEAK, 'text primary key|text not null primary key|table "'),
     ((_SQLITE,), _WEAK, "integer primary key"),
 )
+# `KEY name (column)`, as against a column called `key` whose type has a length.
+_INLINE_INDEX = r", (?:key|index) \w+ \( [a-z`]"
 _DRIVERS = {
     _SQLITE: r"sqlite|libsql|d1_databases",
     _MYSQL: r"mysql|mariadb",
@@ -107,8 +108,8 @@ def other_engine(name: str, surveys: Iterable[Survey]) -> str | None:
     for part in reversed(name.split("/")):
         if named_in(part):
             return None
-        if others := _OTHER_NAMES.intersection(_words(part)):
-            return min(others)
+        if other := next((word for word in _words(part) if re.fullmatch(_OTHER_NAME, word)), None):
+            return other
     return None
 
 
@@ -139,7 +140,8 @@ def _words(part: str) -> list[str]:
 def _scores(name: str, surveys: Iterable[Survey]) -> Counter[Dialect]:
     words = "".join(f" ;{found.words}" for found in surveys)
     present = set(words.split())
-    scores = Counter(dict.fromkeys(Dialect, 0))
+    scores = Counter(dict.fromkeys((_SQLITE, _POSTGRES, _MYSQL), 0))
+    scores[_MYSQL] += _STRONG if re.search(_INLINE_INDEX, words) else 0
     for dialects, weight, signs in _SIGNS:
         count = sum(present.issuperset(sign.split()) and f" {sign} " in words for sign in signs.split("|"))
         scores.update(dict.fromkeys(dialects, weight * count))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from idlint.model.layout import Runner
 from idlint.read.layouts import is_sql
 from idlint.read.project import Project
 from idlint.read.selection import Selector
@@ -18,7 +19,10 @@ _NOT_THE_PROJECTS = (
 )
 _ILLUSTRATIONS = r"(?:.*[-_.])?(?:examples?|samples?|demos?|docs?|documentation|tutorials?)"
 _NOT_A_SCHEMA = r"(?:^|[-_. ])(?:tests?|spec|fixtures?|seeds?|query|queries)(?:[-_. ]|$)"
-_SUPERSEDED = r"(?:^|[-_. /])(?:old|legacy|archived?|backups?|bak|previous|upgrades?|updates?|patch(?:es)?|v?\d+)(?=[-_. /]|$)"
+_SUPERSEDED = (
+    r"(?:^|[-_. ])(?:old|legacy|archived?|backups?|bak|previous|upgrades?|updates?|patch(?:es)?|v?\d+)"
+    r"(?=[-_. ]|$)"
+)
 
 
 def discover(selector: Selector, top: Path) -> list[SchemaSource]:
@@ -82,7 +86,7 @@ def _schema_files(selector: Selector, files: list[Path]) -> Iterator[Path]:
 def _latest(selector: Selector, files: list[Path]) -> list[Path]:
     """Among versions of a schema, the one with the highest number."""
     whole = [file for file in files if selector.surveyor.stand_alone([file])]
-    return sorted(whole, key=lambda file: [int(part[:30]) for part in re.findall(r"\d+", file.name)])[-1:]
+    return sorted(whole, key=lambda file: _numbers(file.name))[-1:]
 
 
 def _without_copies(selector: Selector, sources: list[SchemaSource]) -> list[SchemaSource]:
@@ -98,6 +102,8 @@ def _without_copies(selector: Selector, sources: list[SchemaSource]) -> list[Sch
         shared = len(own & tables[other.path])
         if _is_superseded(source, other):
             return 2 * shared >= len(own) or not whole[source.path]
+        if source.layout.runner is Runner.NUMBERED and "migrat" not in source.path.lower():
+            return own < tables[other.path]  # Scripts that take some of its tables up or down.
         is_dump = other.layout.is_migrations and not source.layout.is_migrations
         return is_dump and shared >= 0.75 * len(own) and _same_package(source, other)
 
@@ -105,11 +111,17 @@ def _without_copies(selector: Selector, sources: list[SchemaSource]) -> list[Sch
 
 
 def _is_superseded(source: SchemaSource, other: SchemaSource) -> bool:
-    """Whether a source lies in a folder for old things, and the other does not."""
+    """Whether a source lies in a folder for old things and the other does not, or has the lower version."""
+    if re.sub(r"\d+", "0", source.path) == re.sub(r"\d+", "0", other.path):
+        return _numbers(source.path) < _numbers(other.path) and not source.layout.is_migrations
     own, others = (set(each.path.lower().split("/")) for each in (source, other))
     return any(re.search(_SUPERSEDED, part) for part in own - others) and not any(
         re.search(_SUPERSEDED, part) for part in others - own
     )
+
+
+def _numbers(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d{1,30}", name)]
 
 
 def _same_package(dump: SchemaSource, migrations: SchemaSource) -> bool:

@@ -18,7 +18,6 @@ class Intake:
     def __init__(self) -> None:
         self._annotations: list[Annotation] = []
         self._unchecked: list[Unchecked] = []
-        self._unlisted = 0
         #: Words that may name a table about which a statement was held back.
         self._doubted: set[str] = set()
 
@@ -38,10 +37,9 @@ class Intake:
                 yield statement
 
     def report(self, problem: Unchecked) -> None:
+        # Far more than are listed, since many may later be folded into one; but not without end.
         if len(self._unchecked) < 100 * MOST_UNCHECKED:
             self._unchecked.append(problem)
-        else:
-            self._unlisted += 1
 
     def complete(self, schema: Schema) -> Schema:
         return replace(

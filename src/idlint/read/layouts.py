@@ -34,12 +34,15 @@ class Series:
 
 
 def is_sql(name: str) -> bool:
-    return name.lower().endswith(".sql") and not name.startswith("._")
+    return name.lower().endswith((".sql", ".ddl", ".psql")) and not name.startswith("._")
 
 
 def is_step(file: Path) -> bool:
     """Whether a file's folder is one step in a series, and not a series itself."""
-    return file.name in (*_STEP_FILES, "down.sql") or re.match(r"[vV]?\d", file.parent.name) is not None
+    return (
+        file.name in (*_STEP_FILES, "down.sql")
+        or re.match(r"[vV]?\d+(?![^\W_])", file.parent.name) is not None
+    )
 
 
 def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series]:
@@ -67,7 +70,8 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series
 
 def _list(folder: Path) -> tuple[list[Path], list[Path]]:
     """The SQL files that have a version, in their name or their folder's; and the folder's other ones."""
-    numbered, others = [], []
+    numbered: list[Path] = []
+    others: list[Path] = []
     for entry in _entries(folder):
         path = folder / entry.name
         if is_sql(entry.name) and entry.is_file():
@@ -149,6 +153,9 @@ def _look_like_migrations(name: str, files: Sequence[Path], surveyor: Surveyor) 
     """For numbered files that bear no runner's mark."""
     if "migrat" in "/".join(name.lower().split("/")[-3:]) or any(".up." in file.name for file in files):
         return True
+    # Numbered folders are as often lessons or services, unless one builds on another.
+    if len({file.parent for file in files}) > 1 and not any(surveyor(file).needs for file in files):
+        return False
     return len(files) > 1 and surveyor.stand_alone(files) and not _are_snapshots(files, surveyor)
 
 

@@ -37,7 +37,8 @@ class Project:
         # A link keeps its own name where it can: that is the name which the user and git know.
         plain = Path(os.path.normpath(self.root / path))
         if not plain.is_relative_to(self.root):
-            plain = Path(os.path.realpath(plain.parent), plain.name)
+            real = Path(os.path.realpath(plain.parent), plain.name)
+            plain = real if real.is_relative_to(self.root) else plain
         return (plain.relative_to(self.root) if plain.is_relative_to(self.root) else plain).as_posix()
 
     def path(self, name: str) -> Path:

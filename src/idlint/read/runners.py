@@ -9,12 +9,6 @@ from idlint.read.project import Project
 from idlint.read.survey import Survey
 from idlint.read.versions import is_flyway_style, number_of
 
-_DEPENDENCIES = (
-    ("wrangler", "d1_databases", Runner.D1),
-    ("Cargo.toml", "sqlx", Runner.SQLX),
-    ("go.mod", "golang-migrate", Runner.GOLANG_MIGRATE),
-)
-
 
 def evident_runner(
     project: Project, folder: Path, files: Sequence[Path], surveys: Iterable[Survey]
@@ -43,19 +37,18 @@ def evident_runner(
 
 def likely_runner(project: Project, folder: Path, files: Sequence[Path]) -> Runner:
     """For plainly numbered files, what the nearest build files depend on."""
-    has_up_files = any(".up." in file.name for file in files)
-    # Both sqlx and golang-migrate want a whole number and an underscore.
-    fits = all(file.name.partition("_")[0].isdigit() for file in files)
-    in_rust = False
-    for name, text in manifests(project, folder) if fits else ():
-        for manifest, dependency, runner in _DEPENDENCIES:
-            if name.startswith(manifest) and dependency in text:
-                if runner is not Runner.GOLANG_MIGRATE or has_up_files:
-                    return runner
+    # All three want a whole number and an underscore.
+    if not all(file.name.partition("_")[0].isdigit() for file in files):
+        return Runner.NUMBERED
+    for name, text in manifests(project, folder):
+        if name.startswith("wrangler") and "d1_databases" in text:
+            return Runner.D1
         # A workspace's own manifest lists what any member uses, so only the nearest one counts.
-        if in_rust := name == "Cargo.toml":
+        if name == "Cargo.toml":
+            return Runner.SQLX if "sqlx" in text else Runner.NUMBERED
+        if name == "go.mod":
             break
-    return Runner.GOLANG_MIGRATE if has_up_files and fits and not in_rust else Runner.NUMBERED
+    return Runner.GOLANG_MIGRATE if any(".up." in file.name for file in files) else Runner.NUMBERED
 
 
 def _flyway_or_refinery(project: Project, folder: Path, names: set[str]) -> Runner:

@@ -37,7 +37,7 @@ class Selector:
 
     def around(self, file: Path) -> list[SchemaSource]:
         """The schemas of the migration folder that a file lies in."""
-        if is_step(file) and (outer := self.folder(file.parent.parent)):
+        if file.parent != self.project.root and is_step(file) and (outer := self.folder(file.parent.parent)):
             # A folder such as `v2` may just as well hold a series of its own.
             is_in_outer = any(file.parent == other.parent for source in outer for other in source.files)
             if is_in_outer:

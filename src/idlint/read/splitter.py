@@ -138,7 +138,7 @@ class Splitter:
                 end = cursor.length
 
     def _skip_token(self) -> None:
-        """Pass a quoted run that crosses chunks, a version comment, or a character that only looked special."""
+        """Pass a quote that crosses chunks, a version comment, or a character that only looked special."""
         cursor = self._cursor
         if cursor.peek(self._comment):
             self._skip_comment()

@@ -16,8 +16,12 @@ from idlint.sql.tokens import Token, TokenKind, scan
 
 #: A line longer than this was written by a program, and is no use as an excerpt.
 _LONGEST_EXCERPT = 2000
-_ANNOTATION = r"(?im)(?:^|--|#|/\*)[ \t*!-]*(idlint[ \t]*:)(.*?)(?:\*/|-->[ \t]*statement-breakpoint|$)"
+_ANNOTATION = r"(?im)(?:^|--|#|/\*)[ \t*!-]{0,80}(idlint[ \t]*:)(.*?)(?:\*/|-->[ \t]*statement-breakpoint|$)"
 _ROWS = r"\b(?:INSERT|REPLACE)\b.*\bVALUES\b"
+_DEFINITION = (
+    r"\Z|(?:CREATE|ALTER|DROP|RENAME|COMMENT|PRAGMA|ATTACH|VACUUM|USE|DO|CALL|PREPARE|EXECUTE)\b"
+    r"|\S{1,40}\s+(?:UNIQUE\s+)?(?:TABLE|INDEX|VIEW|TRIGGER)\b"
+)
 _INCLUDE = r"(?i)(?:\.read|\\ir?|\\include(?:_relative)?|\\\.|source)\s+(\S.*?);?$"
 _DATA_WORDS = frozenset(
     {"INSERT", "REPLACE", "UPDATE", "DELETE", "WITH", "SELECT", "VALUES", "COPY", "MERGE"}
@@ -43,7 +47,7 @@ class Statement:
     text: str
     dialect: Dialect
     path: str
-    #: The user's own text around the statement, the line and column where that begins, and `text`'s offset in it.
+    #: The user's own text around the statement; where that begins in the file; where `text` begins in it.
     source: str
     line: int = 1
     column: int = 1
@@ -72,6 +76,11 @@ class Statement:
         return first is not None and first[0].upper() in _DATA_WORDS
 
     @property
+    def _may_be_shown(self) -> bool:
+        """What is not known to be DDL may be the tail of an INSERT that a stray quote cut in two."""
+        return not self.holds_data and compiled(_DEFINITION).match(self.text) is not None
+
+    @property
     def location(self) -> Location:
         """Its first line."""
         return self.locate(0, len(self.text))
@@ -85,7 +94,7 @@ class Statement:
         start = self.source.rfind("\n", 0, at) + 1
         end = found if (found := self.source.find("\n", at)) >= 0 else len(self.source)
         indent = 0 if start else self.column - 1
-        shown = indent + end - start <= _LONGEST_EXCERPT and not self.holds_data
+        shown = indent + end - start <= _LONGEST_EXCERPT and self._may_be_shown
         shown = shown and not compiled(_ROWS).search(self.source, start, end)
         return Location(
             self.path,

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from idlint.errors import IdlintError
 from idlint.model.layout import Runner
+from idlint.model.schema import Dialect
+from idlint.read.templates import render
 from idlint.read.text import read_chunks
 
 _HEAD = 2**18
@@ -16,7 +18,7 @@ _WORD = r"""--[^\n]*|/\*(?!!)(?s:.*?)(?:\*/|\Z)|(?m:^)[ \t]*#[ \t#][^\n]*|(')[^'
 _QUALIFIED = r"(?:if (?:not )?exists )?(?:only )?(?:\w+ \. )?(\w+)"
 _DDL = (
     rf"create (?:unlogged |virtual )?table {_QUALIFIED}|rename (?:table \w+ )?to (\w+)"
-    rf"|(?:alter table|create (?:unique )?index (?:\w+ ){{0,5}}?on) {_QUALIFIED}"
+    rf"|(?:alter table(?! if exists)|create (?:unique )?index (?:\w+ ){{0,5}}?on) {_QUALIFIED}"
     r"| add (?:column )?(?!constraint |primary |unique |foreign |index |key )(?:if not exists )?(\w+)"
 )
 _MARKERS = {"+goose": Runner.GOOSE, "+migrate": Runner.SQL_MIGRATE, "migrate:": Runner.DBMATE}
@@ -66,9 +68,9 @@ class Surveyor:
 
 
 def survey(sql: str) -> Survey:
-    sql = sql.lower()
+    sql = render(sql, Dialect.SQLITE).lower()
     words = " " + " ".join(filter(None, map("".join, re.findall(_WORD, sql)))) + " "
-    unquoted = re.sub(r'["`\[\]] |(?<=table )\{ \{ (?:\w+ (?=")|\. )?|\$ \{ [\w -]+\} (?:\. )?', "", words)
+    unquoted = re.sub(r'["`\[\]] ', "", words)
     creates: set[str] = set()
     needs: set[str] = set()
     adds: set[str] = set()

@@ -9,9 +9,11 @@ import re
 from idlint.model.schema import Dialect
 from idlint.read.syntax import SYNTAX, compiled
 
-# Go and Jinja, Flyway and the shell, and `{#if ...}` blocks.
-TAG = r"\{\{[^{}\n]{0,300}\}\}|\{%[^%\n]{0,300}%\}|\$\{[\w.:-]{1,100}\}|\{[#/:][^{}\n]{0,300}\}"
+# Go and Jinja, Flyway and the shell, format strings, and `{#if ...}` blocks.
+TAG = r"\{\{[^{}\n]{0,300}\}\}|\{%[^%\n]{0,300}%\}|\$\{[\w.:-]{1,100}\}|\{\w{1,100}\}|\{[#/:][^{}\n]{0,300}\}"
 
+_QUOTED_NAME = rf"""(?P<mark>["`])\w{{0,100}}(?:(?:{TAG})\w{{0,100}}){{1,4}}(?P=mark)"""
+_DEEPEST_BLOCK = 100
 _CONTROL = r"\{[{%#/:][-\s#/]*(if|with|unless|range|for|else|elif|end|endif|endfor)(?:_\d+)?\b"
 _BEFORE_NAME = r"\b(?:TABLE|INDEX|VIEW|TRIGGER|EXISTS|ON|REFERENCES|INTO|FROM|JOIN|UPDATE|TO|CONSTRAINT)\s+\Z"
 _BEFORE_VALUE = r"(?:\b(?:DEFAULT|SELECT|THEN|ELSE|LIMIT|LIKE)\s+|[=<>]\s*|\w\()\Z"
@@ -19,22 +21,27 @@ _IN_DATA_STATEMENT = r"\b(?:VALUES|SELECT|SET)\b[^;]*\Z"
 
 
 def render(sql: str, dialect: Dialect) -> str:
-    if not compiled(TAG).search(sql):
+    if "{" not in sql or not compiled(TAG).search(sql):
         return sql
     syntax = SYNTAX[dialect]
-    opaque = rf"(?:{syntax.line_comment})[^\n]*|/\*.*?(?:\*/|\Z)|(?='){syntax.quoted}"
+    comment = rf"(?:{syntax.line_comment})[^\n]*|/\*.*?(?:\*/|\Z)"
+    never_closed = rf"(?!\$)(?:{syntax.opening}).*"
+    pattern = rf"(?P<template>(?:{TAG})\.?|{_QUOTED_NAME})|{comment}|{syntax.quoted}|{never_closed}"
     parts: list[str] = []
     #: For each open block, whether its present branch is left out.
     dropping: list[bool] = []
     done = 0
-    for match in compiled(rf"(?P<tag>(?:{TAG})\.?)|{opaque}").finditer(sql):
-        if not match["tag"]:
+    for match in compiled(pattern).finditer(sql):
+        if not match["template"]:
             continue
         between = sql[done : match.start()]
-        parts.append(_blank(between) if any(dropping) else between)
+        parts.append(_blank(between) if True in dropping else between)
         done = match.end()
-        if _follow_block(match[0], dropping) or any(dropping):
+        if _follow_block(match[0], dropping) or True in dropping:
             parts.append(_blank(match[0]))
+        elif mark := match["mark"]:
+            name = compiled(TAG).sub("", match[0][1:-1]) or _name_in(match[0])
+            parts.append(f"{mark}{name}{mark}".ljust(len(match[0])))
         else:
             before = sql[max(0, match.start() - 500) : match.start()]
             parts.append(_stand_in(match[0], before, sql[done : done + 1]))
@@ -55,23 +62,29 @@ def _follow_block(tag: str, dropping: list[bool]) -> bool:
         del dropping[-1:]
     elif word.startswith("el"):
         dropping[-1:] = [True]
-    else:
+    elif len(dropping) < _DEEPEST_BLOCK:
         dropping.append(False)
     return True
 
 
+def _name_in(tag: str) -> str:
+    """A call's string argument, as in `{{ table "users" }}`; else the words of the tag."""
+    argument = re.search(r'"(\w+)"', tag)
+    return argument[1] if argument else re.sub(r"\W+", "_", tag).strip("_")
+
+
 def _stand_in(tag: str, before: str, after: str) -> str:
     """What takes a tag's place, at the tag's own length."""
-    size = len(tag)
-    joins_left, joins_right = bool(re.search(r"\w\Z", before)), bool(re.match(r"\w", after))
-    argument = re.search(r'"(\w+)"', tag)
-    name = argument[1] if argument else re.sub(r"\W+", "_", tag).strip("_")
-    if joins_left and joins_right and not tag.endswith("."):
+    size, name, is_call = len(tag), _name_in(tag), '"' in tag
+    joins_left, joins_right = bool(re.match(r"\w", before[-1:])), bool(re.match(r"\w", after))
+    if tag.endswith("."):
+        return " " * size  # A schema's name.
+    if joins_left and joins_right:
         return name.center(size, "_")
-    if joins_left or joins_right or tag.endswith("."):
-        return " " * size  # An optional prefix, suffix or schema.
-    if argument or compiled(_BEFORE_NAME).search(before):
-        return name.ljust(size)
-    if compiled(_BEFORE_VALUE).search(before) or compiled(_IN_DATA_STATEMENT).search(before):
+    if not is_call and (joins_left or joins_right):
+        return " " * size  # An optional prefix or suffix.
+    if is_call or compiled(_BEFORE_NAME).search(before[-100:]):
+        return name.rjust(size) if joins_right else name.ljust(size)
+    if compiled(_BEFORE_VALUE).search(before[-100:]) or compiled(_IN_DATA_STATEMENT).search(before):
         return "1".ljust(size)
     return tag

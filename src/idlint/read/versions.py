@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-# `3_x`, `V1_2__x`, `1.21.2`, `2024-01-31-x`, `upgrade-v3`. A part counts only if it is all digits: `4_2fa` is 4.
+# `3_x`, `V1_2__x`, `1.21.2`, `2024-01-31-x`, `upgrade-v3`. A later part must be all digits: `4_2fa` is 4.
 _VERSION = (
     r"(?i)(?P<prefix>[VUBM]|(?:migrat[a-z]*|upgrade|update|patch|schema|version|db|rev)[-_. ]?v?)?"
     r"(?P<number>\d{1,30}(?:[-_.]\d{1,30}(?![^\W_]))*)"

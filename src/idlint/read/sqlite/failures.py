@@ -13,7 +13,10 @@ from idlint.read.splitter import Splitter
 from idlint.read.statements import Statement
 from idlint.read.templates import TAG
 
-_DDL_LINE = r"(?im)^[ \t]*((?:CREATE|ALTER|DROP)\s+(?:UNIQUE\s+|VIRTUAL\s+|TEMP\w*\s+)?(?:TABLE|INDEX|VIEW|TRIGGER)\b)"
+_DDL_LINE = (
+    r"(?im)^[ \t]*((?:CREATE|ALTER|DROP)\s+(?:UNIQUE\s+|VIRTUAL\s+|TEMP\w*\s+)?"
+    r"(?:TABLE|INDEX|VIEW|TRIGGER)\b)"
+)
 
 
 def is_syntax_error(error: Exception) -> bool:

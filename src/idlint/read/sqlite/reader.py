@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import apsw
@@ -19,24 +19,28 @@ from idlint.read.statements import Statement, split, split_chunks
 from idlint.read.text import read_chunks
 
 
+@dataclass(slots=True)
+class _Running:
+    """The number of the statement that the Worker last began; None while it is not at one."""
+
+    number: int | None = None
+
+    def __call__(self, number: int | None) -> None:
+        self.number = number
+
+
 def read(source: SchemaSource, worker: Worker) -> Schema:
     lost: dict[int, str] = {}
     while True:
-        running: list[int | None] = [None]
+        running = _Running()
         try:
-            return worker.call(
-                _replay,
-                source,
-                lost,
-                patience=limits.STATEMENT_SECONDS,
-                on_event=lambda number: running.__setitem__(0, number),  # noqa: B023
-            )
+            return worker.call(_replay, source, lost, patience=limits.STATEMENT_SECONDS, on_event=running)
         except WorkerLostError as error:
-            if running[0] is None or running[0] in lost:
+            if running.number is None or running.number in lost:
                 raise IdlintError(f"{source.path} could not be read: {error}.") from None
             if len(lost) == limits.MOST_RUNAWAYS:
                 raise IdlintError(f"{source.path} has too many statements that do not finish.") from None
-            lost[running[0]] = str(error)
+            lost[running.number] = str(error)
 
 
 def _replay(source: SchemaSource, lost: Mapping[int, str]) -> Schema:

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 import apsw
@@ -19,7 +18,7 @@ from idlint.read.sqlite import failures
 from idlint.read.sqlite.catalogue import Catalogue
 from idlint.read.sqlite.heading import Heading, heading
 from idlint.read.sqlite.history import History
-from idlint.read.sqlite.samples import sample
+from idlint.read.sqlite.samples import first_rows, sample
 from idlint.read.sqlite.sandbox import FAILURES, Sandbox
 from idlint.read.sqlite.shadows import is_shadow
 from idlint.read.statements import Statement
@@ -29,7 +28,8 @@ from idlint.sql.tokens import TokenKind
 _SETTINGS = frozenset({"page_size", "cache_size", "journal_mode", "synchronous"})
 # None of these changes a table. Transactions stay out so that a stopped statement undoes nothing else.
 _IDLE = frozenset(
-    "ANALYZE BEGIN COMMIT DETACH END EXPLAIN PRAGMA REINDEX RELEASE ROLLBACK SAVEPOINT SELECT VACUUM VALUES".split()
+    {"BEGIN", "COMMIT", "END", "RELEASE", "ROLLBACK", "SAVEPOINT"}
+    | {"ANALYZE", "DETACH", "EXPLAIN", "PRAGMA", "REINDEX", "SELECT", "VACUUM", "VALUES"}
 )
 _DUMPED_INSERT = r"INSERT INTO .*?[^ ] VALUES\("
 
@@ -106,20 +106,13 @@ class Replay:
             self._report(head, Unchecked(statement.location, "this statement was not run: it opens a file"))
         elif head.verb in _IDLE:
             if failures.runs_on(statement):
-                self._check_syntax(statement)
+                self._sandbox.parse(statement.text)
             self._note(statement, head)
         elif head.verb == "INSERT":
             self._insert(statement, head)
         elif statement.text and not statement.truncated and self._runaways < limits.MOST_RUNAWAYS:
             self._sandbox.run(statement.text)
         self._history.annotate(statement, head)
-
-    def _check_syntax(self, statement: Statement) -> None:
-        """Raise a statement's syntax error, if it has one, with the offset that it has in the text."""
-        cursor = self._sandbox.db.cursor()
-        cursor.exec_trace = lambda *_: False
-        with suppress(apsw.ExecTraceAbort):
-            cursor.execute(statement.text, can_cache=False)
 
     def _note(self, statement: Statement, head: Heading) -> None:
         # This is how the shell's .dump and Python's iterdump begin.
@@ -174,7 +167,7 @@ class Replay:
             self._define_dumped_virtual_table(statement)
             return
         table = self._history.find(head.table)
-        is_wanted = not statement.truncated and self._inserted_text < limits.SAMPLE_TEXT
+        is_wanted = self._inserted_text < limits.SAMPLE_TEXT
         if table:
             self._is_dump = self._is_dump and re.match(_DUMPED_INSERT, statement.text[:4000]) is not None
             table.first_insert = table.first_insert or statement.location
@@ -182,8 +175,9 @@ class Replay:
             table.inserts += 1 + statement.repeats
             table.inserted_text += len(statement.text)
         if is_wanted and self._runaways < limits.MOST_RUNAWAYS:
-            self._inserted_text += len(statement.text)
-            self._sandbox.run(statement.text)
+            sql = first_rows(statement) if statement.truncated else statement.text
+            self._inserted_text += len(sql)
+            self._sandbox.run(sql)
 
     def _define_dumped_virtual_table(self, statement: Statement) -> None:
         """`.dump` writes a virtual table straight into sqlite_schema, which the sandbox forbids."""

@@ -8,6 +8,7 @@ from idlint.model.evidence import LARGEST_KEPT_VALUE, Large, Sample, Value
 from idlint.model.schema import Table
 from idlint.read.limits import SAMPLE_ROWS
 from idlint.read.sqlite.history import TableHistory
+from idlint.read.statements import Statement
 from idlint.sql.names import quote
 
 
@@ -15,7 +16,8 @@ def sample(db: apsw.Connection, table: Table, history: TableHistory, *, is_dump:
     if history.first_insert is None:
         return None
     columns = tuple(column.name for column in table.columns if column.generated is None)
-    query = f"SELECT {', '.join(map(quote, columns))} FROM main.{quote(table.name)} NOT INDEXED LIMIT {SAMPLE_ROWS}"
+    listed = ", ".join(map(quote, columns))
+    query = f"SELECT {listed} FROM main.{quote(table.name)} NOT INDEXED LIMIT {SAMPLE_ROWS}"
     try:
         rows = tuple(tuple(map(_kept, row)) for row in db.execute(query, can_cache=False))
     except (apsw.Error, UnicodeDecodeError):
@@ -27,6 +29,20 @@ def sample(db: apsw.Connection, table: Table, history: TableHistory, *, is_dump:
         table.rowid_alias is None or _counts_up([row[columns.index(table.rowid_alias)] for row in rows])
     )
     return Sample(columns, rows, history.first_insert, history.inserts if is_dump else None, in_order)
+
+
+def first_rows(insert: Statement) -> str:
+    """An INSERT that was too long to keep, cut off after a whole row; empty if it has none."""
+    depth = rows = end = 0
+    before = ""
+    for token in insert.tokens():
+        if depth == 0 and (before, token.word) == (")", ","):
+            rows, end = rows + 1, token.start
+            if rows == SAMPLE_ROWS:
+                break
+        depth += (token.word == "(") - (token.word == ")")
+        before = token.word
+    return insert.text[:end]
 
 
 def _counts_up(rowids: list[Any]) -> bool:

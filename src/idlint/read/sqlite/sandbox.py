@@ -41,6 +41,18 @@ class Sandbox:
         finally:
             self._steps = 0
 
+    def parse(self, sql: str) -> None:
+        """Raise a statement's syntax error, if it has one, and run nothing."""
+        cursor, authorizer = self.db.cursor(), self.db.authorizer
+        cursor.exec_trace = lambda *_: False
+        # Some pragmas act as soon as they are compiled.
+        self.db.authorizer = lambda *_: apsw.SQLITE_IGNORE
+        try:
+            with suppress(apsw.ExecTraceAbort):
+                cursor.execute(sql, can_cache=False)
+        finally:
+            self.db.authorizer = authorizer
+
     def define(self, sql: str, table: str | None) -> bool:
         """Run DDL, and say whether it changed the main schema."""
         before = self._version()
