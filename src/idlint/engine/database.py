@@ -1,6 +1,7 @@
 """A user's own SQLite database, opened so that it stays exactly as it was."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import apsw
@@ -9,6 +10,7 @@ from idlint.errors import IdlintError
 
 MAGIC = b"SQLite format 3\0"
 
+_FLAGS = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
 _BUSY_MILLISECONDS = 1000
 _UNLOCKED_VFS = "win32-none" if os.name == "nt" else "unix-none"
 
@@ -18,7 +20,7 @@ def open_readonly(path: Path, name: str | None = None) -> apsw.Connection:
     uri = readonly_uri(path, name)
     db = None
     try:
-        db = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+        db = apsw.Connection(uri, flags=_FLAGS)
         db.set_busy_timeout(_BUSY_MILLISECONDS)
         db.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 1)
         db.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
@@ -39,10 +41,11 @@ def readonly_uri(path: Path, name: str | None = None) -> str:
     path = path.resolve()
     uri = f"{path.as_uri()}?mode=ro"
     has_log, has_index = (path.with_name(path.name + suffix).exists() for suffix in ("-wal", "-shm"))
-    if has_log:
-        # A log without its index is a copy, which no process has open.
-        return f"{uri}&readonly_shm=1" if has_index else f"{uri}&vfs={_UNLOCKED_VFS}"
-    return f"{uri}&immutable=1" if in_wal_mode else uri
+    if not has_log:
+        return f"{uri}&immutable=1" if in_wal_mode else uri
+    shared = f"{uri}&readonly_shm=1"
+    # A log without its index is a copy, or else its owner holds the file in exclusive mode.
+    return shared if has_index or _is_locked(shared) else f"{uri}&vfs={_UNLOCKED_VFS}"
 
 
 def opening_statements(uri: str) -> str:
@@ -57,6 +60,15 @@ def file_settings(path: Path) -> dict[str, str]:
     size = int.from_bytes(header[16:18])
     settings = {"page_size": str(65536 if size == 1 else size)}
     return settings | ({"journal_mode": "wal"} if header[18] == 2 else {})
+
+
+def _is_locked(uri: str) -> bool:
+    try:
+        with closing(apsw.Connection(uri, flags=_FLAGS)) as db:
+            db.execute("PRAGMA schema_version").fetchall()
+    except apsw.Error as error:
+        return isinstance(error, apsw.BusyError)
+    return False
 
 
 def _header(path: Path, name: str) -> bytes:

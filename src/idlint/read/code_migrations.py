@@ -46,7 +46,7 @@ def allow_for_code(project: Project, schema: Schema) -> Schema:
         f"{count} migration{'s' * (count > 1)} in {language} may change the schema, and idlint reads only SQL"
     )
     if explained:
-        reason += f"; {len(explained)} SQL statement{'s' * (len(explained) > 1)} could not apply as a result"
+        reason += "; statements that build on what it cannot read were left out"
     last_changed: dict[str, tuple[int, ...]] = {}
     for file, text in changing.items():
         for name in _tables_in(text):

@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from idlint.model.layout import Runner
+from tests.read.workspace import names, unchecked
+
+ONE, TWO, THREE = "CREATE TABLE t (a);", "ALTER TABLE t ADD b;", "ALTER TABLE t ADD c;"
+DOWN = "DROP TABLE t;"
+
+
+def steps(*files, wrap="{}"):
+    return {name: wrap.format(sql) for name, sql in zip(files, (ONE, TWO, THREE), strict=True)}
+
+
+NUMBERED = steps("1_a.sql", "2_b.sql", "10_c.sql")
+JOURNAL = json.dumps({"entries": [{"tag": tag} for tag in ("0002_a", "0000_b", "0001_c")]})
+LAYOUTS = [
+    (Runner.NUMBERED, NUMBERED | {"seed.sql": "DROP TABLE t;"}),
+    (Runner.NUMBERED, steps("1.2.0.sql", "1.9.sql", "1.21.2.sql")),
+    (Runner.NUMBERED, steps("1_up.sql", "2_scale_down.sql", "3_c.sql") | {"1_down.sql": DOWN}),
+    (Runner.NUMBERED, steps("1/a.sql", "2/a.sql", "10/a.sql")),
+    (Runner.NUMBERED, steps("init.sql", "1_b.sql", "2_c.sql")),
+    (Runner.SQLX, NUMBERED | {"../Cargo.toml": 'sqlx = "0.8"'}),
+    (Runner.D1, NUMBERED | {"../wrangler.toml": "[[d1_databases]]"}),
+    (Runner.ATLAS, NUMBERED | {"atlas.sum": ""}),
+    (Runner.GOLANG_MIGRATE, steps("1_a.up.sql", "2_b.up..sql", "10_c.up.sql") | {"1_a.down.sql": DOWN}),
+    (Runner.GOOSE, steps(*NUMBERED, wrap=f"-- +goose Up\n{{}}\n-- +goose Down\n{DOWN}")),
+    (Runner.DBMATE, steps(*NUMBERED, wrap=f"-- migrate:up\n{{}}\n-- migrate:down\n{DOWN}")),
+    (Runner.SQL_MIGRATE, steps(*NUMBERED, wrap=f"-- +migrate Up\n{{}}\n-- +migrate Down\n{DOWN}")),
+    (
+        Runner.DIESEL,
+        steps("2023-12-31-235959_a/up.sql", "20240101_b/up.sql", "2024-02-01-000000_c/up.sql")
+        | {"20240101_b/down.sql": DOWN},
+    ),
+    (Runner.PRISMA, steps("0_a/migration.sql", "20240101120000_b/migration.sql", "20240102_c/migration.sql")),
+    (Runner.DRIZZLE, steps(*(f"2024{n}_x/migration.sql" for n in "123")) | {"20241_x/snapshot.json": "{}"}),
+    (
+        Runner.DRIZZLE,
+        steps("0002_a.sql", "0000_b.sql", "0001_c.sql")
+        | {"0003_stray.sql": DOWN, "meta/_journal.json": JOURNAL},
+    ),
+    (Runner.FLYWAY, steps("V1__a.sql", "V1_2__b.sql", "V1_10__c.sql") | {"U1_2__b.sql": DOWN}),
+    (
+        Runner.FLYWAY,
+        steps("B2__a.sql", "2024/V3__b.sql", "R__c.sql") | {"V1__old.sql": "CREATE TABLE o (a);"},
+    ),
+    (Runner.REFINERY, steps("V1__a.sql", "U2__b.sql", "U10__c.sql")),
+]
+
+
+@pytest.mark.parametrize(("runner", "files"), LAYOUTS)
+def test_each_layout_applies_its_up_files_in_its_own_order(workspace, runner, files):
+    (workspace.root / "migrations").mkdir()
+    schema = workspace.write({f"migrations/{name}": text for name, text in files.items()}).one("migrations")
+    assert (schema.path, schema.layout.runner, schema.unchecked) == ("migrations", runner, ())
+    assert [column.name for column in schema.table("t").columns] == ["a", "b", "c"]
+    assert workspace.one().layout == workspace.one(schema.layout.files[-1]).layout == schema.layout
+
+
+def test_files_of_one_folder_are_judged_within_it_once(workspace):
+    files = steps("m/1_a.up.sql", "m/2_b.up.sql", "m/3_c.up.sql") | {"m/3_c.down.sql": DOWN}
+    assert workspace.write(files).one(*files, "m").path == "m"
+
+
+def test_upgrade_scripts_give_way_to_the_full_schema_beside_them(workspace):
+    workspace.write({"db/Schema.sql": "CREATE TABLE t (a, b, c);", "db/1. b.sql": TWO, "db/2. c.sql": THREE})
+    assert [workspace.one(*paths).path for paths in ([], ["db"], ["db/1. b.sql"])] == ["db/Schema.sql"] * 3
+
+
+def test_dated_dumps_are_not_migrations(workspace):
+    workspace.write({"2024-01-01.sql": ONE, "2024-02-01.sql": ONE})
+    assert workspace.one("2024-01-01.sql").layout.files == ("2024-01-01.sql",)
+
+
+def test_one_folder_may_serve_several_dialects(workspace):
+    ddl = "CREATE TABLE t (a INT);"
+    workspace.write({"migrations/1_a.sqlite3.up.sql": ddl, "migrations/1_a.mysql.up.sql": ddl})
+    schemas = workspace.write({"migrations/2_b.up.sql": "ALTER TABLE t ADD b INT;"}).read("migrations")
+    assert [(s.dialect, len(s.table("t").columns)) for s in schemas] == [("mysql", 2), ("sqlite", 2)]
+
+
+def test_migrations_in_code_are_reported_once_and_cast_doubt_on_their_tables(workspace):
+    schema = workspace.write(
+        {
+            "migrations/1_base.go": "tx.Exec(`create table base (a); create table rebuilt (a)`)",
+            "migrations/2_more.sql": "ALTER TABLE base ADD b; CREATE INDEX i ON base (b);"
+            "CREATE TABLE t (a); CREATE TABLE u (a); DROP TABLE rebuilt; CREATE TABLE rebuilt (a);",
+            "migrations/3_key.go": 'tx.Exec("CREATE UNIQUE INDEX k ON t (a)")',
+            "migrations/4_rows.go": 'tx.Exec("UPDATE u SET a = 1")',
+        }
+    ).one("migrations")
+    ((_, reason),) = unchecked(schema)
+    assert reason.startswith("2 migrations in Go")
+    assert "were left out" in reason
+    assert {table.name: table.complete for table in schema.tables} == {"t": False, "u": True, "rebuilt": True}
+
+
+def test_flyways_java_migrations_are_found_in_their_own_tree(workspace):
+    schema = workspace.write(
+        {
+            "api/src/main/resources/db/migration/V1__a.sql": ONE,
+            "api/src/main/java/db/migration/V2__B.java": 'run("ALTER TABLE t ADD b");',
+            "web/src/main/java/db/migration/V3__C.java": 'run("ALTER TABLE t ADD c");',
+        }
+    ).one()
+    assert unchecked(schema)[0][1].startswith("1 migration in Java")
+
+
+def test_a_migration_that_links_out_of_the_project_is_reported_and_not_read(workspace):
+    (workspace.root.parent / "outside.sql").write_text("CREATE TABLE outside (a);")
+    workspace.write({"migrations/1_a.sql": ONE})
+    (workspace.root / "migrations/2_b.sql").symlink_to(workspace.root.parent / "outside.sql")
+    schema = workspace.one("migrations")
+    assert (names(schema), unchecked(schema)) == (["t"], [(1, "this is a link out of the project")])

@@ -1,0 +1,40 @@
+import codecs
+
+import pytest
+
+from idlint.errors import IdlintError
+from idlint.read.text import read_chunks, read_text, text_format
+
+TEXT = "-- café, 5 €\nCREATE TABLE größe (a);\n"
+SAVED = [
+    (b"", "utf-8"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (b"", "utf-16-le"),
+    (b"", "utf-16-be"),
+    (b"", "cp1252"),
+]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("mark", "encoding"), SAVED)
+def test_a_file_reads_the_same_however_it_is_saved_and_can_be_saved_back(tmp_path, mark, encoding, newline):
+    path, data = tmp_path / "a.sql", mark + TEXT.replace("\n", newline).encode(encoding)
+    path.write_bytes(data)
+    assert read_text(path) == "".join(read_chunks(path, size=3)) == TEXT
+    assert text_format(path).encode(TEXT) == data
+
+
+def test_a_latin_1_comment_does_not_spoil_the_utf_8_around_it(tmp_path):
+    (tmp_path / "a.sql").write_bytes("-- café\n".encode("latin-1") + "größe".encode())
+    assert read_text(tmp_path / "a.sql") == "-- café\ngröße"
+
+
+def test_binary_and_missing_files_are_named_as_such(tmp_path):
+    (tmp_path / "a.png").write_bytes(bytes(range(256)))
+    with pytest.raises(IdlintError, match="picture is a binary file"):
+        read_text(tmp_path / "a.png", "picture")
+    with pytest.raises(IdlintError, match="gone does not exist"):
+        read_text(tmp_path / "b", "gone")
