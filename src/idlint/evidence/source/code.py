@@ -6,9 +6,9 @@ OPEN and CLOSE, around FILL, with its interpolations left as code. Type argument
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from idlint.evidence.source.languages import RUST, Language
 from idlint.model.location import Location
@@ -16,6 +16,7 @@ from idlint.model.location import Location
 OPEN, CLOSE, FILL = "\x01", "\x02", "\x03"
 _OPENER = {")": "(", "]": "[", "}": "{", CLOSE: OPEN}
 _LONGEST_EXCERPT = 400
+_T = TypeVar("_T")
 
 
 @cache
@@ -30,6 +31,13 @@ class File:
         self.text = text
         self.language = language
         self.folder = path.rpartition("/")[0]
+        self._derived: dict[object, Any] = {}
+
+    def derived(self, analyse: "Callable[[File], _T]") -> _T:
+        """`analyse(self)`, worked out once."""
+        if analyse not in self._derived:
+            self._derived[analyse] = analyse(self)
+        return cast(_T, self._derived[analyse])
 
     @cached_property
     def code(self) -> str:

@@ -7,7 +7,7 @@ quadratic time.
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Language:
     #: Languages of one family call each other, and share their libraries.
     family: str

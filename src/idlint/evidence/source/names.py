@@ -1,16 +1,11 @@
 """Matching names across conventions: `user_groups`, `UserGroup` and `userGroups` are one thing."""
 
-import re
 from functools import lru_cache
 
 
 def plain(name: str) -> str:
     """A name without its case, its underscores and its sigil."""
     return name.lower().replace("_", "").lstrip("$@:#")
-
-
-def words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
 
 
 @lru_cache(maxsize=4096)

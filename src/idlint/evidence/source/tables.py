@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from idlint.evidence.names import words
 from idlint.evidence.source.files import Sources
-from idlint.evidence.source.names import plain, spellings, stem, words
+from idlint.evidence.source.names import plain, spellings, stem
 from idlint.model.schema import Column, Dialect, Kind, Schema, Table
 
 DIALECT_WORDS = {
@@ -52,7 +53,7 @@ class Target:
 class Tables:
     def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
         self._sources = sources
-        self._own_files = {path for schema in schemas for path in schema.layout.files}
+        self.own_files = {path for schema in schemas for path in schema.layout.files}
         self._rivals: dict[str, list[str]] = {}
         self.all = [Target(schema, table) for schema in schemas for table in schema.tables]
         self._by_stem: dict[str, list[Target]] = {}
@@ -63,6 +64,21 @@ class Tables:
     def keyed_words(self) -> set[str]:
         """How code may spell the tables that need evidence."""
         return {word for target in self.all if target.keys for word in spellings(_bare(target.table.name))}
+
+    @cached_property
+    def class_words(self) -> set[str]:
+        """Those, and what a class may be called: `UserEntity`, or `Order` for Django's `shop_order`."""
+        names = {"_".join(words(target.table.name)[1:]) for target in self.all if target.keys} - {""}
+        decorated = {
+            word + suffix for word in self.keyed_words for suffix in ("entity", "model", "row", "record")
+        }
+        return self.keyed_words | decorated | names
+
+    def shaped(self, columns: Collection[str], path: str) -> list[Target]:
+        """The only table that has all these columns, for a statement whose table is not written out."""
+        wanted = set(map(plain, columns))
+        names = {target.table.name for target in self.all if len(wanted) > 2 and wanted <= target.columns}
+        return self.named(names.pop(), path, columns=columns) if len(names) == 1 else []
 
     def named(
         self,
@@ -102,7 +118,7 @@ class Tables:
         return {
             path: {plain(name.decode()) for name in re.findall(create, self._sources.data(path))}
             for path in self._sources.paths.get("sql", ())
-            if path not in self._own_files
+            if path not in self.own_files
         }
 
 

@@ -1,0 +1,257 @@
+"""The generators that idlint knows, and the time-ordered call that replaces each. To add one, add a line."""
+
+from dataclasses import dataclass
+
+from idlint.evidence.source.code import pattern
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """An expression that stays ordered within a millisecond, and what it needs."""
+
+    call: str
+    needs: str
+    #: The same as a function, for a default that is named and not called.
+    function: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Maker:
+    #: The function's dotted name, after imports are resolved; for a mark, the text of the mark.
+    pattern: str
+    #: A name in `GENERATORS`.
+    generator: str
+    fix: Fix | None = None
+    #: Its integer argument is the length of its value, in units of this many characters.
+    unit: int = 0
+
+
+_PY = "needs Python 3.14 and `import uuid`; on an older one, the uuid6 package has the same uuid7()"
+PY_UUID = Fix("uuid.uuid7()", _PY, "uuid.uuid7")
+PY_TEXT = Fix("str(uuid.uuid7())", _PY, "lambda: str(uuid.uuid7())")
+JS = Fix("uuidv7()", 'needs `import { v7 as uuidv7 } from "uuid"`, version 11 or later', "() => uuidv7()")
+_GO = "needs github.com/google/uuid 1.6 or later"
+GO_UUID = Fix("uuid.Must(uuid.NewV7())", _GO, "func() uuid.UUID { return uuid.Must(uuid.NewV7()) }")
+GO_TEXT = Fix(f"{GO_UUID.call}.String()", _GO, f"func() string {{ return {GO_UUID.call}.String() }}")
+GO_PAIR = Fix("uuid.NewV7()", _GO, "uuid.NewV7")
+GO_GOFRS = Fix("uuid.NewV7()", "needs github.com/gofrs/uuid 5 or later", "uuid.NewV7")
+_RUST = 'needs the uuid crate, 1.9 or later, with its "v7" feature'
+RUST_UUID = Fix("uuid::Uuid::now_v7()", _RUST, "uuid::Uuid::now_v7")
+RUST_TEXT = Fix("uuid::Uuid::now_v7().to_string()", _RUST)
+_JVM = "needs com.github.f4b6a3:uuid-creator 5 or later, and an import of com.github.f4b6a3.uuid.UuidCreator"
+JVM_UUID = Fix("UuidCreator.getTimeOrderedEpoch()", _JVM, "UuidCreator::getTimeOrderedEpoch")
+JVM_TEXT = Fix("UuidCreator.getTimeOrderedEpoch().toString()", _JVM)
+KOTLIN = Fix("Uuid.generateV7()", "needs Kotlin 2.3 or later")
+DOTNET = Fix(
+    "UUIDNext.Uuid.NewSequential()",
+    "needs the UUIDNext package, as Guid.CreateVersion7() is not ordered within a millisecond; "
+    "store bytes with ToByteArray(bigEndian: true)",
+    "UUIDNext.Uuid.NewSequential",
+)
+RAMSEY = Fix("Uuid::uuid7()", "needs ramsey/uuid 4.7 or later")
+SYMFONY = Fix("Uuid::v7()", "needs symfony/uid 6.2 or later")
+LARAVEL = Fix("Str::uuid7()", "needs Laravel 11.17 or later")
+RUBY = Fix("SecureRandom.uuid_v7(extra_timestamp_bits: 12)", "needs Ruby 3.3 or later")
+PRISMA = Fix("uuid(7)", "needs Prisma 5.18 or later, then `prisma generate`")
+HIBERNATE = "needs Hibernate 7 and an import of org.hibernate.annotations.UuidGenerator"
+_HIBERNATE_V7 = Fix("@UuidGenerator(style = UuidGenerator.Style.VERSION_7)", HIBERNATE)
+
+_ANY = r"(?:.*\.)?"
+
+MAKERS: dict[str, tuple[Maker, ...]] = {
+    "python": (
+        Maker(r"(?:uuid|uuid_utils(?:\.compat)?|fastuuid)\.uuid4", "uuid4", PY_UUID),
+        Maker(r"shortuuid\.(?:uuid|ShortUUID)", "random", PY_TEXT),
+        Maker(r"nanoid\.generate", "nanoid", PY_TEXT, 1),
+        Maker(r"cuid2\.\w+", "cuid2", PY_TEXT),
+        Maker(r"cuid\.cuid", "cuid"),
+        Maker(r"ulid\.(?:ULID|new|ulid)", "ulid"),
+        Maker(r"(?:ksuid|svix_ksuid)\.\w+", "ksuid"),
+        Maker(r"bson\.(?:objectid\.)?ObjectId", "objectid"),
+        Maker(r"random\.(?:choices?|sample|getrandbits|randbytes)", "random"),
+        Maker(r"secrets\.token_hex", "secret", unit=2),
+        Maker(r"secrets\.\w+|os\.urandom|django\.utils\.crypto\.get_random_string", "secret"),
+        Maker(r"(?:hashlib|hmac|blake3|xxhash)\.\w+", "hash"),
+        Maker(r"time\.time(?:_ns)?|datetime\.(?:datetime\.)?(?:utc)?now", "timestamp"),
+    ),
+    "javascript": (
+        Maker(r"(?:(?:globalThis|window|self)\.)?crypto\.(?:webcrypto\.)?randomUUID", "uuid4", JS),
+        Maker(r"(?:uuid|@lukeed\.uuid)\.v4|(?:uncrypto|expo-crypto)\.randomUUID", "uuid4", JS),
+        Maker(rf"{_ANY}(?:DataTypes?|Sequelize)\.UUIDV4", "uuid4", JS),
+        Maker(rf"uuid\.v1|{_ANY}(?:DataTypes?|Sequelize)\.UUIDV1", "uuid1", JS),
+        Maker(r"uuid\.v3", "uuid3"),
+        Maker(r"uuid\.v5", "uuid5"),
+        Maker(r"uuid\.v6", "uuid6"),
+        Maker(r"uuid\.v7|(?:Bun|bun)\.randomUUIDv7", "uuid7"),
+        Maker(r"nanoid(?:\.non-secure|\.async)?(?:\.(?:nanoid|customAlphabet))?", "nanoid", JS, 1),
+        Maker(r"@paralleldrive\.cuid2\.(?:createId|init)", "cuid2", JS, 1),
+        Maker(r"(?:lucia|better-auth|ai)\.generateId\w*|short-uuid(?:\.generate)?|uid\.uid", "random", JS),
+        Maker(r"Math\.random|shortid(?:\.generate)?", "random"),
+        Maker(r"(?:@bugsnag\.)?cuid", "cuid"),
+        Maker(r"ulidx?\.(?:ulid|monotonicFactory)", "ulid"),
+        Maker(r"ksuid\.random(?:Sync)?", "ksuid"),
+        Maker(r"typeid-js\.typeid\w*", "timestamp"),
+        Maker(r"(?:bson|mongodb)\.ObjectI[dD]|bson-objectid", "objectid"),
+        Maker(rf"{_ANY}crypto\.(?:randomBytes|getRandomValues)|crypto-random-string", "secret"),
+        Maker(r"(?:@oslojs|oslo)\.crypto\.(?:random\.)?generateRandomString", "secret"),
+        Maker(
+            rf"{_ANY}crypto\.(?:createHash|createHmac|hash|subtle\.digest)|Bun\.(?:hash|CryptoHasher)", "hash"
+        ),
+        Maker(r"Date\.now", "timestamp"),
+    ),
+    "go": (
+        Maker(r"(?:google\.)?uuid\.New", "uuid4", GO_UUID),
+        Maker(r"google\.uuid\.NewString|pborman\.uuid\.New", "uuid4", GO_TEXT),
+        Maker(r"google\.uuid\.NewRandom", "uuid4", GO_PAIR),
+        Maker(r"gofrs\.uuid\.NewV4", "uuid4", GO_GOFRS),
+        Maker(r"(?:satori\.go\.)?uuid\.NewV4|pborman\.uuid\.NewRandom", "uuid4", GO_UUID),
+        Maker(r"hashicorp\.go-uuid\.GenerateUUID", "uuid4"),
+        Maker(r"google\.uuid\.NewUUID|(?:gofrs|satori\.go)\.uuid\.NewV1", "uuid1", GO_PAIR),
+        Maker(r"google\.uuid\.NewMD5|(?:gofrs|satori\.go)\.uuid\.NewV3", "uuid3"),
+        Maker(r"google\.uuid\.NewSHA1|(?:gofrs|satori\.go)\.uuid\.NewV5", "uuid5"),
+        Maker(r"(?:google|gofrs)\.uuid\.NewV6", "uuid6"),
+        Maker(r"(?:(?:google|gofrs)\.)?uuid\.NewV7", "uuid7"),
+        Maker(r"[\w-]+\.go-nanoid\.(?:Must|MustGenerate)", "nanoid", GO_TEXT, 1),
+        Maker(r"[\w-]+\.go-nanoid\.(?:New|Generate|Nanoid|ID|Standard)", "nanoid", unit=1),
+        Maker(r"lithammer\.shortuuid\.New", "random", GO_TEXT),
+        Maker(r"nrednav\.cuid2\.Generate", "cuid2", GO_TEXT),
+        Maker(r"math\.rand\.(?:Int\w*|Uint\w*|Read|N)|teris-io\.shortid\.\w*Generate", "random"),
+        Maker(r"oklog\.ulid\.(?:Make|New|MustNew\w*)", "ulid"),
+        Maker(r"segmentio\.ksuid\.New\w*", "ksuid"),
+        Maker(r"rs\.xid\.New\w*", "xid"),
+        Maker(r"bwmarrin\.snowflake\.NewNode|sony\.sonyflake\.New\w*", "snowflake"),
+        Maker(r"crypto\.rand\.(?:Read|Reader|Text|Int)|gorilla\.securecookie\.GenerateRandomKey", "secret"),
+        Maker(r"(?:crypto\.(?:md5|sha\d+|hmac)|.*\.(?:blake\w+|xxhash|xxh3))\.(?:Sum|New)\w*", "hash"),
+        Maker(r"time\.Now", "timestamp"),
+    ),
+    "rust": (
+        Maker(rf"{_ANY}Uuid\.new_v4", "uuid4", RUST_UUID),
+        Maker(rf"{_ANY}Uuid\.(?:new|now)_v1", "uuid1", RUST_UUID),
+        Maker(rf"{_ANY}Uuid\.new_v3", "uuid3"),
+        Maker(rf"{_ANY}Uuid\.new_v5", "uuid5"),
+        Maker(rf"{_ANY}Uuid\.(?:new|now)_v6", "uuid6"),
+        Maker(rf"{_ANY}Uuid\.(?:new|now)_v7", "uuid7"),
+        Maker(r"(?:nanoid\.)?nanoid", "nanoid", RUST_TEXT, 1),
+        Maker(r"cuid2\.(?:create_id|cuid)|cuid\.cuid2", "cuid2", RUST_TEXT),
+        Maker(r"(?:ulid\.)?Ulid\.(?:new|generate)", "ulid"),
+        Maker(rf"{_ANY}Ksuid(?:Ms)?\.(?:new|generate)", "ksuid"),
+        Maker(r"xid\.new", "xid"),
+        Maker(r"fastrand\.\w+", "random"),
+        Maker(rf"rand\.(?:random|rng|thread_rng)|{_ANY}(?:OsRng|SystemRandom)\.\w+|getrandom\.\w+", "secret"),
+        Maker(rf"{_ANY}Alphanumeric\.sample_string", "secret"),
+        Maker(
+            rf"{_ANY}(?:Sha\d\w*|Md5|Blake\w+)\.(?:new|digest)|blake3\.(?:hash|Hasher\.new)|md5\.compute",
+            "hash",
+        ),
+        Maker(rf"{_ANY}(?:Utc|SystemTime)\.now", "timestamp"),
+    ),
+    "jvm": (
+        Maker(rf"{_ANY}(?:UUID\.randomUUID|UuidCreator\.getRandomBased)", "uuid4", JVM_UUID),
+        Maker(r"(?:kotlin\.uuid\.)?Uuid\.(?:random|generateV4)", "uuid4", KOTLIN),
+        Maker(rf"{_ANY}IdUtil\.(?:fast|random|simple|fastSimple)UUID", "uuid4", JVM_TEXT),
+        Maker(rf"{_ANY}(?:UuidCreator\.getTimeBased|Generators\.timeBasedGenerator)", "uuid1"),
+        Maker(rf"{_ANY}UUID\.nameUUIDFromBytes", "uuid3"),
+        Maker(rf"{_ANY}(?:UuidCreator\.getTimeOrdered|Generators\.timeBasedReorderedGenerator)", "uuid6"),
+        Maker(
+            rf"{_ANY}(?:UuidCreator\.getTimeOrderedEpoch\w*|Generators\.timeBasedEpoch\w+|Uuid\.generateV7)",
+            "uuid7",
+        ),
+        Maker(rf"{_ANY}NanoIdUtils\.randomNanoId", "nanoid", JVM_TEXT, 1),
+        Maker(rf"{_ANY}(?:UlidCreator\.get\w+|ULID\.(?:random\w*|nextULID))", "ulid"),
+        Maker(rf"{_ANY}(?:TsidCreator\.get\w+|TSID\.(?:fast|Factory\.getTsid\w*)|Tsid\.fast)", "tsid"),
+        Maker(rf"{_ANY}(?:KsuidCreator\.get\w+|Ksuid\.newKsuid)", "ksuid"),
+        Maker(rf"{_ANY}(?:IdWorker\.getId\w*|IdUtil\.getSnowflake\w*)", "snowflake"),
+        Maker(rf"{_ANY}RandomStringUtils\.random\w*", "random", JVM_TEXT, 1),
+        Maker(rf"{_ANY}(?:SecureRandom(?:\.getInstance\w*)?|RandomStringUtils\.secure\w*)", "secret"),
+        Maker(rf"{_ANY}(?:MessageDigest\.getInstance|DigestUtils\.\w+|Hashing\.\w+)", "hash"),
+        Maker(r"System\.currentTimeMillis", "timestamp"),
+    ),
+    "csharp": (
+        Maker(r"(?:System\.)?Guid\.NewGuid", "uuid4", DOTNET),
+        Maker(rf"{_ANY}(?:Guid\.CreateVersion7|Uuid\.NewSequential|Uuid7\.New\w+)", "uuid7"),
+        Maker(rf"{_ANY}Ulid\.NewUlid", "ulid"),
+        Maker(rf"{_ANY}Nanoid\.Generate\w*", "nanoid", unit=1),
+        Maker(rf"{_ANY}ObjectId\.GenerateNewId", "objectid"),
+        Maker(rf"{_ANY}RandomNumberGenerator\.\w+", "secret"),
+        Maker(rf"{_ANY}(?:SHA\d+|MD5)\.(?:HashData|Create)", "hash"),
+    ),
+    "php": (
+        Maker(rf"{_ANY}Uuid\.uuid4", "uuid4", RAMSEY),
+        Maker(rf"{_ANY}(?:Uuid\.v4|UuidV4)", "uuid4", SYMFONY),
+        Maker(rf"{_ANY}Str\.uuid", "uuid4", LARAVEL),
+        Maker(rf"{_ANY}Uuid\.(?:uuid|v)1", "uuid1"),
+        Maker(rf"{_ANY}Uuid\.(?:uuid|v)5", "uuid5"),
+        Maker(rf"{_ANY}Uuid\.(?:uuid|v)6", "uuid6"),
+        Maker(rf"{_ANY}(?:(?:Uuid|Str)\.(?:uuid|v)7|UuidV7)", "uuid7"),
+        Maker(rf"{_ANY}(?:Str\.ulid|Ulid(?:\.generate)?)", "ulid"),
+        Maker(rf"{_ANY}Str\.orderedUuid|uniqid|time|microtime", "timestamp"),
+        Maker(rf"{_ANY}Str\.random|str_random", "secret", unit=1),
+        Maker(r"random_bytes|openssl_random_pseudo_bytes|random_int", "secret"),
+        Maker(r"hash|hash_hmac|md5|sha1", "hash"),
+    ),
+    "ruby": (
+        Maker(r"SecureRandom\.uuid(?:_v4)?|Digest\.UUID\.uuid_v4|Random\.uuid", "uuid4", RUBY),
+        Maker(r"(?:SecureRandom|Random)\.uuid_v7|UUID7\.generate", "uuid7"),
+        Maker(r"Digest\.UUID\.uuid_v5", "uuid5"),
+        Maker(r"Nanoid\.generate", "nanoid", RUBY, 1),
+        Maker(r"ULID\.generate", "ulid"),
+        Maker(r"KSUID\.new", "ksuid"),
+        Maker(r"SecureRandom\.hex", "secret", unit=2),
+        Maker(r"SecureRandom\.(?:alphanumeric|base\d\d|urlsafe_base64|random_bytes|bytes)", "secret"),
+        Maker(r"(?:OpenSSL\.)?Digest\.\w+\.\w*digest", "hash"),
+    ),
+}
+
+#: For a function that the project does not define, in any language: its name says what it makes.
+BY_NAME = (
+    *(Maker(rf"(?i){_ANY}(?:new|gen|generate|random)?_?uuid_?v?{n}", f"uuid{n}") for n in (1, 3, 4, 5, 6, 7)),
+    Maker(rf"(?i){_ANY}random_?uuid", "uuid4"),
+    Maker(rf"(?i){_ANY}(?:new|gen|generate)?_?nano_?id", "nanoid", unit=1),
+    Maker(rf"(?i){_ANY}(?:new|gen|generate)_?ulid", "ulid"),
+    Maker(rf"(?i){_ANY}(?:sha_?(?:1|224|256|384|512)|md5|blake[23]\w?)(?:_?(?:hex|sum|hash))?", "hash"),
+)
+
+#: The text of a Prisma `@default(...)`.
+PRISMA_DEFAULTS = (
+    Maker(r"uuid\(4?\)", "uuid4", PRISMA),
+    Maker(r"uuid\(7\)", "uuid7"),
+    Maker(r"cuid\(1?\)", "cuid"),
+    Maker(r"cuid\(2\)", "cuid2", PRISMA),
+    Maker(r"nanoid\(\d*\)", "nanoid", PRISMA, 1),
+    Maker(r"ulid\(\)", "ulid"),
+)
+
+#: Annotations on a field, which make its ORM fill it. The first that is present decides.
+FIELD_MARKS = (
+    Maker(r"@UuidGenerator\([^)]*VERSION_7\)", "uuid7"),
+    Maker(r"@UuidGenerator\([^)]*VERSION_6\)", "uuid6"),
+    Maker(r"@Tsid\b", "tsid"),
+    Maker(r"@UuidGenerator(?:\([^)]*(?:RANDOM|AUTO)\)|(?![\w(]))", "uuid4", _HIBERNATE_V7),
+    Maker(
+        r"@GenericGenerator\([^)]*strategy *= *\"(?:uuid2|org\.hibernate\.id\.UUIDGenerator)\" *\)", "uuid4"
+    ),
+    Maker(
+        r"@GeneratedValue\( *strategy *= *(?:GenerationType\.)?UUID *\)(?!.*@UuidGenerator)",
+        "uuid4",
+        _HIBERNATE_V7,
+    ),
+    Maker(
+        r"@GeneratedValue(?:\([^),]*AUTO\)|(?![\w(]))(?!.*Generator)(?=.*\bUUID\b)", "uuid4", _HIBERNATE_V7
+    ),
+    Maker(r"@(?:PrimaryGeneratedColumn|Generated)\([\"']uuid[\"']", "uuid4"),
+    Maker(r"has_secure_token", "secret"),
+)
+
+#: Base classes and traits of a library, which fill the primary key.
+BASE_MARKS = (
+    Maker(r"HasUuids", "uuid7"),
+    Maker(r"HasVersion7Uuids", "uuid7"),
+    # Despite its name it calls Str::orderedUuid(), which puts the time first.
+    Maker(r"HasVersion4Uuids", "timestamp"),
+    Maker(r"HasUlids", "ulid"),
+    Maker(r"UUIDTable|UUIDModel", "uuid4"),
+)
+
+
+def find_maker(makers: tuple[Maker, ...], name: str) -> Maker | None:
+    return next((maker for maker in makers if pattern(maker.pattern).fullmatch(name)), None)

@@ -1,0 +1,88 @@
+"""Turns the origins found for each key into evidence that cites them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from idlint.evidence.source.changes import code_change
+from idlint.evidence.source.code import Span
+from idlint.evidence.source.origins import Origin
+from idlint.evidence.source.symbols import Symbols
+from idlint.evidence.source.tables import Target
+from idlint.model.evidence import Confidence, Evidence, Source
+from idlint.model.generators import GENERATORS
+from idlint.model.schema import Column, Kind
+
+
+class _Claim(NamedTuple):
+    source: Source
+    origin: Origin
+    #: The insert or the model that ties it to the table.
+    tie: Span
+
+
+class Claims:
+    def __init__(self, symbols: Symbols) -> None:
+        self._symbols = symbols
+        self._claims: dict[tuple[Target, str], dict[tuple[Span, str], _Claim]] = {}
+        self._defaulted: set[tuple[Target, str]] = set()
+
+    def add(
+        self, target: Target, column: Column, source: Source, origins: Iterable[Origin], tie: Span
+    ) -> None:
+        for origin in origins:
+            claims = self._claims.setdefault((target, column.name), {})
+            known = claims.get((origin.cited, origin.generator))
+            if known is None or (known.origin.weak and not origin.weak):
+                claims[origin.cited, origin.generator] = _Claim(source, origin, tie)
+
+    def has(self, target: Target, column: Column) -> bool:
+        return any(not claim.origin.weak for claim in self._claims.get((target, column.name), {}).values())
+
+    def leave_to_default(self, target: Target, column: Column) -> None:
+        """Some insert gives the column no value, so its model's default is in use whatever others give."""
+        self._defaulted.add((target, column.name))
+
+    def evidence(self) -> dict[tuple[str, str, str], tuple[Evidence, ...]]:
+        found = {}
+        for (target, name), claims in self._claims.items():
+            column, sites = target.table.column(name), {site for site, _ in claims}
+            items = [self._evidence(claim, column, sites) for claim in claims.values()]
+            given = {item.generator.order for item in items if item.source is Source.CODE}
+            if (target, name) in self._defaulted and given:
+                items = [replace(e, source=Source.CODE) if given != {e.generator.order} else e for e in items]
+            found[target.schema.path, target.table.name, name] = tuple(items)
+        return found
+
+    def _evidence(self, claim: _Claim, column: Column, sites: set[Span]) -> Evidence:
+        origin = claim.origin
+        is_text = column.kind is not Kind.BLOB and column.kind is not Kind.UUID
+        return Evidence(
+            claim.source,
+            GENERATORS[origin.generator],
+            origin.cited.location,
+            _note(claim),
+            Confidence.POSSIBLE if origin.weak else Confidence.LIKELY,
+            origin.size if is_text or origin.size == 16 else None,
+            code_change(origin, column, sites, self._symbols),
+        )
+
+
+def _note(claim: _Claim) -> str:
+    origin = claim.origin
+    made = _shown(origin.site)
+    if origin.wrapper:
+        made = f"{origin.wrapper.name}, which calls {made} at {origin.site.location}"
+    if claim.source is Source.MODEL:
+        return f"the model {claim.tie.text} defaults to {made}"
+    return f"{made}, stored at {claim.tie.location}"
+
+
+def _shown(site: Span) -> str:
+    """A call as written, unless its arguments are long or hold a string, which may be a salt or a key."""
+    text = " ".join(site.text.split())
+    return (
+        text
+        if len(text) <= 60 and (text[0] == "@" or "\x01" not in site.code)
+        else text.partition("(")[0][:60] + "(...)"
+    )
