@@ -31,6 +31,11 @@ class ServerColumn(Column, _Detailed):
     #: MySQL's COMMENT, ON UPDATE and INVISIBLE, which a MODIFY must state again.
     attributes: tuple[str, ...] = ()
 
+    @property
+    def is_stamped(self) -> bool:
+        """Every UPDATE of a row sets it to the present time."""
+        return any(each.upper().startswith("ON") for each in self.attributes)
+
 
 @dataclass(frozen=True, slots=True)
 class ServerIndex(Index, _Detailed):
@@ -41,6 +46,8 @@ class ServerIndex(Index, _Detailed):
     operators: tuple[str, ...] = ()
     #: On a partition: the index of the partitioned table to which this one belongs.
     parent: str | None = None
+    #: Logical replication identifies rows by it.
+    replica_identity: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,8 +27,10 @@ substring trim upper
 _FUNCTIONS = {
     Dialect.MYSQL: _SHARED
     + """
-    binary char conv crc32 curdate day decimal hex if ifnull isnull json_contains json_array json_extract
+    binary char conv crc32 curdate day decimal hex if ifnull insert isnull json_contains json_array
+    json_extract
     json_length json_object json_type json_unquote json_valid month rand sha1 sha2 substring_index to_days
+    str_to_date
     unhex unix_timestamp utc_timestamp uuid uuid_short year
     """,
     Dialect.POSTGRES: _SHARED

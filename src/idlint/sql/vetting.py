@@ -1,5 +1,6 @@
 """Reducing a table to what is safe to build on a server, and saying what that leaves out."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -87,7 +88,7 @@ class _Vet:
             not_null=column.not_null and bool(generated) == bool(column.generated),
             collation=self._collation(column.collation),
             identity=None,
-            attributes=(),
+            attributes=_stamp(column),
             base_type=None,
         )
 
@@ -163,16 +164,32 @@ class _Vet:
             self.left_out.append(f"the collation {name} (the server lacks it)")
         return self._collations.get(name.lower()) if name else None
 
+    def _with_base_types(self, text: str) -> str:
+        """An enum or a domain is not created, so a cast to it becomes a cast to the type that stands in."""
+        for column in map(ServerColumn.of, self._table.columns):
+            if column.base_type:
+                name = parse_type(column.type, self._dialect).name.rpartition(".")[2]
+                cast = rf'(?i)::(?:"?\w+"?\.)?"?{re.escape(name)}"?(?![\w"])'
+                text = f"::{column.base_type.removesuffix('[]')}".join(re.split(cast, text))
+        return text
+
     def _expression(self, text: str | None, what: str) -> str | None:
         if text is None:
             return None
         try:
             if not self._expressions:
                 raise UnvettedError("the server refused the table with its expressions")
-            return vet_expression(text, self._target, [column.name for column in self._table.columns])
+            columns = [column.name for column in self._table.columns]
+            return vet_expression(self._with_base_types(text), self._target, columns)
         except UnvettedError as reason:
             self.left_out.append(f"{what} ({reason})")
             return None
+
+
+def _stamp(column: ServerColumn) -> tuple[str, ...]:
+    """ON UPDATE takes only the present time, to the column's own precision."""
+    precision = "".join(f"({n})" for n in parse_type(column.type, Dialect.MYSQL).numbers[:1])
+    return (f"ON UPDATE CURRENT_TIMESTAMP{precision}",) if column.is_stamped else ()
 
 
 def _has_uuid(target: Target) -> bool:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -99,8 +100,7 @@ class Scratch(ABC):
 
     def build(self, tables: Iterable[Table], *, foreign_keys: bool = True) -> Built:
         """Create tables from the model, vetted, with the foreign keys between them."""
-        collations = self._collations()
-        vetted = [self._create(table, collations) for table in tables]
+        vetted = [self._create(table) for table in tables]
         bare = [replace(item.table, foreign_keys=()) for item in vetted]
         linked = self.link([item.table for item in vetted]) if foreign_keys else Built(tuple(bare), ())
         left_out = (*(phrase for item in vetted for phrase in item.left_out), *linked.left_out)
@@ -128,8 +128,16 @@ class Scratch(ABC):
     def drop(self, table: str) -> None:
         self.execute(f"DROP TABLE IF EXISTS {writer(self.dialect).table_name(table)} CASCADE")
 
-    def _create(self, table: Table, collations: Sequence[str], *, expressions: bool = True) -> Vetted:
-        vetted = vet_table(table, self.target, collations, expressions=expressions)
+    def vet(self, table: Table, *, expressions: bool = True) -> Vetted:
+        """The table as it may be sent to this server."""
+        return vet_table(table, self.target, self._known_collations, expressions=expressions)
+
+    @cached_property
+    def _known_collations(self) -> Sequence[str]:
+        return self._collations()
+
+    def _create(self, table: Table, *, expressions: bool = True) -> Vetted:
+        vetted = self.vet(table, expressions=expressions)
         head, *indexes = writer(self.dialect).create_table(vetted.table, foreign_keys=False)
         created = False
         try:
@@ -144,7 +152,7 @@ class Scratch(ABC):
             if not expressions:
                 raise
             # An expression may be harmless and still not suit this server, or a type that stands in.
-            return self._create(table, collations, expressions=False)
+            return self._create(table, expressions=False)
         return vetted
 
     @contextmanager

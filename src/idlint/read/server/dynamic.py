@@ -3,11 +3,13 @@
 import re
 
 from idlint.model.schema import Dialect, fold
+from idlint.read.server.routines import expand_call
 from idlint.read.statements import Statement
 from idlint.sql.tokens import TokenKind
 
 _DDL = (
-    r"(?i)\b(?:alter\s+(?:table|index)\b(?![^;]{0,200}?\b(?:row\s+level|owner\s+to|(?:en|dis)able\s+trigger))"
+    r"(?i)\b(?:alter\s+(?:table|index)\b(?![^;]{0,200}?\b"
+    r"(?:row\s+level|owner\s+to|(?:en|dis)able\s+trigger|replica\s+identity))"
     r"|(?:create|drop)\s+(?:unique\s+|unlogged\s+)?(?:table|index)\b|rename\s+table\b)"
 )
 #: Extensions' functions that turn a table into something else.
@@ -27,6 +29,14 @@ class DynamicDdl:
             self._routines[fold(name)] = statement.text
         else:
             self._routines.pop(fold(name), None)
+
+    def expand(self, statement: Statement) -> list[str] | None:
+        """The DDL that a call runs, where its routine is plain enough to tell."""
+        if statement.dialect is not Dialect.POSTGRES or len(statement.text) > _LONGEST_SELECT:
+            return None
+        call = re.match(r"(?i)(?:call|select)\s+(?:\w+\.)?(\w+)\s*\(", statement.text)
+        definition = self._routines.get(fold(call[1])) if call else None
+        return expand_call(definition, statement.text) if definition else None
 
     def run(self, word: str, statement: Statement) -> tuple[str, set[str]] | None:
         """If a statement may change tables: how, and every word that may name one of them."""

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
+from idlint.model.location import Location
 from idlint.model.schema import Dialect, Origin, Storage, fold
 from idlint.model.server import ServerIndex
 from idlint.read.server.columns import read_clauses, read_column
@@ -29,11 +30,22 @@ from idlint.sql.render import split_name
 _LIKE_OPTIONS = ("CONSTRAINTS", "DEFAULTS", "GENERATED", "IDENTITY", "INDEXES")
 
 
+@dataclass(frozen=True, slots=True)
+class _Expanded(Statement):
+    """DDL that a routine runs. All of it stands where the routine is called."""
+
+    call: Location = field(kw_only=True)
+
+    def locate(self, offset: int, length: int = 0) -> Location:
+        return self.call
+
+
 class PostgresReplay(Replay):
     dialect = Dialect.POSTGRES
     storage = Storage.HEAP
     harmless_actions = (
-        *("OWNER TO", "ENABLE", "DISABLE", "FORCE", "NO FORCE", "CLUSTER ON", "REPLICA IDENTITY", "RESET"),
+        *("OWNER TO", "ENABLE", "DISABLE", "FORCE", "NO FORCE", "CLUSTER ON", "RESET"),
+        *("REPLICA IDENTITY FULL", "REPLICA IDENTITY DEFAULT", "REPLICA IDENTITY NOTHING"),
         *("SET (", "SET WITHOUT", "SET LOGGED", "SET UNLOGGED", "SET TABLESPACE", "SET ACCESS METHOD"),
     )
 
@@ -62,6 +74,10 @@ class PostgresReplay(Replay):
         }
 
     def run(self, verb: str, statement: Statement) -> None:
+        if (expanded := self.dynamic.expand(statement)) is not None:
+            for text in expanded:
+                self.route(_Expanded(text, self.dialect, statement.path, text, call=statement.location))
+            return
         super().run(verb, statement)
         if verb == "SET" and "search_path" in statement.text.lower():
             cursor = Cursor(statement, list(statement.tokens()))
@@ -188,6 +204,9 @@ class PostgresReplay(Replay):
             for member in [table] if only else self.catalogue.family(table):
                 action.position = start
                 member.put(altered(member.column(name), action))
+        elif action.take("REPLICA IDENTITY USING INDEX"):
+            index = table.index(action.name())
+            table.swap_index(index, replace(index, replica_identity=True))
         elif action.take("SET SCHEMA"):
             self.catalogue.rename(table, self.catalogue.new_name([action.name(), split_name(table.name)[1]]))
         else:

@@ -146,7 +146,7 @@ class PostgresKeys:
         else:
             columns = "_".join(_numbered([*map(_part_name, index.parts), *index.include]))
             label = "idx" if index.origin is Origin.STATEMENT else "excl" if index.operators else "key"
-        table.add_index(replace(index, name=index.name or _choose(table, columns, label, is_taken)))
+        table.add_index(replace(index, name=index.name or choose_name(table.name, columns, label, is_taken)))
         return table.indexes[-1]
 
     def _add_foreign_key(self, table: Draft, reference: Reference) -> None:
@@ -179,8 +179,8 @@ class PostgresKeys:
         if given and _has(table, given):
             raise ConflictError(f"{table.name} already has a constraint {given}")
         schema = split_name(table.name)[0]
-        return given or _choose(
-            table, columns, label, lambda n: any(_has(t, n) for t in self._neighbours(schema))
+        return given or choose_name(
+            table.name, columns, label, lambda n: any(_has(t, n) for t in self._neighbours(schema))
         )
 
     def _neighbours(self, schema: str) -> Iterable[Draft]:
@@ -202,8 +202,8 @@ def _has(table: Draft, constraint: str) -> bool:
     return constraint in _constraint_names(table)
 
 
-def _choose(table: Draft, columns: str, label: str, is_taken: Callable[[str], bool]) -> str:
-    names = (object_name(split_name(table.name)[1], columns, f"{label}{n or ''}") for n in count())
+def choose_name(table: str, columns: str, label: str, is_taken: Callable[[str], bool]) -> str:
+    names = (object_name(split_name(table)[1], columns, f"{label}{n or ''}") for n in count())
     return next(name for name in names if not is_taken(name))
 
 
@@ -229,6 +229,8 @@ def _part_name(part: IndexPart) -> str:
     if not tokens or tokens[0].kind not in (TokenKind.WORD, TokenKind.QUOTED):
         return part.column or "expr"
     rest = tokens[closing(tokens, 1) + 1 :] if tokens[1:] and tokens[1].word == "(" else tokens[1:]
+    if [token.word for token in rest[:3]] == ["AT", "TIME", "ZONE"]:
+        return "timezone"
     is_named = not rest or rest[0].word in ("::", "AS", "COLLATE")
     name = name_of(tokens[0], Dialect.POSTGRES) if is_named else "expr"
     return "btrim" if name == "trim" else name

@@ -53,7 +53,7 @@ class Replay(ABC):
 
     def __init__(self) -> None:
         self.catalogue = Catalogue(self.dialect)
-        self._dynamic = DynamicDdl()
+        self.dynamic = DynamicDdl()
         self._unchecked: list[Unchecked] = []
         self._annotations: list[Annotation] = []
         #: The table that the present statement is about, once that is known.
@@ -82,7 +82,7 @@ class Replay(ABC):
         self._annotations += file_wide
         self.subject = None
         with self.reading(Cursor(statement, ())):
-            self._route(statement)
+            self.route(statement)
         if statement.comments:
             self._annotate(statement, self.subject)
 
@@ -121,7 +121,7 @@ class Replay(ABC):
         if not tables:
             self._unchecked.append(item)
 
-    def _route(self, statement: Statement) -> None:
+    def route(self, statement: Statement) -> None:
         if statement.includes:
             raise UnreadError(f"it runs the file {statement.includes}")
         verb = next(iter(statement.words(1)), None)
@@ -153,7 +153,7 @@ class Replay(ABC):
 
     def run(self, verb: str, statement: Statement) -> None:
         """A statement that is not DDL, but may lead to some."""
-        if found := self._dynamic.run(verb, statement):
+        if found := self.dynamic.run(verb, statement):
             cause, words = found
             named = [t for t in self.catalogue.tables.values() if fold(split_name(t.name)[1]) in words]
             self.leave_unchecked(statement.location, cause, named)
@@ -292,7 +292,7 @@ class Replay(ABC):
 
     def _create_routine(self, cursor: Cursor) -> None:
         cursor.take("IF NOT EXISTS")
-        self._dynamic.define(cursor.path()[-1], cursor.statement)
+        self.dynamic.define(cursor.path()[-1], cursor.statement)
 
     @abstractmethod
     def define_table(self, table: Draft, cursor: Cursor) -> None:

@@ -1,0 +1,233 @@
+"""Scripts are run on real servers, against the user's own DDL and rows."""
+
+import time
+import uuid
+from dataclasses import replace
+
+import pytest
+
+from idlint.edit import server as edit
+from idlint.engine.servers import RejectedError, ServerError, scratch
+from idlint.errors import RefusedError
+from idlint.migrate.migration import Change, Step
+from idlint.migrate.server import plan
+from idlint.migrate.server.postgres import PostgresAuthor
+from idlint.model import edits as e
+from idlint.model.layout import Layout, Runner
+from idlint.model.profile import Product, Target
+from idlint.model.schema import Dialect
+from tests.read.server.catalogues import model_shape, read_sql, run_sql, server_shape
+from tests.servers import DIALECTS, server_url
+
+MYSQL, POSTGRES = DIALECTS
+ANY_VERSION = {MYSQL: Target(Product.MYSQL), POSTGRES: Target(Product.POSTGRES)}
+A, B = "9b2f1c3e-7a44-4d0b-8c55-0123456789ab", "0d6e1f2a-3b4c-4d5e-9f60-ba9876543210"
+
+_SHOP = """
+CREATE TABLE shop (id CHAR(36) PRIMARY KEY DEFAULT {random}, name VARCHAR(40), made {stamp});
+CREATE TABLE tag (id INT PRIMARY KEY, code INT NOT NULL, CONSTRAINT tag_code UNIQUE (code));
+CREATE TABLE shop_tag (
+  id INT PRIMARY KEY, shop_id CHAR(36), tag_id INT, note VARCHAR(20),
+  CONSTRAINT to_shop FOREIGN KEY (shop_id) REFERENCES shop (id) ON DELETE CASCADE,
+  CONSTRAINT to_tag FOREIGN KEY (tag_id) REFERENCES tag (id)
+);
+CREATE INDEX by_name ON shop (name);
+INSERT INTO shop VALUES ('{a}', 'first', '2020-01-02 03:04:05'), ('{b}', 'second', '2020-01-02 03:04:05');
+INSERT INTO tag VALUES (1, 10), (2, 20);
+INSERT INTO shop_tag VALUES (1, '{a}', 1, 'x'), (2, '{b}', 1, NULL);
+"""
+SHOP = {
+    MYSQL: _SHOP.format(random="(UUID())", stamp="DATETIME ON UPDATE CURRENT_TIMESTAMP", a=A, b=B),
+    POSTGRES: _SHOP.format(random="gen_random_uuid()::text", stamp="timestamp", a=A, b=B),
+}
+PAIR = e.AddIndex("pair", ("shop_id", "tag_id"), unique=True)
+CHANGES = {
+    "time-ordered key": [Change("shop", (e.TimeOrderKey("id"),))],
+    "binary uuid": [Change("shop", (e.BinaryUuid("id"),))],
+    "binary and ordered": [Change("shop", (e.TimeOrderKey("id"), e.BinaryUuid("id")))],
+    "integer key": [Change("shop", (e.IntegerKey("pk"),))],
+    "public id": [Change("shop", (e.AddPublicId("public_id"),))],
+    "unique pair": [Change("shop_tag", (PAIR,))],
+    "dropped index": [Change("shop", (e.DropIndex("by_name"),))],
+    "dropped constraint": [Change("tag", (e.DropIndex("tag_code"),))],
+    "dropped surrogate": [Change("shop_tag", (e.DropSurrogateKey("id", ("shop_id", "tag_id")),))],
+    "dropped column": [Change("shop", (e.DropColumn("made"),))],
+    "two tables": [
+        Change("shop_tag", (PAIR,)),
+        Change("shop", (e.TimeOrderKey("id"), e.DropIndex("by_name"))),
+    ],
+}
+
+
+@pytest.fixture(params=DIALECTS)
+def db(request):
+    with scratch(server_url(request.param), request.param) as db:
+        run_sql(db, SHOP[db.dialect])
+        yield db
+
+
+def planned(dialect, changes, *, sql=None, target=None, server=None, runner=Runner.SCHEMA_FILE):
+    schema = replace(read_sql(sql or SHOP[dialect], dialect), layout=Layout(runner, ()))
+    return plan(schema, changes, target=target or ANY_VERSION[dialect], server=server)
+
+
+def run(db, steps):
+    try:
+        for step in steps:
+            db.execute(step.sql)
+    finally:
+        db.execute("ROLLBACK")
+
+
+def as_uuid(value):
+    return uuid.UUID(bytes=value) if isinstance(value, bytes) else uuid.UUID(str(value))
+
+
+@pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.parametrize("knows_version", [False, True])
+def test_a_script_makes_the_proposed_tables_and_keeps_the_rows(db, name, knows_version):
+    target = db.target if knows_version else ANY_VERSION[db.dialect]
+    migration, start = planned(db.dialect, CHANGES[name], target=target), server_shape(db)
+    run(db, migration.steps)
+
+    proposed = read_sql(SHOP[db.dialect], db.dialect)
+    for change in CHANGES[name]:
+        proposed = edit.apply(proposed, change.table, change.edits, target)
+    assert server_shape(db) == model_shape(proposed)
+    script = "".join(f"{step.sql};\n" for step in migration.steps)
+    read_again = read_sql(SHOP[db.dialect] + script, db.dialect)
+    assert (read_again.unchecked, model_shape(read_again)) == ((), model_shape(proposed))
+    joined = db.query("SELECT s.id, name, note FROM shop s JOIN shop_tag ON shop_id = s.id ORDER BY name")
+    assert [(str(as_uuid(key)), *rest) for key, *rest in joined] == [(A, "first", "x"), (B, "second", None)]
+    if name != "dropped column":
+        assert {made.year for (made,) in db.query("SELECT made FROM shop")} == {2020}
+    assert (migration.down is None) == (migration.irreversible is not None)
+    if migration.down:
+        run(db, migration.down)
+        assert server_shape(db) == start
+
+
+@pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_script_is_rehearsed_when_a_server_is_given(dialect, name):
+    migration = planned(dialect, CHANGES[name], server=server_url(dialect))
+    assert migration.rehearsal, migration.notes
+    assert migration.rehearsal.rows >= 2000
+
+
+@pytest.mark.parametrize("name", ["time-ordered key", "binary and ordered"])
+@pytest.mark.parametrize("version", ["unknown", "the server's", "old"])
+def test_the_new_default_makes_valid_uuid7(db, name, version):
+    old = Target(db.target.product, (10, 6) if db.target.product is Product.MARIADB else (14,))
+    target = {"unknown": None, "the server's": db.target, "old": old}[version]
+    run(db, planned(db.dialect, CHANGES[name], target=target).steps)
+    started = time.time()
+    db.load("shop", ["name"], [("new",)] * 200)
+    made = [as_uuid(key) for (key,) in db.query("SELECT id FROM shop WHERE name = 'new'")]
+    assert len(set(made)) == 200
+    assert {(key.version, key.variant) for key in made} == {(7, uuid.RFC_4122)}
+    assert all(started - 1 < (key.int >> 80) / 1000 < time.time() + 1 for key in made)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "cause"),
+    [
+        (
+            "unique pair",
+            f"shop_tag VALUES (3, '{A}', 1, NULL)",
+            "shop_tag has duplicate rows for shop_id and tag_id",
+        ),
+        ("dropped surrogate", f"shop_tag VALUES (3, '{A}', NULL, NULL)", "shop_tag.tag_id holds NULL"),
+        ("binary uuid", "shop (id) VALUES ('legacy-7')", "shop.id holds a value that is not a UUID"),
+        ("binary uuid", f"shop (id) VALUES ('{A.replace('-', '')}')", "shop has duplicate rows for id"),
+    ],
+)
+def test_rows_that_do_not_fit_stop_the_script_before_any_change(db, name, rows, cause):
+    db.execute(f"INSERT INTO {rows}")
+    start = server_shape(db)
+    with pytest.raises(RejectedError, match=cause):
+        run(db, planned(db.dialect, CHANGES[name]).steps)
+    assert server_shape(db) == start
+
+
+def test_orphans_stop_mysql_before_it_drops_a_foreign_key_that_could_not_come_back():
+    with scratch(server_url(MYSQL), MYSQL) as db:
+        run_sql(
+            db,
+            f"{SHOP[MYSQL]} SET foreign_key_checks = 0; DELETE FROM shop LIMIT 1; SET foreign_key_checks = 1",
+        )
+        with pytest.raises(RejectedError, match="shop_tag has rows that refer to no row of shop"):
+            run(db, planned(MYSQL, CHANGES["binary uuid"]).steps)
+
+
+def test_a_rehearsal_notices_lost_rows(monkeypatch):
+    monkeypatch.setattr(PostgresAuthor, "guards", lambda *_: [Step("DELETE FROM shop_tag WHERE id % 2 = 0")])
+    with pytest.raises(RefusedError, match="lost or changed rows of shop_tag"):
+        planned(POSTGRES, CHANGES["unique pair"], server=server_url(POSTGRES))
+
+
+def test_a_rehearsal_says_what_it_left_out():
+    sql = "CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n < 0), s text DEFAULT own_function())"
+    migration = planned(
+        POSTGRES, [Change("t", (e.AddIndex("by_n", ("n",)),))], sql=sql, server=server_url(POSTGRES)
+    )
+    assert migration.notes[-1] == (
+        "The rehearsal left out the CHECKs of t; the default of t.s (it calls own_function())."
+    )
+
+
+def test_a_script_for_a_newer_server_is_not_passed_off_as_rehearsed():
+    with scratch(server_url(POSTGRES), POSTGRES) as db:
+        if db.target.version >= (18,):
+            pytest.skip("this server has uuidv7()")
+    with pytest.raises(ServerError, match="uuidv7"):
+        planned(
+            POSTGRES,
+            CHANGES["time-ordered key"],
+            target=Target(Product.POSTGRES, (18,)),
+            server=server_url(POSTGRES),
+        )
+
+
+@pytest.mark.parametrize(
+    ("runner", "name", "concurrently"),
+    [
+        (Runner.SCHEMA_FILE, "unique pair", True),
+        (Runner.GOOSE, "unique pair", True),
+        (Runner.SQLX, "dropped index", True),
+        (Runner.SQLX, "unique pair", False),
+        (Runner.DRIZZLE, "dropped index", False),
+    ],
+)
+def test_concurrently_is_used_where_the_runner_allows_it(runner, name, concurrently):
+    migration = planned(POSTGRES, CHANGES[name], runner=runner)
+    assert any("CONCURRENTLY" in step.sql for step in migration.steps) == concurrently
+    assert migration.outside_transaction == concurrently
+
+
+def test_a_partitioned_table_is_not_indexed_concurrently():
+    sql = "CREATE TABLE t (n int, m int) PARTITION BY HASH (n)"
+    migration = planned(POSTGRES, [Change("t", (e.AddIndex("by_m", ("m",)),))], sql=sql)
+    assert "CREATE INDEX by_m ON t (m)" in [step.sql for step in migration.steps]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "more", "cause"),
+    [
+        (POSTGRES, "CREATE VIEW v AS SELECT shop_id FROM shop_tag", "the view v uses shop_tag.shop_id"),
+        (
+            MYSQL,
+            "CREATE TRIGGER audit AFTER UPDATE ON shop FOR EACH ROW SET @n = 1",
+            "the trigger audit would fire",
+        ),
+        (MYSQL, "ALTER TABLE shop FROBNICATE", "shop was read only in part"),
+    ],
+)
+def test_a_conversion_that_would_break_something_is_refused(dialect, more, cause):
+    with pytest.raises(RefusedError, match=cause):
+        planned(dialect, CHANGES["binary uuid"], sql=SHOP[dialect] + more)
+
+
+def test_a_key_that_the_application_fills_needs_no_script():
+    sql = "CREATE TABLE shop (id BINARY(16) PRIMARY KEY)"
+    assert planned(Dialect.MYSQL, CHANGES["time-ordered key"], sql=sql).steps == ()
