@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 
 from idlint.edit import EditError
 from idlint.engine.process import WorkerLostError
@@ -151,7 +152,7 @@ class _Campaign:
             with shape_lock:
                 try:
                     if missing := [entry for entry in batch if entry.load(self._cache) is None]:
-                        self._measure(missing, lambda share, n=position: on_step((n + share) / len(batches)))  # type: ignore[misc]
+                        self._measure(missing, partial(_scaled, on_step, position, len(batches)))
                 except WorkerLostError as error:
                     readings |= dict.fromkeys(
                         batch, f"filling {batch[0].trial.current.table} was stopped: {error}"
@@ -188,3 +189,7 @@ class _Campaign:
         with self._lock:
             self._steps[request] = max(self._steps.get(request, 0), round(share * _STEPS))
             self._progress(sum(self._steps.values()), self._tables * _STEPS, request.table)
+
+
+def _scaled(on_step: Callable[[float], None], position: int, parts: int, share: float) -> None:
+    on_step((position + share) / parts)

@@ -1,11 +1,94 @@
-"""Whether a run at fewer rows than expected can speak for the table's full size."""
+"""Whether a run at fewer rows than expected can speak for the table's full size.
+
+A verdict answers two questions: is there a gain, and is there a loss? Each answer must survive the drift that
+its counters can still undergo as the table grows. This only decides whether to measure further: no figure is
+ever extrapolated. The drifts are the largest seen in `python -m benchmarks accuracy`, rounded up.
+"""
 
 from collections.abc import Sequence
+from math import log10
 
-from idlint.measure.verdict import counts, verdict
-from idlint.model.measurement import Change, Measurement
+from idlint.measure.verdict import LEAST_RATIO, counts
+from idlint.model.measurement import Change, Counter, Figures, Measurement, Workload
+
+#: How far a ratio can move while the table grows tenfold.
+_SIZE_DRIFT = 1.01
+_STRUCTURE_DRIFT = 1.03
+_STEADY_DRIFT = 1.05
+#: These shrink a ratio that rests on one side being partly cached.
+_LOOKUP_DRIFT = 1.5
+_UNSTEADY_DRIFT = 1.9
+
+#: A table below this many caches hides its reads.
+_NEAR_CACHE = 2
+#: Past this size a quick run goes on only to leave the cache, and no longer to settle a close call.
+_MOST_ROWS = 1_000_000
+_MOST_BYTES = 300 * 10**6
 
 
 def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
-    verdicts = {verdict(c for c in differences if counts(c, margin)) for margin in (0.95, 1.05)}
-    return len(verdicts) == 1
+    gain, loss = (_answer(found, differences, gain=gain) for gain in (True, False))
+    # With no gain the advice is refuted, whatever the losses.
+    if gain is False or (gain and loss is not None):
+        return True
+    is_large = found.rows >= _MOST_ROWS or _bytes(found.current, found.rows) >= _MOST_BYTES
+    return is_large and not _is_cached(found, found.current)
+
+
+def _answer(found: Measurement, differences: Sequence[Change], *, gain: bool) -> bool | None:
+    """Whether the full size has a change in this direction; None if this size cannot tell."""
+    decades = min(log10(found.expected_rows / found.rows), 2 if found.rows < 100_000 else 1)
+    leaning = [change for change in differences if change.is_gain == gain]
+    if any(counts(change, _drift(found, change) ** decades) for change in leaning):
+        return True
+    if any(
+        _may_come_to_count(change, min(_drift(found, change), _STEADY_DRIFT) ** decades) for change in leaning
+    ):
+        return None
+    dearer, cheaper = (found.current, found.proposed) if gain else (found.proposed, found.current)
+    return None if _is_cached(found, dearer) and _may_read_more(dearer, cheaper, differences, gain) else False
+
+
+def _may_read_more(one: Figures, other: Figures, differences: Sequence[Change], gain: bool) -> bool:
+    """Whether leaving the cache could cost `one` more reads than `other`."""
+    judged = {change.workload for change in differences if change.counter is Counter.READS}
+    if Workload.LOOKUP not in judged:
+        # The two differ only in an index, which can only add to the cost of an insert.
+        return bool(judged) and len(one.trees) >= len(other.trees)
+    # A run in the cache never refutes advice, but it can rule out a loss for a table that is no larger.
+    return gain or len(one.trees) > len(other.trees) or _bytes(one, 1) > 1.1 * _bytes(other, 1)
+
+
+def _drift(found: Measurement, change: Change) -> float:
+    if change.counter is None:
+        return _SIZE_DRIFT
+    if change.workload is Workload.LOOKUP:
+        return _LOOKUP_DRIFT
+    if change.counter is Counter.READS or change.workload is Workload.BULK_INSERT:
+        return _STEADY_DRIFT if _is_steady(found.current) and _is_steady(found.proposed) else _UNSTEADY_DRIFT
+    return _STRUCTURE_DRIFT
+
+
+def _may_come_to_count(change: Change, drift: float) -> bool:
+    """A few reads that one side has and the other lacks are the start of more, as with a wrapping key."""
+    low, high = sorted((change.current, change.proposed))
+    budding = change.counter is Counter.READS and high >= 0.015 and high >= 2 * LEAST_RATIO * low
+    return budding or counts(change, 1 / drift)
+
+
+def _is_steady(figures: Figures) -> bool:
+    """Inserts already have to read most of the pages that they write, so the cache has little left to lose."""
+    cost = figures.costs[Workload.BULK_INSERT]
+    return (cost.page_reads_per_row or 0) >= 0.85 * (cost.page_writes_per_row or 0)
+
+
+def _is_cached(found: Measurement, figures: Figures) -> bool:
+    """The table is in or near the cache now, and will not be at its expected size."""
+    cache = found.profile.cache_kib * 1024
+    return _bytes(figures, found.rows) < _NEAR_CACHE * cache and _bytes(figures, found.expected_rows) > cache
+
+
+def _bytes(figures: Figures, rows: int) -> float:
+    """A stand-in reports no size of its own, but its growth curve has one."""
+    size = figures.bytes_per_row or (figures.growth[-1].bytes_per_row if figures.growth else 0)
+    return size * rows

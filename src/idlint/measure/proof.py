@@ -41,7 +41,7 @@ class AdmitsNull:
 
 @dataclass(frozen=True, slots=True)
 class ChildRejected:
-    """No row of `child` can be written, because these columns, which it refers to, are not unique."""
+    """No row of `child` can be written, because what these columns of it refer to is not unique."""
 
     child: str
     columns: tuple[str, ...]

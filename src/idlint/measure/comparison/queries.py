@@ -129,7 +129,7 @@ class _Queries:
             steps.append(Step(sql, arguments(table.name, columns, doomed)))
         setup = tuple(workloads.insert(self._plan, table, doomed) for table in self._specimen.growing)
         indexed = all(_leads_an_index(child, key.columns[0]) for child, key in self._referring())
-        return Probe(Workload.MIXED_CRUD, tuple(steps), 99 if indexed else 1, setup, optional=True)
+        return Probe(Workload.MIXED_CRUD, tuple(steps), 100 if indexed else 1, setup, optional=True)
 
     def _select(self, row: str) -> Step | None:
         public, mapping = self._keyed.public_id, self._keyed.mapping

@@ -116,6 +116,20 @@ class Bench:
             for tree in trees.fetchall():
                 self.db.execute("SELECT count(*) FROM temp.idlint_pages WHERE name = ?", tree).fetchall()
 
+    def extend_log(self) -> None:
+        """Give the write-ahead log the length that it settles at.
+
+        Appending to a file is slower than overwriting it. Without this, the table that writes least would
+        still be appending while it is timed, and so look slower.
+        """
+        log = Path(f"{self.path}-wal")
+        if log.exists():
+            missing = (
+                self.db.pragma("wal_autocheckpoint") + 100
+            ) * self.profile.page_size - log.stat().st_size
+            with log.open("ab") as file:
+                file.write(bytes(max(0, missing)))
+
     def close(self) -> None:
         if hasattr(self, "db"):
             self.db.close(True)

@@ -142,6 +142,7 @@ class _Session:
         bench, commit = subject.bench, self._window.commit_size
         bench.open()
         if not self._window.warm_rows:
+            bench.extend_log()
             return
         bench.db.pragma("journal_mode", "wal")
         threshold = bench.db.pragma("wal_autocheckpoint")
@@ -152,6 +153,7 @@ class _Session:
         bench.db.pragma("wal_autocheckpoint", threshold)
         bench.db.execute("PRAGMA wal_checkpoint").fetchall()
         bench.db.pragma("journal_mode", self._profile.journal_mode)
+        bench.extend_log()
         bench.insert(self._window.warm_rows - commit, commit)
 
     def _dissect(self, subject: _Subject) -> None:
@@ -177,7 +179,7 @@ class _Session:
         def operate(subject: _Subject, *, counted: bool = True) -> None:
             probe, bench = probes[subject], subject.bench
             count = probe.operations
-            if not counted and count >= 100:
+            if not counted and count >= 100 and not probe.setup:
                 count = max(count, min(2 * cache_pages(self._profile), self._rows))
             try:
                 bench.probe(probe, done[subject], count, subject.tallies[probe] if counted else None)
@@ -189,6 +191,9 @@ class _Session:
             done[subject] += count
 
         self._each(list(probes), lambda subject: subject.bench.open())
+        self._each(
+            [s for s, probe in probes.items() if probe.setup], lambda subject: subject.bench.extend_log()
+        )
         self._each(list(probes), lambda subject: operate(subject, counted=False))
         for _ in range(REPEATS):
             self._each(list(probes), operate)

@@ -1,0 +1,105 @@
+"""`compare`: one table under every key strategy."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from idlint.errors import IdlintError, did_you_mean
+from idlint.measure import comparison
+from idlint.measure.job import Engine
+from idlint.measure.sqlite import SqliteEngine
+from idlint.model.comparison import CURRENT, STRATEGIES, Comparison, Strategy
+from idlint.model.progress import Progress, no_progress
+from idlint.model.schema import Dialect, Schema, Table
+from idlint.pipeline.analysis import Analysis, analyse
+from idlint.pipeline.options import Keywords, Options, StrPath, make_options
+from idlint.read.project import Project
+
+_EXAMPLES = Path(comparison.__file__).with_name("examples")
+_EXAMPLE_TABLE = "customer"
+_URL_DIALECTS = {"mysql": Dialect.MYSQL, "mariadb": Dialect.MYSQL, "postgres": Dialect.POSTGRES}
+
+
+def compare(
+    path: StrPath | None = None,
+    *,
+    table: str | None = None,
+    strategies: Iterable[str] = (),
+    **options: Unpack[Keywords],
+) -> Comparison:
+    """Compare key strategies, as `idlint compare` does. With neither a path nor a table, on an example."""
+    return run(make_options([path] if path else [], **options), table, strategies)
+
+
+def run(
+    options: Options, table: str | None, strategies: Iterable[str], progress: Progress = no_progress
+) -> Comparison:
+    chosen = _strategies(strategies)
+    is_example = not options.paths and table is None
+    analysis = _example(options) if is_example else analyse(options)
+    analysis.require_schema()
+    schema, subject = _find(analysis.schemas, _EXAMPLE_TABLE if is_example else table)
+    if not chosen:
+        chosen = [
+            *([] if is_example else [CURRENT]),
+            *filter(lambda s: _applies(s, schema), STRATEGIES.values()),
+        ]
+    with _engine(schema, options.server) as engine:
+        profile = analysis.profiles[schema.path]
+        found = comparison.compare_strategies(
+            schema, subject.name, chosen, profile, engine, cache=options.cache, progress=progress
+        )
+    return replace(found, schema=None) if is_example else found
+
+
+def _strategies(names: Iterable[str]) -> list[Strategy]:
+    """Each name may be a comma-separated list."""
+    known = {CURRENT.name: CURRENT, **STRATEGIES}
+    wanted = [name.strip().lower() for item in names for name in item.split(",") if name.strip()]
+    for name in wanted:
+        if name not in known:
+            raise IdlintError(f"unknown strategy '{name}'; {did_you_mean(name, known)}")
+    return [strategy for name, strategy in known.items() if name in wanted]
+
+
+def _applies(strategy: Strategy, schema: Schema) -> bool:
+    return schema.dialect is Dialect.SQLITE or not strategy.without_rowid or strategy.public_id == "mapping"
+
+
+def _example(options: Options) -> Analysis:
+    """In the dialect that was asked for, or that the server speaks. The project's settings do not apply."""
+    scheme = (options.server or "").lower()
+    spoken = next((dialect for name, dialect in _URL_DIALECTS.items() if scheme.startswith(name)), None)
+    dialect = options.dialect or spoken or Dialect.SQLITE
+    example = replace(options, paths=(_EXAMPLES / "shop.sql",), dialect=dialect, db=None)
+    return analyse(example, Project(_EXAMPLES))
+
+
+def _find(schemas: Sequence[Schema], name: str | None) -> tuple[Schema, Table]:
+    tables = [(schema, table) for schema in schemas for table in schema.tables]
+    names = {table.name for _, table in tables}
+    if name is None:
+        if len(tables) == 1:
+            return tables[0]
+        raise IdlintError(f"say which table to compare with --table; {did_you_mean('', names)}")
+    found = [(schema, table) for schema in schemas if (table := schema.find_table(name))]
+    if not found:
+        raise IdlintError(f"there is no table '{name}'; {did_you_mean(name, names)}")
+    if len(found) > 1:
+        paths = " and ".join(schema.path for schema, _ in found)
+        raise IdlintError(f"{paths} each have a table '{name}'; give one of them as the path.")
+    return found[0]
+
+
+def _engine(schema: Schema, server: str | None) -> AbstractContextManager[Engine]:
+    if schema.dialect is not Dialect.SQLITE:
+        from idlint.measure.server import engine_for
+
+        return engine_for(schema, server)
+    if server:
+        raise IdlintError(
+            f"--server is for MySQL and PostgreSQL schemas, and {schema.path} is SQLite; see --dialect."
+        )
+    return nullcontext(SqliteEngine())
