@@ -27,7 +27,8 @@ def link(repo, target):
 
 
 def contents(repo, tree, wanted=lambda name: True):
-    with snapshot(Repository(repo.root), tree, wanted) as folder:
+    with snapshot(Repository(repo.root), tree, wanted) as project:
+        folder = project.root
         paths = (path for path in folder.rglob("*") if path.is_symlink() or path.is_file())
         return {path.relative_to(folder).as_posix(): path.read_text() for path in paths}
 
@@ -98,3 +99,9 @@ def test_a_submodule_is_copied_as_of_the_commit(repo):
 def test_a_missing_object_is_one_clear_error(repo):
     with pytest.raises(IdlintError, match="partial or damaged"):
         contents(repo, {"schema.sql": Entry("100644", "1" * 40)})
+
+
+def test_a_tracked_file_counts_even_if_it_is_ignored(repo):
+    tree = {".gitignore": blob(repo, "*.sql"), "schema.sql": blob(repo, "1"), "../x": blob(repo, "1")}
+    with snapshot(Repository(repo.root), tree, lambda name: True) as project:
+        assert project.files() == (".gitignore", "schema.sql")

@@ -125,9 +125,8 @@ def _unmatched(
     old_tables = {placed.id: placed.table for placed in _tables(earlier)}
     unclaimed: dict[Hashable, list[Finding]] = defaultdict(list)
     for old in earlier.findings:
-        for schema in (old.schema, *old.also_in):
-            if table := old_tables.get((schema, old.table)):
-                unclaimed[(schema, old.table), _meaning(old, table, {})].append(old)
+        place = old.schema, old.table
+        unclaimed[place, _meaning(old, old_tables[place], {})].append(old)
 
     known: set[int] = set()
     # Indexes that kept their names choose first, so that the one left over is the one that was added.

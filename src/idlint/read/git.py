@@ -12,6 +12,8 @@ from idlint.errors import IdlintError
 
 FETCH_SECONDS = 120
 
+# A repository's own settings can name a file monitor, which git would run.
+_GIT = ("git", "-c", "core.fsmonitor=false")
 _LINK, _SUBMODULE = "120000", "160000"
 _OBJECT_ID = r"[0-9a-f]{40}|[0-9a-f]{64}"
 # A hook is told where the outer repository is. A submodule must not be.
@@ -121,7 +123,7 @@ class Repository:
             requests.write("".join(f"{object_id}\n" for object_id in wanted).encode())
             requests.seek(0)
             with subprocess.Popen(
-                ["git", "cat-file", "--batch", "--buffer"],
+                [*_GIT, "cat-file", "--batch", "--buffer"],
                 cwd=self.root,
                 env=self._environment,
                 stdin=requests,
@@ -186,7 +188,7 @@ class Repository:
     def _run(self, arguments: tuple[str, ...], timeout: float | None) -> "subprocess.CompletedProcess[bytes]":
         try:
             return subprocess.run(
-                ["git", *arguments],
+                [*_GIT, *arguments],
                 cwd=self.root,
                 env=self._environment,
                 stdin=subprocess.DEVNULL,

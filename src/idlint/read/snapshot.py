@@ -6,13 +6,14 @@ to anywhere. Nothing here writes outside the folder, or leaves a link that leads
 
 import errno
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from idlint.errors import IdlintError
 from idlint.read.git import Repository, Tree
+from idlint.read.project import Project
 
 # A name that this file system cannot hold is in no work tree here either.
 _IMPOSSIBLE_NAME = frozenset(
@@ -21,9 +22,20 @@ _IMPOSSIBLE_NAME = frozenset(
 _LONGEST_LINK = 4096
 
 
+class _Copy(Project):
+    """Its files are the tree's, as a work tree's are git's: whatever a .gitignore says of them."""
+
+    def __init__(self, root: Path, names: Sequence[str]) -> None:
+        super().__init__(root)
+        self._names = tuple(sorted(name for name in names if os.path.isfile(f"{root}/{name}")))  # noqa: PTH113
+
+    def files(self) -> Sequence[str]:
+        return self._names
+
+
 @contextmanager
-def snapshot(repository: Repository, tree: Tree, wanted: Callable[[str], bool]) -> Iterator[Path]:
-    """A folder that holds the wanted files of a tree, and of its submodules that are checked out."""
+def snapshot(repository: Repository, tree: Tree, wanted: Callable[[str], bool]) -> Iterator[Project]:
+    """A project that holds the wanted files of a tree, and of its submodules that are checked out."""
     with TemporaryDirectory(prefix="idlint-") as scratch:
         # It takes the project's name, which is evidence when the project is itself a migration folder.
         folder = Path(scratch).resolve() / (repository.root.name or "project")
@@ -32,7 +44,7 @@ def snapshot(repository: Repository, tree: Tree, wanted: Callable[[str], bool]) 
             _link(folder, _write(repository, tree, folder, wanted))
         except OSError as error:
             raise IdlintError(f"cannot copy files from git to {scratch}: {error.strerror}.") from None
-        yield folder
+        yield _Copy(folder, [name for name in tree if _stays_inside(name)])
 
 
 def _write(

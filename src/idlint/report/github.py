@@ -1,0 +1,60 @@
+"""Annotations, as GitHub's workflow commands."""
+
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from io import StringIO
+
+import github_action_utils as actions
+
+from idlint.model.finding import Report, Severity
+from idlint.model.location import Location
+from idlint.read.project import STDIN
+from idlint.report.digest import tally, worth_showing
+from idlint.report.remarks import listed, remark
+from idlint.report.visible import visible
+
+#: The runner cuts a message at 4,096 characters.
+_LONGEST_MESSAGE = 4000
+
+_COMMANDS = {Severity.ERROR: actions.error, Severity.WARNING: actions.warning, Severity.NOTE: actions.notice}
+
+
+def render(report: Report, *, verbose: bool = False) -> str:
+    findings = listed(report, verbose=verbose)
+    with redirect_stdout(StringIO()) as output:
+        for finding in findings:
+            _annotate(_COMMANDS[finding.severity], finding.location, finding.rule, remark(finding))
+        for item in report.unchecked:
+            _annotate(actions.warning, item.location, "not checked", [visible(item.reason)])
+        # When only code changed, the schema's line is not in the diff, and this one is.
+        for finding in filter(worth_showing, findings):
+            for change in finding.proposals[0].code_changes if not finding.withdrawn else ():
+                lines = [
+                    f"{finding.message}. Its key is made here. Write:",
+                    change.replacement.strip(),
+                    change.note,
+                ]
+                _annotate(
+                    actions.notice, change.location, finding.rule, [visible(line) for line in lines if line]
+                )
+        for item in report.skipped:
+            _annotate(actions.notice, item.location, "skipped", [visible(item.reason)])
+        actions.echo(tally(report))
+    return output.getvalue()
+
+
+def inert(text: str) -> str:
+    """Text for a job's log. The runner's older syntax, `##[command]`, works anywhere in a line."""
+    return text.replace("##[", "## [")
+
+
+def _annotate(command: Callable[..., None], place: Location, title: str, lines: list[str]) -> None:
+    message, title = inert("\n".join(lines))[:_LONGEST_MESSAGE], f"idlint: {title}"
+    # A path with a control character in it cannot be printed as it is, and no other spelling finds the file.
+    if place.path == STDIN or visible(place.path) != place.path:
+        command(message, title=title)
+    elif place.length:
+        last = place.column + place.length - 1
+        command(message, title=title, file=place.path, line=place.line, col=place.column, end_column=last)
+    else:
+        command(message, title=title, file=place.path, line=place.line)

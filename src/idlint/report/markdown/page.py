@@ -1,0 +1,132 @@
+"""The whole report: the verdict, a few tables in full, and the rest folded, within a size if need be."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+
+from idlint.migrate.migration import Migration
+from idlint.model.finding import Report, Severity
+from idlint.report.digest import Group, TableAdvice, digest, plural, tally
+from idlint.report.markdown.markup import code, folded, prose
+from idlint.report.markdown.section import Section, cite
+
+#: By schema path and table: the rehearsed script, or why there is none.
+Migrations = Mapping[tuple[str, str], Migration | str]
+
+_TABLES_IN_VIEW = 5
+_MOST_UNCHECKED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """A table that is not shown in full, under the advice for its worst finding."""
+
+    group: Group
+    line: str
+    body: str
+
+
+class Page:
+    def __init__(
+        self,
+        report: Report,
+        *,
+        verbose: bool = False,
+        migrations: Migrations | None = None,
+        blob_url: str | None = None,
+    ) -> None:
+        self._report, self._blob_url = report, blob_url
+        self._digest = digest(report, verbose=verbose)
+        hidden = set(map(id, self._digest.hidden))
+        shown = (finding for finding in report.findings if id(finding) not in hidden)
+        sections = {
+            key: Section(
+                report,
+                TableAdvice(*key, tuple(findings), report.recommended(*key)),
+                (migrations or {}).get(key),
+                blob_url,
+            )
+            for key, findings in groupby(shown, key=lambda finding: (finding.schema, finding.table))
+        }
+        featured = [sections.pop((advice.schema, advice.table)) for advice in self._digest.tables]
+        self._featured = [f"{section.heading}\n\n{section.body}" for section in featured]
+        self._entries = [
+            _Entry(group, section.line, section.body)
+            for group in self._digest.groups
+            for finding in group.findings
+            if (section := sections.pop((finding.schema, finding.table), None))
+        ]
+
+    @property
+    def is_clean(self) -> bool:
+        """There is nothing that a person must be told: at most, notes."""
+        return not self._featured and not self._entries and not self._report.exit_code
+
+    def whole(self) -> str:
+        return self._text(self._steps, "")
+
+    def within(self, size: int, rest: str, *, verdict: str | None = None) -> str:
+        """As much as fits in `size` bytes. `rest` is a sentence that says where the remainder is."""
+
+        def bytes_at(steps: int) -> int:
+            return len(self._text(steps, rest, verdict).encode())
+
+        if bytes_at(self._steps) <= size:
+            return self._text(self._steps, rest, verdict)
+        return self._text(max(0, bisect_right(range(self._steps), size, key=bytes_at) - 1), rest, verdict)
+
+    @property
+    def _steps(self) -> int:
+        """Each step adds one thing: a full table, then what was not checked, a table's line, its detail."""
+        return len(self._featured) + 1 + 2 * len(self._entries)
+
+    def _text(self, steps: int, rest: str, verdict: str | None = None) -> str:
+        featured = self._featured[:steps]
+        listed = max(0, min(len(self._entries), steps - len(featured) - 1))
+        detailed = steps - len(featured) - 1 - listed
+        parts = [f"### idlint: {verdict or tally(self._report)}", self._standing(), *featured]
+        parts += self._groups(listed, detailed)
+        if steps > len(featured):
+            parts += self._unchecked()
+        if steps < self._steps:
+            missing = len(self._featured) - len(featured) + len(self._entries) - listed
+            lost = plural(missing, "more table") if missing else "every detail"
+            parts.append(f"**There is no room here for {lost}.** {rest}")
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def _standing(self) -> str:
+        report, sentences = self._report, []
+        if report.exit_code:
+            sentences.append("**The check fails.**")
+        elif not self.is_clean:
+            sentences.append("The check passes.")
+        left_out = {
+            "earlier finding": report.known,
+            "ignored finding": report.suppressed,
+            Severity.NOTE.value: len(self._digest.hidden),
+        }
+        if counts := [plural(count, noun) for noun, count in left_out.items() if count]:
+            sentences.append(f"Not shown: {', '.join(counts)}.")
+        return " ".join(sentences)
+
+    def _groups(self, listed: int, detailed: int) -> Iterator[str]:
+        for _, members in groupby(enumerate(self._entries[:listed]), key=lambda pair: id(pair[1].group)):
+            entries = list(members)
+            group = entries[0][1].group
+            total = sum(entry.group is group for entry in self._entries)
+            yield f"#### {plural(total, 'more table')} with {code(group.rule)}"
+            yield f"**{group.severity}**: {prose(group.summary + '. ' + group.remedy)}"
+            lines = [folded(e.line, e.body) if n < detailed else f"<div>{e.line}</div>" for n, e in entries]
+            if len(lines) > _TABLES_IN_VIEW + 1:
+                others = "\n\n".join(lines[_TABLES_IN_VIEW:])
+                lines[_TABLES_IN_VIEW:] = [folded(f"and {len(lines) - _TABLES_IN_VIEW:,} more", others)]
+            yield from lines
+
+    def _unchecked(self) -> Iterator[str]:
+        items = (*self._report.unchecked, *self._report.skipped)
+        lines = [f"- {cite(i.location, self._blob_url)}: {prose(i.reason)}" for i in items[:_MOST_UNCHECKED]]
+        if len(items) > _MOST_UNCHECKED:
+            lines.append(f"- and {len(items) - _MOST_UNCHECKED:,} more")
+        if items:
+            yield folded(f"{plural(len(items), 'place')} could not be checked in full", "\n".join(lines))
