@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from idlint.errors import IdlintError as IdlintError
     from idlint.errors import RefusedError as RefusedError
+    from idlint.migrate.migration import Migration as Migration
+    from idlint.model.comparison import Comparison as Comparison
     from idlint.model.finding import Finding as Finding
     from idlint.model.finding import Proposal as Proposal
     from idlint.model.finding import Report as Report
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from idlint.model.measurement import Measurement as Measurement
     from idlint.model.measurement import Verdict as Verdict
     from idlint.pipeline.check import check as check
+    from idlint.pipeline.compare import compare as compare
+    from idlint.pipeline.migrate import plan_migration as plan_migration
     from idlint.report import render as render
 
 __version__ = "0.1.0"
@@ -27,7 +31,11 @@ _MODULES = {
     "Severity": "model.finding",
     "Measurement": "model.measurement",
     "Verdict": "model.measurement",
+    "Comparison": "model.comparison",
+    "Migration": "migrate.migration",
     "check": "pipeline.check",
+    "compare": "pipeline.compare",
+    "plan_migration": "pipeline.migrate",
     "render": "report",
 }
 
