@@ -41,6 +41,8 @@ class Profile:
     full: bool = False
     page_size: int = 4096
     cache_kib: int = 2000
+    #: `cache_kib` is the user's figure, not the engine's default.
+    cache_declared: bool = False
     commit_size: int = 1000
     journal_mode: str = "wal"
     synchronous: str = "off"
