@@ -5,11 +5,12 @@ with scratch("local", Dialect.POSTGRES) as db:
     db.load("event", ["id", "body"], rows)
 """
 
-from idlint.engine.servers.database import Built, RejectedError, Scratch, ServerError
+from idlint.engine.servers.database import LOCAL_CACHE_KIB, Built, RejectedError, Scratch, ServerError
 from idlint.engine.servers.lifetime import LOCAL, dialect_of, is_installed, local_server, scratch
 
 __all__ = [
     "LOCAL",
+    "LOCAL_CACHE_KIB",
     "Built",
     "RejectedError",
     "Scratch",

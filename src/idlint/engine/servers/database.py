@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from idlint.engine.servers.address import Address
 from idlint.errors import IdlintError
-from idlint.model.profile import Product, Target
+from idlint.model.profile import Target
 from idlint.model.schema import Dialect, ForeignKey, Table
 from idlint.sql.render import writer
 from idlint.sql.vetting import Vetted, vet_table
@@ -18,8 +18,8 @@ from idlint.sql.vetting import Vetted, vet_table
 CONNECT_SECONDS = 10
 #: No statement of idlint's takes this long, but a stranger's regular expression might.
 STATEMENT_SECONDS = 1800
-
-PRODUCT_NAMES = {Product.MYSQL: "MySQL", Product.MARIADB: "MariaDB", Product.POSTGRES: "PostgreSQL"}
+#: A throwaway server's cache: small, so that a table outgrows it in seconds.
+LOCAL_CACHE_KIB = 10 * 1024
 
 
 class ServerError(IdlintError):
@@ -106,8 +106,12 @@ class Scratch(ABC):
         left_out = (*(phrase for item in vetted for phrase in item.left_out), *linked.left_out)
         return Built(linked.tables, tuple(dict.fromkeys(left_out)))
 
-    def link(self, tables: Sequence[Table]) -> Built:
-        """Add the foreign keys between tables that were built without them."""
+    def link(self, tables: Sequence[Table], *, validate: bool = True) -> Built:
+        """Add the foreign keys between tables that were built without them.
+
+        Without `validate`, they hold only for rows that come later, and no table is read or rebuilt.
+        """
+        add = self.execute if validate else self._add_unvalidated
         write, names = writer(self.dialect), {table.name for table in tables}
         linked, left_out = [], []
         for table in tables:
@@ -118,15 +122,16 @@ class Scratch(ABC):
                     left_out.append(what)
                     continue
                 try:
-                    self.execute(f"ALTER TABLE {write.table_name(table.name)} ADD {write.foreign_key(key)}")
+                    add(f"ALTER TABLE {write.table_name(table.name)} ADD {write.foreign_key(key)}")
                     kept.append(key)
                 except RejectedError as error:
                     left_out.append(f"{what} ({error.reason})")
             linked.append(replace(table, foreign_keys=tuple(kept)))
         return Built(tuple(linked), tuple(left_out))
 
-    def drop(self, table: str) -> None:
-        self.execute(f"DROP TABLE IF EXISTS {writer(self.dialect).table_name(table)} CASCADE")
+    def drop(self, *tables: str) -> None:
+        """Drop those that exist, whatever foreign keys join them."""
+        self._drop(f"DROP TABLE IF EXISTS {', '.join(map(writer(self.dialect).table_name, tables))} CASCADE")
 
     def vet(self, table: Table, *, expressions: bool = True) -> Vetted:
         """The table as it may be sent to this server."""
@@ -167,12 +172,15 @@ class Scratch(ABC):
                 raise ServerError(f"lost {self.title} at {self.address} in mid-run: {reason}.") from None
             raise RejectedError(reason) from None
 
+    def _drop(self, statement: str) -> None:
+        self.execute(statement)
+
     def _prepare_for(self, table: Table) -> None:  # noqa: B027
         """Create whatever the table must live in."""
 
     @classmethod
     @abstractmethod
-    def find_launch(cls, folder: Path) -> Launch | None:
+    def find_launch(cls, folder: Path, cache_kib: int) -> Launch | None:
         """None when the server is not installed."""
 
     @classmethod
@@ -198,6 +206,9 @@ class Scratch(ABC):
 
     @abstractmethod
     def _load(self, into: str, width: int, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    @abstractmethod
+    def _add_unvalidated(self, alter: str) -> None: ...
 
     @abstractmethod
     def _collations(self) -> Sequence[str]: ...

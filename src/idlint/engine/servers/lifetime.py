@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from idlint.engine.servers.address import Address, parse_url
-from idlint.engine.servers.database import RejectedError, Scratch, ServerError
+from idlint.engine.servers.database import LOCAL_CACHE_KIB, RejectedError, Scratch, ServerError
 from idlint.engine.servers.local import run_server
 from idlint.engine.servers.mysql import Mysql
 from idlint.engine.servers.postgres import Postgres
@@ -28,19 +28,19 @@ def dialect_of(server: str) -> Dialect | None:
 
 def is_installed(dialect: Dialect) -> bool:
     """Whether `local` has binaries to start."""
-    return sys.platform != "win32" and _ENGINES[dialect].find_launch(Path()) is not None
+    return sys.platform != "win32" and _ENGINES[dialect].find_launch(Path(), LOCAL_CACHE_KIB) is not None
 
 
 @contextmanager
-def local_server(dialect: Dialect) -> Iterator[str]:
+def local_server(dialect: Dialect, cache_kib: int = LOCAL_CACHE_KIB) -> Iterator[str]:
     """The URL of a throwaway server, for several scratch databases to share."""
     _ENGINES[dialect].require_driver()
-    with _unwind_on_termination(), run_server(_ENGINES[dialect]) as url:
+    with _unwind_on_termination(), run_server(_ENGINES[dialect], cache_kib) as url:
         yield url
 
 
 @contextmanager
-def scratch(server: str, dialect: Dialect) -> Iterator[Scratch]:
+def scratch(server: str, dialect: Dialect, local_cache_kib: int = LOCAL_CACHE_KIB) -> Iterator[Scratch]:
     """A new, empty database on `server`, a URL or `local`. It is dropped however the block ends."""
     engine = _ENGINES[dialect]
     if (served := dialect_of(server)) not in (None, dialect):
@@ -49,7 +49,9 @@ def scratch(server: str, dialect: Dialect) -> Iterator[Scratch]:
     name = PREFIX + secrets.token_hex(8)
     with ExitStack() as stack:
         stack.enter_context(_unwind_on_termination())
-        address = parse_url(stack.enter_context(run_server(engine)) if server == LOCAL else server)
+        address = parse_url(
+            stack.enter_context(run_server(engine, local_cache_kib)) if server == LOCAL else server
+        )
         with closing(engine(address, None)) as admin, ExitStack() as cleanup:
             # Registered first: Ctrl-C may come after the server has acted and before it has answered.
             if server != LOCAL:

@@ -23,7 +23,7 @@ _LONGEST_PARENT = 60
 
 
 @contextmanager
-def run_server(engine: type[Scratch]) -> Iterator[str]:
+def run_server(engine: type[Scratch], cache_kib: int) -> Iterator[str]:
     """Yield the URL of a new server. Its processes and files go when the block ends."""
     if sys.platform == "win32":
         raise ServerError(
@@ -34,7 +34,7 @@ def run_server(engine: type[Scratch]) -> Iterator[str]:
     in_tmp = owner or len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT
     folder = Path(tempfile.mkdtemp(prefix="idlint-", dir="/tmp" if in_tmp else None))
     try:
-        launch = engine.find_launch(folder)
+        launch = engine.find_launch(folder, cache_kib)
         if launch is None:
             raise ServerError(f"--server local found no {engine.title} server: {engine.packages}.")
         if owner:

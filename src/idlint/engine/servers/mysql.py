@@ -24,10 +24,11 @@ from idlint.model.profile import Product, Target
 from idlint.model.schema import Dialect
 
 BINARIES_VARIABLE = "IDLINT_MYSQL_BIN"
-LOCAL_CACHE_MIB = 10
 
 _OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_cert", "ssl_verify_identity")
 _BATCH = 5000
+#: MariaDB refuses to start with a smaller buffer pool.
+_LEAST_CACHE_MIB = 6
 #: Server shutdown and connection killed; the client's own errors are 2000 to 2999.
 _LOST = (0, 1053, 1927)
 
@@ -38,7 +39,7 @@ class Mysql(Scratch):
     packages = f"install MariaDB or MySQL, or set {BINARIES_VARIABLE} to the folder that holds mysqld"
 
     @classmethod
-    def find_launch(cls, folder: Path) -> Launch | None:
+    def find_launch(cls, folder: Path, cache_kib: int) -> Launch | None:
         server = find_binary(("mariadbd", "mysqld"), BINARIES_VARIABLE, ("/usr/sbin", "/usr/libexec"))
         if server is None:
             return None
@@ -59,8 +60,15 @@ class Mysql(Scratch):
             f"--pid-file={folder / 'pid'}",
             f"--tmpdir={folder}",
             f"--secure-file-priv={folder}",
-            f"--innodb-buffer-pool-size={LOCAL_CACHE_MIB}M",
+            f"--innodb-buffer-pool-size={max(cache_kib // 1024, _LEAST_CACHE_MIB)}M",
+            # Nothing here has to survive a crash, and waiting for the disk would only blur the times.
             "--innodb-flush-log-at-trx-commit=2",
+            "--innodb-flush-method=nosync",
+            "--innodb-doublewrite=0",
+            # By default the clock decides which pages stay cached, so counts would vary with the load.
+            "--innodb-old-blocks-time=0",
+            # InnoDB keeps this many pages free, and the default is more than the whole of a small cache.
+            "--innodb-lru-scan-depth=100",
             "--skip-networking",
             "--skip-log-bin",
             "--loose-mysqlx=OFF",
@@ -130,6 +138,19 @@ class Mysql(Scratch):
         remaining = iter(rows)
         while batch := list(islice(remaining, _BATCH)):
             self._connection.cursor().executemany(statement, batch)
+
+    def _add_unvalidated(self, alter: str) -> None:
+        self._without_key_checks(alter)
+
+    def _drop(self, statement: str) -> None:
+        self._without_key_checks(statement)
+
+    def _without_key_checks(self, statement: str) -> None:
+        self.execute("SET SESSION foreign_key_checks = 0")
+        try:
+            self.execute(statement)
+        finally:
+            self.execute("SET SESSION foreign_key_checks = 1")
 
     def _collations(self) -> Sequence[str]:
         return [name for (name,) in self.query("SELECT collation_name FROM information_schema.collations")]

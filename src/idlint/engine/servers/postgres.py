@@ -16,7 +16,8 @@ from idlint.model.schema import Dialect, Table
 from idlint.sql.render import POSTGRES, split_name
 
 BINARIES_VARIABLE = "IDLINT_POSTGRES_BIN"
-LOCAL_CACHE_MIB = 10
+#: PostgreSQL refuses to start with fewer shared buffers.
+_LEAST_CACHE_KIB = 128
 
 
 class Postgres(Scratch):
@@ -26,7 +27,7 @@ class Postgres(Scratch):
     refuses_root = True
 
     @classmethod
-    def find_launch(cls, folder: Path) -> Launch | None:
+    def find_launch(cls, folder: Path, cache_kib: int) -> Launch | None:
         initdb = find_binary(("initdb",), BINARIES_VARIABLE, _usual_folders())
         if initdb is None or not (server := initdb.with_name("postgres")).exists():
             return None
@@ -34,10 +35,13 @@ class Postgres(Scratch):
         settings = {
             "listen_addresses": "",
             "port": 5432,
-            "shared_buffers": f"{LOCAL_CACHE_MIB}MB",
+            "shared_buffers": f"{max(cache_kib, _LEAST_CACHE_KIB)}kB",
             "max_connections": 20,
             "fsync": "off",
+            # What these three do depends on the clock, so counts would vary with the load.
             "autovacuum": "off",
+            "bgwriter_lru_maxpages": 0,
+            "full_page_writes": "off",
         }
         return Launch(
             [
@@ -112,6 +116,9 @@ class Postgres(Scratch):
     def _prepare_for(self, table: Table) -> None:
         if schema := split_name(table.name)[0]:
             self.execute(f"CREATE SCHEMA IF NOT EXISTS {POSTGRES.name(schema)}")
+
+    def _add_unvalidated(self, alter: str) -> None:
+        self.execute(f"{alter} NOT VALID")
 
     def _collations(self) -> Sequence[str]:
         return [name for (name,) in self.query("SELECT collname FROM pg_collation")]

@@ -30,7 +30,7 @@ def server_rows(plan: RowPlan, table: str, start: int = 0, stop: int | None = No
     """
     expressions = plan.expressions(table)
     columns = map(plan.schema.table(table).column, expressions)
-    converters = [_converter(column, plan.schema.dialect) for column in columns]
+    converters = [converter(column, plan.schema.dialect) for column in columns]
     bounds = (start, plan.count(table) if stop is None else stop)
     with closing(connect(":memory:")) as db:
         for number, row in enumerate(db.execute(select(expressions.values()), bounds), start):
@@ -38,7 +38,8 @@ def server_rows(plan: RowPlan, table: str, start: int = 0, stop: int | None = No
             yield [None if value is None else convert(value, number) for convert, value in pairs]
 
 
-def _converter(column: Column, dialect: Dialect) -> Callable[[Any, int], object]:
+def converter(column: Column, dialect: Dialect) -> Callable[[Any, int], object]:
+    """A function from a generated value and its row's number to a value that the column's type accepts."""
     parsed = parse_type(column.type, dialect)
     if parsed.array:
         return lambda value, number: "{}"

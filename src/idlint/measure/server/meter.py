@@ -1,0 +1,65 @@
+"""What is counted on a server, whichever it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from idlint.engine.servers import Scratch
+from idlint.measure.job import LEAST_REPEATS
+from idlint.model.measurement import Cost, Tree
+from idlint.model.schema import Table
+
+Transactions = Sequence[Sequence[str]]
+
+
+@dataclass
+class Usage:
+    """The counters of one workload, summed over its repeats."""
+
+    operations: int = 0
+    #: Clean pages made dirty. Each must be written once, however long the server puts that off.
+    writes: int = 0
+    reads: int = 0
+    visits: int = 0
+    #: None where the engine does not tell, or a checkpoint has inflated it.
+    wal_bytes: int | None = 0
+    #: Statements of other sessions, whose pages are in the counts above.
+    intrusions: int = 0
+    seconds: float = 0.0
+    times: list[float] = field(default_factory=list)
+
+    def cost(self) -> Cost:
+        writes, reads, visits = (max(n, 0) / self.operations for n in (self.writes, self.reads, self.visits))
+        wal = None if self.wal_bytes is None else self.wal_bytes / self.operations
+        return Cost(writes, reads, visits, wal, tuple(self.times) if len(self.times) >= LEAST_REPEATS else ())
+
+
+class Meter(ABC):
+    """Runs statements in a scratch database and counts their pages. It changes no setting of the server's."""
+
+    page_size: int
+    cache_kib: int
+    #: What its figures leave out, as phrases.
+    caveats: tuple[str, ...] = ()
+    #: Whether the pages of a one-row commit are the table's, and not mostly the server's own.
+    counts_one_row_commits = True
+
+    def __init__(self, db: Scratch) -> None:
+        self.db = db
+
+    def send(self, transactions: Transactions) -> None:
+        for statements in transactions:
+            for statement in statements if len(statements) == 1 else ("BEGIN", *statements, "COMMIT"):
+                self.db.execute(statement)
+
+    @abstractmethod
+    def count(self, transactions: Transactions, usage: Usage) -> None:
+        """Run the transactions, and add their pages and seconds to `usage`."""
+
+    @abstractmethod
+    def trees(self, table: Table) -> list[Tree]:
+        """Where the rows are, and then each index."""
+
+    @abstractmethod
+    def prepare_for_queries(self, table: Table) -> None:
+        """Do the upkeep that the server would have done in time, so that queries get their usual plans."""
