@@ -77,15 +77,15 @@ runs:
       id: install
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         venv="$RUNNER_TEMP/idlint-venv"
         python="$venv/bin/python"
         if [ "$RUNNER_OS" = Windows ]; then python="$venv/Scripts/python.exe"; fi
-        "$PYTHON" -I -m venv "$venv"
+        "$BASE_PYTHON" -I -m venv --without-pip "$venv"
         # The locked versions, without their hashes, with which pip would refuse to install a folder.
         sed -n 's/ *\\.*//; /^[A-Za-z0-9].*==/p' "$GITHUB_ACTION_PATH/requirements.lock" > "$venv/pins.txt"
-        "$python" -I -m pip install --quiet --disable-pip-version-check --no-compile \
+        "$BASE_PYTHON" -I -m pip --python "$python" install --quiet --disable-pip-version-check --no-compile \
           --constraint "$venv/pins.txt" "$GITHUB_ACTION_PATH"
         echo "python=$python" >> "$GITHUB_OUTPUT"
 

@@ -31,6 +31,8 @@ class Developer:
         self.repo = Repo.create(folder / "project")
         self.environment = os.environ | GIT_ENVIRONMENT
         self.environment |= {"PRE_COMMIT_HOME": str(home), "IDLINT_CACHE_DIR": str(folder / "cache")}
+        # Compiling every module of every dependency would be most of the installation's time.
+        self.environment["PIP_COMPILE"] = "false"
         config = f"repos:\n- repo: {source.as_posix()}\n  rev: '{revision}'\n  hooks:\n  - id: {hook}\n"
         self.repo.stage({".pre-commit-config.yaml": config})
         installed = self.run(sys.executable, "-m", "pre_commit", "install", "--install-hooks")
@@ -63,7 +65,7 @@ def developer(tmp_path, hooks):
 
 def test_a_bad_table_is_blocked_with_figures_in_the_first_commit_and_its_fix_passes(tmp_path, hooks):
     developer = Developer(tmp_path, hooks, "idlint")
-    committed, said = developer.commit({FIRST: table("event", "uuid4")})
+    committed, said = developer.commit({FIRST: "-- idlint: rows=50k\n" + table("event", "uuid4")})
     assert not committed
     assert "error[random-clustered-key]" in said
     assert "confirmed" in said

@@ -45,7 +45,7 @@ def test_actionlint_is_clean(project):
 
 def test_zizmor_is_clean(project):
     for name, text in EXAMPLES.items():
-        (project / name).write_text(text.replace("COMMIT", "1" * 40))
+        (project / name).write_text(text.replace("COMMIT", "a1" * 20))
     run("zizmor", "--offline", "--strict-collection", ".", cwd=project)
 
 

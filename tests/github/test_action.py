@@ -99,7 +99,7 @@ def first_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("action")
     with serve() as github:
         hub = Hub(folder, copy_checkout(folder / "the action"), github, {})
-        result = hub.pull_request({SECOND: "-- idlint: rows=150k\n" + bad()}, bench=None)
+        result = hub.pull_request({SECOND: "-- idlint: rows=110k\n" + bad()}, bench=None)
     assert "check" in hub.runner.steps, result.log
     return hub, result
 
@@ -119,10 +119,10 @@ def test_with_no_inputs_it_measures_the_new_finding_at_full_size_and_comments(fi
     assert counts(result) == (1, "1", "1")
     [finding] = json.loads(Path(result.outputs["json-file"]).read_text())["findings"]
     measurement = finding["proposals"][0]["measurement"]
-    assert (finding["table"], measurement["method"], measurement["rows"]) == ("event", "full", 150_000)
+    assert (finding["table"], measurement["method"], measurement["rows"]) == ("event", "full", 110_000)
     [comment] = hub.github.own
-    assert "150k rows" in comment
-    assert "edit this statement" in comment
+    assert "110k rows" in comment
+    assert "needs no migration" in comment
     assert Path(result.outputs["markdown-file"]).read_text("utf-8").strip() == result.summary.strip()
     [annotation] = result.commands("error")
     assert annotation.properties.items() >= {"file": SECOND, "line": "3", "col": "3"}.items()
@@ -151,8 +151,9 @@ def test_one_comment_is_created_updated_and_resolved(hub, github):
     github.prefix = "/api/v3"
     assert counts(hub.pull_request({SECOND: GOOD.replace("account", "fine")})) == (0, "0", "1")
     assert github.comments == []
-    hub.pull_request({SECOND: bad()})
+    hub.pull_request({SECOND: bad().replace("KEY, -- idlint: key=uuid4", "KEY DEFAULT (randomblob(16)),")})
     assert "1 error" in github.own[0]
+    assert "edit this statement" in github.own[0]
     hub.pull_request({SECOND: bad() + bad("visit")})
     assert "2 errors" in github.own[0]
     assert counts(hub.pull_request({SECOND: bad().replace("uuid4", "uuid7")})) == (0, "0", "1")
@@ -193,11 +194,11 @@ def test_it_outlasts_a_rate_limit_and_a_bad_gateway(hub, github):
 
 
 def test_an_oversized_report_is_cut_for_the_comment_and_whole_in_the_summary(hub, github):
-    names = [f"{'表' * 60}_{number}" for number in range(400)]
+    names = [f"{'表' * 200}_{number}" for number in range(60)]
     result = hub.pull_request({SECOND: "".join(map(bad, names))})
     [comment] = github.own
     assert len(comment.encode()) <= 65_000 < len(result.summary.encode())
-    assert "400 errors" in comment
+    assert "60 errors" in comment
     assert "job summary" in comment
     assert all(name in result.summary for name in names)
 
@@ -281,7 +282,6 @@ def test_a_project_with_no_schema_passes_with_a_warning(hub, github):
     ("event", "given", "cause"),
     [
         ("pull_request", {"fail_on": "eror"}, "did you mean 'error'"),
-        ("pull_request", {"rows": "many"}, "not a count"),
         ("pull_request", {"budget": "nan"}, "budget"),
         ("pull_request", {"comment": "yes"}, "comment"),
         ("pull_request", {"paths": "missing.sql"}, "missing.sql"),

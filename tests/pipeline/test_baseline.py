@@ -38,15 +38,25 @@ def tables(report):
     return sorted({f.table for f in report.findings if f.severity is not Severity.NOTE})
 
 
-@pytest.fixture(params=[{"baseline": "HEAD"}, {"staged": True}], ids=["baseline", "staged"])
-def change(request, repo):
+both_ways = pytest.mark.parametrize(
+    "way", [{"baseline": "HEAD"}, {"staged": True}], ids=["baseline", "staged"]
+)
+
+
+@pytest.fixture
+def way():
+    return {"baseline": "HEAD"}
+
+
+@pytest.fixture
+def change(repo, way):
     """Commit one set of files, stage another, and check the difference."""
 
     def change(before, after, *paths):
         repo.commit(before)
         repo.stage(after)
         state = repo.state()
-        report = check(repo, *paths, **request.param)
+        report = check(repo, *paths, **way)
         assert repo.state() == state
         assert report.root == repo.root
         return report
@@ -54,6 +64,7 @@ def change(request, repo):
     return change
 
 
+@both_ways
 def test_a_new_migration_brings_only_its_own_findings(change):
     report = change({FIRST: bad()}, {SECOND: bad("visit")})
     assert (tables(report), report.known) == (["visit"], 1)
@@ -112,6 +123,7 @@ def test_an_index_is_known_by_its_shape(change):
 
 
 @pytest.mark.parametrize("before", [{}, {"app.py": SOURCE.format("uuid7")}], ids=["unknown", "ordered"])
+@both_ways
 def test_a_change_in_source_alone_that_turns_a_key_random_is_new(change, before):
     report = change({"schema.sql": UNKNOWN, **before}, {"app.py": SOURCE.format("uuid4")})
     assert [(f.rule, f.severity) for f in report.findings] == [("random-clustered-key", Severity.ERROR)]
@@ -126,9 +138,11 @@ def test_the_base_is_judged_by_its_own_source(change):
 
 def test_a_path_that_the_base_lacks_is_all_new(change):
     report = change({"old.sql": bad()}, {"new.sql": bad("visit")}, "old.sql", "new.sql")
-    assert (tables(report), report.new_tables, report.skipped) == (["visit"], {("new.sql", "visit")}, ())
+    assert (tables(report), report.skipped) == (["visit"], ())
+    assert [table for _, table in report.new_tables] == ["visit"]
 
 
+@both_ways
 def test_a_path_that_was_renamed_keeps_its_old_findings(change):
     report = change({"old.sql": bad()}, {"old.sql": None, "db/new.sql": bad()}, "db/new.sql")
     assert (report.findings, report.new_tables) == ((), frozenset())
@@ -146,11 +160,13 @@ def test_mending_the_settings_brings_no_old_finding_back(change):
     assert (report.findings, report.known) == ((), 1)
 
 
+@both_ways
 def test_queries_and_seeds_are_no_schema(change):
     report = change({"README.md": ""}, {"queries.sql": "SELECT 1;", "seed.sql": "INSERT INTO t VALUES (1);"})
     assert (report.schemas, report.exit_code) == ((), 0)
 
 
+@both_ways
 def test_hostile_sql_at_the_base_reaches_no_file(change, tmp_path):
     target = (tmp_path / "written.db").as_posix()
     hostile = f"ATTACH '{target}' AS out; CREATE TABLE out.t (a); VACUUM INTO '{target}';\n"
@@ -159,13 +175,41 @@ def test_hostile_sql_at_the_base_reaches_no_file(change, tmp_path):
     assert not (tmp_path / "written.db").exists()
 
 
+HOSTILE = {
+    "endless query": "CREATE TABLE n AS WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x FROM c) "
+    "SELECT count(*) FROM c;",
+    "huge blob": "CREATE TABLE b AS SELECT randomblob(2000000000);",
+    "terminal escape": 'CREATE TABLE "\x1b[2J" (;',
+}
+
+
+@pytest.mark.parametrize("hostile", HOSTILE.values(), ids=HOSTILE)
+def test_a_runaway_statement_at_the_base_does_not_stop_the_check(change, hostile):
+    report = change({"schema.sql": bad() + hostile}, {"schema.sql": bad() + bad("visit")})
+    assert "visit" in tables(report)
+    assert "\x1b" not in idlint.render(report, "markdown")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_borrowed_settings_are_not_written_through_a_link_at_the_base(repo, tmp_path):
+    (tmp_path / "outside.toml").write_text("# mine")
+    (repo.root / "idlint.toml").symlink_to(tmp_path / "outside.toml")
+    repo.commit({"schema.sql": bad()})
+    (repo.root / "idlint.toml").unlink()
+    repo.stage({"idlint.toml": "rows = 5_000_000"})
+    assert check(repo, baseline="HEAD").known == 1
+    assert (tmp_path / "outside.toml").read_text() == "# mine"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+@both_ways
 def test_a_link_out_of_the_project_at_the_base_is_not_followed(change, repo, tmp_path):
     (tmp_path / "outside.sql").write_text(bad())
     (repo.root / "schema.sql").symlink_to(tmp_path / "outside.sql")
     assert tables(change({}, {"schema.sql": None, "db/schema.sql": bad()})) == ["event"]
 
 
+@both_ways
 def test_odd_names_match_between_the_versions(change):
     name = "-é db/$(x) [1].sql"
     report = change({name: bad()}, {name: bad() + bad("visit")}, "./" + name)

@@ -60,9 +60,11 @@ def test_a_name_cannot_become_a_workflow_command(render):
 
 
 def test_a_measured_remark_names_its_engine_and_size(render):
-    [error, *_] = commands(render("github", bench=True, cache=False, select="random-clustered-key"))
+    [error, *_] = commands(
+        render("github", bench=True, rows=30_000, cache_size=200, select="random-clustered-key")
+    )
     assert "Measured on SQLite 3." in error.message
-    assert "at 100k rows" in error.message
+    assert "at 30k rows" in error.message
 
 
 @pytest.mark.parametrize(

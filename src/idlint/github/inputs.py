@@ -32,7 +32,7 @@ class Inputs:
             bench=_flag("bench"),
             budget=_seconds("budget"),
             full=True,
-            measure_notes=False,
+            measure_notes=_text("fail_on") == "note",
         )
         sarif_file = _text("sarif_file")
         return cls(

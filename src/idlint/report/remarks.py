@@ -1,8 +1,13 @@
-"""A finding as a few plain sentences, for the formats that pin one message to one line."""
+"""Findings and their fixes as plain sentences, which each format marks up in its own way."""
 
-from idlint.model.finding import Finding, Report
-from idlint.report.digest import digest, worth_showing
-from idlint.report.figures import engine_name, headline
+import shlex
+from collections.abc import Iterable
+from itertools import groupby
+
+from idlint.model.finding import Finding, Proposal, Report
+from idlint.model.measurement import Measurement, Outcome
+from idlint.report.digest import TableAdvice, digest, plural, worth_showing
+from idlint.report.figures import engine_name, explanations, headline
 from idlint.report.visible import visible
 
 
@@ -10,6 +15,59 @@ def listed(report: Report, *, verbose: bool) -> list[Finding]:
     """The findings to show, the most severe first, since their readers keep only the first few."""
     hidden = set(map(id, digest(report, verbose=verbose).hidden))
     return sorted((f for f in report.findings if id(f) not in hidden), key=lambda f: f.severity.rank)
+
+
+def listed_tables(report: Report, *, verbose: bool) -> list[TableAdvice]:
+    """The same findings by table, in the report's own order."""
+    hidden = set(map(id, digest(report, verbose=verbose).hidden))
+    shown = (finding for finding in report.findings if id(finding) not in hidden)
+    return [
+        TableAdvice(*key, tuple(findings), report.recommended(*key))
+        for key, findings in groupby(shown, key=lambda finding: (finding.schema, finding.table))
+    ]
+
+
+def left_out(report: Report, notes: int) -> str:
+    """A sentence that counts the findings that are not shown; empty if there are none."""
+    counts = {"earlier finding": report.known, "ignored finding": report.suppressed, "note": notes}
+    said = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
+    return said and f"Not shown: {said}."
+
+
+def chosen(advice: TableAdvice) -> tuple[Proposal, ...]:
+    """What is recommended; failing that, the best option."""
+    if advice.recommendation:
+        return advice.recommendation.proposals
+    return tuple(f.proposals[0] for f in advice.findings if worth_showing(f) and not f.withdrawn)[:1]
+
+
+def chosen_outcome(advice: TableAdvice) -> Outcome | None:
+    change = advice.recommendation or next(iter(chosen(advice)), None)
+    return change and change.outcome
+
+
+def asides(finding: Finding) -> str:
+    """What there is to say of a finding besides its statement and its proposals."""
+    withdrawn = finding.withdrawn and f"This is {finding.withdrawn}."
+    siblings = f"Also in {', '.join(finding.also_in)}." if finding.also_in else ""
+    return " ".join(filter(None, (withdrawn, finding.help, siblings)))
+
+
+def instruction(proposal: Proposal) -> str:
+    """What to do, what that needs, and what stands in the way."""
+    needs = f" It needs {proposal.needs}." if proposal.needs else ""
+    obstacle = f" Not yet possible: {proposal.obstacle.rstrip('.')}." if proposal.obstacle else ""
+    return proposal.advice + needs + obstacle
+
+
+def background(measurement: Measurement) -> list[str]:
+    """Sentences on where the cost lies, and on what the figures assume."""
+    return [*explanations(measurement), *(f"With {assumption}." for assumption in measurement.assumptions)]
+
+
+def migrate_command(path: str, proposals: Iterable[Proposal]) -> str:
+    flags = [f"--proposal={proposal.id}" for proposal in proposals]
+    return shlex.join(["idlint", "migrate", f"./{path}" if path.startswith("-") else path, *flags, "--write"])
 
 
 def statement(finding: Finding) -> str:
@@ -20,18 +78,10 @@ def statement(finding: Finding) -> str:
 def remark(finding: Finding) -> list[str]:
     """What is wrong, what to do, and what that gains. Each item is one line."""
     lines = [statement(finding)]
-    if finding.withdrawn:
-        lines.append(f"This is {finding.withdrawn}.")
-    elif worth_showing(finding):
+    if worth_showing(finding) and not finding.withdrawn:
         best = finding.proposals[0]
-        lines.append(best.advice)
-        if best.obstacle:
-            lines.append(f"Not yet possible: {best.obstacle.rstrip('.')}.")
+        lines.append(instruction(best))
         if best.measurement and not finding.correctness:
             engine = engine_name(best.measurement.engine)
             lines.append(f"Measured on {engine}, {best.verdict}: {headline(best.measurement)}.")
-    if finding.help:
-        lines.append(finding.help)
-    if finding.also_in:
-        lines.append(f"Also in {', '.join(finding.also_in)}.")
-    return [visible(line) for line in lines]
+    return [visible(line) for line in (*lines, asides(finding)) if line]

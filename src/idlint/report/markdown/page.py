@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from idlint.migrate.migration import Migration
-from idlint.model.finding import Report, Severity
-from idlint.report.digest import Group, TableAdvice, digest, plural, tally
+from idlint.model.finding import Report
+from idlint.report.digest import Group, digest, plural, tally
 from idlint.report.markdown.markup import code, folded, prose
 from idlint.report.markdown.section import Section, cite
+from idlint.report.remarks import left_out, listed_tables
 
 #: By schema path and table: the rehearsed script, or why there is none.
 Migrations = Mapping[tuple[str, str], Migration | str]
@@ -38,16 +39,11 @@ class Page:
     ) -> None:
         self._report, self._blob_url = report, blob_url
         self._digest = digest(report, verbose=verbose)
-        hidden = set(map(id, self._digest.hidden))
-        shown = (finding for finding in report.findings if id(finding) not in hidden)
         sections = {
-            key: Section(
-                report,
-                TableAdvice(*key, tuple(findings), report.recommended(*key)),
-                (migrations or {}).get(key),
-                blob_url,
+            (key := (advice.schema, advice.table)): Section(
+                report, advice, (migrations or {}).get(key), blob_url
             )
-            for key, findings in groupby(shown, key=lambda finding: (finding.schema, finding.table))
+            for advice in listed_tables(report, verbose=verbose)
         }
         featured = [sections.pop((advice.schema, advice.table)) for advice in self._digest.tables]
         self._featured = [f"{section.heading}\n\n{section.body}" for section in featured]
@@ -101,14 +97,7 @@ class Page:
             sentences.append("**The check fails.**")
         elif not self.is_clean:
             sentences.append("The check passes.")
-        left_out = {
-            "earlier finding": report.known,
-            "ignored finding": report.suppressed,
-            Severity.NOTE.value: len(self._digest.hidden),
-        }
-        if counts := [plural(count, noun) for noun, count in left_out.items() if count]:
-            sentences.append(f"Not shown: {', '.join(counts)}.")
-        return " ".join(sentences)
+        return " ".join([*sentences, left_out(report, len(self._digest.hidden))]).strip()
 
     def _groups(self, listed: int, detailed: int) -> Iterator[str]:
         for _, members in groupby(enumerate(self._entries[:listed]), key=lambda pair: id(pair[1].group)):

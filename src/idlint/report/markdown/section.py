@@ -2,7 +2,6 @@
 
 import html
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -13,9 +12,17 @@ from idlint.model.finding import NOT_RUN, Finding, Proposal, ProposalKind, Repor
 from idlint.model.location import Location
 from idlint.model.measurement import Measurement, Outcome
 from idlint.report import figures
-from idlint.report.digest import TableAdvice, ddl_diff, plural, worth_showing
+from idlint.report.digest import TableAdvice, ddl_diff, plural
 from idlint.report.markdown.markup import block, code, folded, html_code, prose, table
-from idlint.report.remarks import statement
+from idlint.report.remarks import (
+    asides,
+    background,
+    chosen,
+    chosen_outcome,
+    instruction,
+    migrate_command,
+    statement,
+)
 
 _MOST_DIFF_LINES = 40
 _LONGEST_DIFF_LINE = 300
@@ -67,24 +74,16 @@ class Section:
 
     @property
     def _chosen(self) -> tuple[Proposal, ...]:
-        """What is recommended; failing that, the best option."""
-        if self.advice.recommendation:
-            return self.advice.recommendation.proposals
-        return tuple(f.proposals[0] for f in self.advice.findings if worth_showing(f) and not f.withdrawn)[:1]
+        return chosen(self.advice)
 
     @property
     def _outcome(self) -> Outcome | None:
-        change = self.advice.recommendation or next(iter(self._chosen), None)
-        return change and change.outcome
+        return chosen_outcome(self.advice)
 
     def _finding(self, finding: Finding) -> str:
-        sentences = [statement(finding), finding.help]
-        if finding.withdrawn:
-            sentences.append(f"This is {finding.withdrawn}.")
-        if finding.also_in:
-            sentences.append(f"Also in {', '.join(finding.also_in)}.")
+        said = prose(f"{statement(finding)} {asides(finding)}")
         place = cite(finding.location, self.blob_url)
-        return f"- **{finding.severity}** {code(finding.rule)} at {place}: {prose(' '.join(sentences))}"
+        return f"- **{finding.severity}** {code(finding.rule)} at {place}: {said}"
 
     def _figures(self) -> Iterator[str]:
         if (outcome := self._outcome) is None:
@@ -102,7 +101,7 @@ class Section:
     def _fix(self) -> Iterator[str]:
         recommended = self.advice.recommendation
         for proposal in self._chosen:
-            yield f"**{'Fix' if recommended else 'Option'}:** {_advice(proposal)}"
+            yield f"**{'Fix' if recommended else 'Option'}:** {prose(instruction(proposal))}"
         changes = list(dict.fromkeys(change for proposal in self._chosen for change in proposal.code_changes))
         for change in changes[:_MOST_CODE_CHANGES]:
             yield from self._code_change(change)
@@ -142,10 +141,8 @@ class Section:
         return " ".join(sentences)
 
     def _migration(self) -> Iterator[str]:
-        path, migration = self.advice.schema, self.migration
-        flags = [f"--proposal={proposal.id}" for proposal in self._chosen]
-        words = ["idlint", "migrate", f"./{path}" if path.startswith("-") else path, *flags, "--write"]
-        command = block(shlex.join(words), "sh")
+        migration = self.migration
+        command = block(migrate_command(self.advice.schema, self._chosen), "sh")
         if isinstance(migration, Migration) and migration.steps and len(migration.script) <= _LONGEST_SCRIPT:
             rehearsal = migration.rehearsal
             state = f"rehearsed on {figures.engine_name(rehearsal.engine)}" if rehearsal else "not rehearsed"
@@ -161,7 +158,7 @@ class Section:
     def _details(self) -> Iterator[str]:
         parts = [part for finding in self.advice.findings for part in self._grounds(finding)]
         if measurement := self._outcome and self._outcome.measurement:
-            facts = [*figures.explanations(measurement), *(f"With {a}." for a in measurement.assumptions)]
+            facts = background(measurement)
             parts += ["\n".join(f"- {prose(fact)}" for fact in facts)] if facts else []
         options = [part for finding in self.advice.findings for part in self._options(finding)]
         if parts or options:
@@ -186,7 +183,7 @@ class Section:
         others = [proposal for proposal in finding.proposals if proposal.id not in chosen]
         for proposal in others:
             title = f"**{prose(proposal.title)}** ({proposal.verdict}, {code(proposal.id)})"
-            yield f"{title}: {_advice(proposal)}"
+            yield f"{title}: {prose(instruction(proposal))}"
         # Only figures from one size can share a "now" column.
         for rows in dict.fromkeys(p.measurement.rows for p in others if p.measurement):
             alike = ((p, p.measurement) for p in others if p.measurement and p.measurement.rows == rows)
@@ -195,12 +192,6 @@ class Section:
     def _places(self, places: Sequence[Location]) -> str:
         shown = ", ".join(cite(place, self.blob_url) for place in places[:10])
         return shown + (f" and {len(places) - 10} more" if len(places) > 10 else "")
-
-
-def _advice(proposal: Proposal) -> str:
-    needs = f" It needs {proposal.needs}." if proposal.needs else ""
-    obstacle = f" Not yet possible: {proposal.obstacle.rstrip('.')}." if proposal.obstacle else ""
-    return prose(proposal.advice + needs + obstacle)
 
 
 def _comparison(columns: Sequence[tuple[str, Measurement]]) -> str:
