@@ -28,7 +28,9 @@ _LANGUAGES = {
     ".cs": "C#",
 }
 _DDL = r"(?i)\b(?:create|alter|drop)(?:\s+(?:unique\s+)?(?:table|index)\b|_?(?:table|index)\()"
-_FOR_WANT_OF_SOMETHING = r"no such (?:table|column|index)|has no column named"
+_FOR_WANT_OF_SOMETHING = (
+    r"no such (?:table|column|index)|has no (?:column|index|constraint)|that idlint read creates"
+)
 
 
 def allow_for_code(project: Project, schema: Schema) -> Schema:

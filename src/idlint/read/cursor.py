@@ -17,7 +17,9 @@ class Passage(NamedTuple):
     offset: int
     line: int
     column: int
-    truncated: bool
+    #: Its whole length and its line ends, of which `text` may hold only the start.
+    length: int
+    lines: int
 
 
 class Cursor:
@@ -88,7 +90,7 @@ class Cursor:
         self._hold()
         offset, line, column = self._start
         text = "".join(self._held)[:LONGEST_STATEMENT]
-        passage = Passage(text, offset, line, column, self._passed > len(text))
+        passage = Passage(text, offset, line, column, self._passed, self._line - line)
         self._start = (offset + self._passed, self._line, self._column)
         self._held, self._passed = [], 0
         return passage

@@ -25,6 +25,7 @@ _OTHER_SIGNS = {
     "ClickHouse": ("mergetree ", " lowcardinality ( ", " engine = kafka ", " datetime64 ( "),
     "SQL Server": (" identity ( 1 , 1 ) ", " nvarchar ( max ) ", " nonclustered ( ", " [ dbo ] . "),
     "Oracle": (" varchar2 ( ",),
+    "Windows Installer": (" not null localizable ", " ) localizable ", " longchar not null "),
     "Cassandra": (" create keyspace ", " with clustering order "),
 }
 

@@ -18,7 +18,8 @@ from idlint.read.survey import Surveyor
 from idlint.read.versions import is_down, is_flyway_style, number_of, version_of
 
 _STEP_FILES = ("up.sql", "migration.sql")
-_WHOLE_SCHEMA = r"(?i)(?:\w+[-_.])?(?:schema|structure|init|initial|base|baseline|create|tables|install)\.sql"
+_UP_TO_DATE = r"(?i)(?:^|[-_.])(?:latest|current)[-_.]"
+_WHOLE_SCHEMA = r"(?i)(?:\w+[-_.])?(?:schema|structure|init|initial|base|baseline|create|tables|install|latest|current|full)\.sql"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,8 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series
     runner = evident_runner(project, folder, numbered, map(surveyor, numbered))
     files = _ordered(project, folder, _up_files(numbered, runner), runner)
     whole = next((f for f in others if re.fullmatch(_WHOLE_SCHEMA, f.name) and surveyor(f).creates), None)
+    if whole and not runner and re.search(_UP_TO_DATE, whole.name):
+        return [Series(Runner.SCHEMA_FILE, (whole,))]
     if whole and not runner and not (surveyor.stand_alone(files) and _covers(files, whole, surveyor)):
         if _is_current(whole, files, surveyor):
             return [Series(Runner.SCHEMA_FILE, (whole,))]

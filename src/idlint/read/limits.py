@@ -4,7 +4,9 @@
 LONGEST_STATEMENT = 4 * 2**20
 #: Bytes in a file that has to be held whole. SQL is streamed, and has no such limit.
 LARGEST_TEXT_FILE = 64 * 2**20
-#: Tables in one SQLite schema. Each CREATE costs SQLite time in proportion to those before it.
+#: Tokens in one MySQL or PostgreSQL statement that has to be read whole.
+MOST_TOKENS = 200_000
+#: Tables in one schema. Each CREATE costs SQLite time in proportion to those before it.
 MOST_TABLES = 5000
 #: Rows kept from the INSERTs into one table.
 SAMPLE_ROWS = 200
@@ -18,7 +20,7 @@ REPLAY_SECONDS = 120.0
 MOST_RUNAWAYS = 3
 #: Steps of SQLite's virtual machine for one statement.
 STATEMENT_STEPS = 20_000_000
-#: Characters of INSERT that are run for one schema; a sixteenth of that for one table.
+#: Characters of INSERT that are run or counted for one schema; a sixteenth of that for one table.
 SAMPLE_TEXT = 32 * 2**20
 #: Pages of 4 KiB that rows may fill in the replay's database.
 REPLAY_PAGES = 32_768

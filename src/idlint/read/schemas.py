@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from idlint.engine.process import Worker
@@ -13,13 +12,11 @@ from idlint.model.schema import Dialect, Schema
 from idlint.read.arguments import sources_of
 from idlint.read.code_migrations import allow_for_code
 from idlint.read.discovery import discover
-from idlint.read.intake import Intake
 from idlint.read.limits import MOST_UNCHECKED
 from idlint.read.project import Project
+from idlint.read.reader import read
 from idlint.read.selection import Selector
 from idlint.read.source import SchemaSource
-from idlint.read.sqlite import reader
-from idlint.read.statements import statements
 
 
 class NoSchemaError(IdlintError):
@@ -47,7 +44,7 @@ def read_schemas(
         else:
             selector = Selector(project, None)
             sources = _in_dialect(selector, discover(selector, project.root), dialect)
-        schemas = [_finished(project, source, _read(source, worker)) for source in sources]
+        schemas = [_finished(project, source, read(source, worker)) for source in sources]
         if schemas and not any(schema.tables for schema in schemas) and (paths or schemas[0].unchecked):
             raise _nothing_read(selector, sources[0], schemas[0])
     return [schema for schema in schemas if schema.tables or schema.unchecked]
@@ -60,18 +57,6 @@ def _in_dialect(
     if dialect is None:
         return sources
     return [replace(s, dialect=dialect) for s in sources if selector.evident_dialect(s) in (None, dialect)]
-
-
-def _read(source: SchemaSource, worker: Worker) -> Schema:
-    if source.dialect is Dialect.SQLITE:
-        return reader.read(source, worker)
-    from idlint.read import server
-
-    intake = Intake()
-    files = zip(source.files, source.layout.files, strict=True)
-    stream = chain.from_iterable(statements(file, name, source.dialect) for file, name in files)
-    schema = server.read(intake.admit(stream), path=source.path, dialect=source.dialect, layout=source.layout)
-    return intake.complete(schema)
 
 
 def _finished(project: Project, source: SchemaSource, schema: Schema) -> Schema:

@@ -21,7 +21,7 @@ _BREAK = rf"{_DOWN}|-->[ \t]*statement-breakpoint|--[ \t]*\+(?:goose|migrate)[ \
 # MySQL runs what stands in a version comment. MariaDB's dumps open with one that no version reaches.
 _VERSION_COMMENT = r"/\*M?!(?!999999)"
 _INSERT = r"(?:INSERT|REPLACE)\b[^;']{1,2000}?\bVALUES"
-_COPY_FROM_STDIN = r"COPY\b.*\bFROM\s+STDIN\b"
+_COPY_FROM_STDIN = r"COPY\b.*\bFROM\s++STDIN\b"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,11 @@ class Piece:
     start: int = 0
     end: int = 0
     is_command: bool = False
-    #: How many more INSERTs like this one followed it, and were passed over.
+    #: How many more INSERTs like this one followed it, or rows if it is a COPY; and their characters.
     repeats: int = 0
+    repeated_text: int = 0
+    #: The first rows of a COPY.
+    copied: tuple[str, ...] = ()
 
 
 class Splitter:
@@ -92,7 +95,8 @@ class Splitter:
         line = passage.text[start:].rstrip()
         if match := compiled(r"delimiter\s+(\S{1,32})").match(line):
             self._set_delimiter(match[1])
-        self._skip_copied_rows(line.removeprefix("\\"))
+        if self._copies_rows(line.removeprefix("\\")):
+            self._skip_copied_rows()
         return Piece(passage, start, start + len(line), is_command=True)
 
     def _statement(self) -> Piece:
@@ -112,8 +116,11 @@ class Splitter:
             self._skip_trailing_comments()
         passage = cursor.take()
         text = passage.text[start:end].rstrip()
-        self._skip_copied_rows(text)
-        return Piece(passage, start, start + len(text), repeats=self._skip_like_inserts(text))
+        if self._copies_rows(text):
+            count, rows = self._skip_copied_rows()
+            return Piece(passage, start, start + len(text), repeats=count, copied=rows)
+        count, length = self._skip_like_inserts(text)
+        return Piece(passage, start, start + len(text), repeats=count, repeated_text=length)
 
     def _skip_to_delimiter(self) -> tuple[int, bool]:
         """Where the code ends, and whether a delimiter ended it."""
@@ -163,24 +170,27 @@ class Splitter:
                 return
             self._skip_comment()
 
-    def _skip_copied_rows(self, text: str) -> None:
-        if self._syntax.dialect is Dialect.POSTGRES and compiled(_COPY_FROM_STDIN).match(text):
-            self._cursor.seek(compiled(r"\n\\\.(?=\n|\Z)"))
-            self._cursor.take()
+    def _copies_rows(self, text: str) -> bool:
+        return self._syntax.dialect is Dialect.POSTGRES and bool(compiled(_COPY_FROM_STDIN).match(text))
 
-    def _skip_like_inserts(self, text: str) -> int:
-        """Once a table has had its sample, count the INSERTs that follow without cutting them out."""
+    def _skip_copied_rows(self) -> tuple[int, tuple[str, ...]]:
+        """How many there are, and the first of them."""
+        self._cursor.seek(compiled(r"\n\\\.(?=\n|\Z)"))
+        rows = self._cursor.take()
+        return max(rows.lines - 1, 0), tuple(rows.text.split("\n", SAMPLE_ROWS + 1)[1:-1])
+
+    def _skip_like_inserts(self, text: str) -> tuple[int, int]:
+        """Once a table has had its sample, pass the INSERTs that follow: how many, and their length."""
         match = compiled(_INSERT).match(text)
         opening = match[0] if match else ""
         self._inserts = self._inserts + 1 if opening == self._insert else 1
         self._insert = opening
         if not opening or self._inserts < SAMPLE_ROWS:
-            return 0
+            return 0, 0
         # Each must end its line, so that none which has an annotation is passed over.
         one = rf"(?:\s*+{re.escape(opening)}{self._code.pattern}{self._end.pattern}(?=\n))"
         count = 0
         for pattern, size in ((re.compile(one + "{64}", re.DOTALL), 64), (re.compile(one, re.DOTALL), 1)):
             while self._cursor.accept(pattern):
                 count += size
-        self._cursor.take()
-        return count
+        return count, self._cursor.take().length

@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from pathlib import Path
 
 from idlint.model.location import Location
 from idlint.model.schema import Dialect
 from idlint.read.splitter import Piece, Splitter
 from idlint.read.syntax import compiled
 from idlint.read.templates import render
-from idlint.read.text import read_chunks
 from idlint.sql.tokens import Token, TokenKind, scan
 
 #: A line longer than this was written by a program, and is no use as an excerpt.
@@ -58,8 +56,12 @@ class Statement:
     guarded: bool = False
     #: It is longer than the limit, and `text` is only its start.
     truncated: bool = False
-    #: How many more INSERTs into the same table followed it, and were passed over.
+    #: How many more INSERTs into the same table followed it, or rows if it is a COPY, and were passed over.
     repeats: int = 0
+    #: The characters of those INSERTs, and of its own end if it is truncated.
+    passed_over: int = 0
+    #: The first rows of a COPY, as they are written.
+    copied: tuple[str, ...] = ()
     #: The file that this client command (`.read`, `\i`, `source`) would run. `text` is then empty.
     includes: str | None = None
 
@@ -68,7 +70,7 @@ class Statement:
         return [token.word for token in islice(self.tokens(), count)]
 
     def tokens(self) -> Iterator[Token]:
-        return (token for token in scan(self.text, self.dialect) if token.kind is not TokenKind.COMMENT)
+        return scan(self.text, self.dialect, comments=False)
 
     @property
     def holds_data(self) -> bool:
@@ -111,20 +113,16 @@ class Statement:
         return replace(self, text=self.text[start:end], offset=self.offset + start, comments=comments)
 
 
-def statements(path: Path, name: str, dialect: Dialect) -> Iterator[Statement]:
-    """Stream a file's statements, leaving out down sections, client commands and COPY's rows.
-
-    A PostgreSQL DO block gives the DDL and the EXECUTE statements inside it, each marked as guarded.
-    """
-    return split_chunks(read_chunks(path, name), name, dialect)
-
-
 def split(sql: str, name: str, dialect: Dialect, *, line: int = 1) -> Iterator[Statement]:
-    """The same, for text that is already in memory."""
+    """The statements of text that is already in memory."""
     return split_chunks([sql], name, dialect, line=line)
 
 
 def split_chunks(chunks: Iterable[str], name: str, dialect: Dialect, *, line: int = 1) -> Iterator[Statement]:
+    """Stream a file's statements, leaving out down sections and client commands.
+
+    A PostgreSQL DO block gives the DDL and the EXECUTE statements inside it, each marked as guarded.
+    """
     rest = iter(chunks)
     head = list(islice(rest, 2))
     # People write templates, so they are short; and rendering one needs all of it.
@@ -144,7 +142,7 @@ def _statement(piece: Piece, name: str, dialect: Dialect, template: str | None, 
     include = re.match(_INCLUDE, text) if piece.is_command else None
     if piece.is_command:
         text = ""
-    elif dialect is Dialect.MYSQL and ("/*!" in text or "/*M!" in text):
+    elif dialect is Dialect.MYSQL and not _is_rows(text) and ("/*!" in text or "/*M!" in text):
         opened = _open_version_comments(text)
         text, start = opened.strip(), start + len(opened) - len(opened.lstrip())
     statement = Statement(
@@ -155,13 +153,21 @@ def _statement(piece: Piece, name: str, dialect: Dialect, template: str | None, 
         passage.line + line - 1,
         passage.column,
         start,
-        truncated=passage.truncated and bool(text),
+        truncated=passage.length > len(passage.text) and bool(text),
         repeats=piece.repeats,
+        passed_over=piece.repeated_text + passage.length - len(passage.text),
+        copied=piece.copied,
         includes=include[1].strip("'\"") if include else None,
     )
-    if "idlint" not in passage.text.lower():
+    # Among a dump's rows the word is data, and to look for comments there would take minutes.
+    searched = passage.text[: piece.start + _LONGEST_EXCERPT] if _is_rows(text) else passage.text
+    if "idlint" not in searched.lower():
         return statement
-    return replace(statement, comments=tuple(_comments(statement, passage.text)))
+    return replace(statement, comments=tuple(_comments(statement, searched)))
+
+
+def _is_rows(text: str) -> bool:
+    return text[:7].upper() in ("INSERT ", "REPLACE")
 
 
 def _open_version_comments(text: str) -> str:

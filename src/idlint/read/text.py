@@ -24,6 +24,7 @@ _MARKS = {
 }
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
+_FROM_WINDOWS_1252 = {ord(character): byte for byte, character in _WINDOWS_1252.items()}
 
 
 class BinaryFileError(IdlintError):
@@ -66,6 +67,12 @@ def text_format(path: Path) -> TextFormat:
         encoding = "cp1252" if _decodes(data, "cp1252") else "latin-1"
     newline = re.search(r"\r\n|\r|\n", data.decode(encoding, "replace"))
     return TextFormat(encoding, newline[0] if newline else "\n", mark)
+
+
+def undecoded(text: str) -> bytes:
+    """The likeliest bytes behind text that was binary data in its file."""
+    single = text.translate(_FROM_WINDOWS_1252)
+    return b"".join(each.encode("latin-1" if each <= "\xff" else "utf-8", "replace") for each in single)
 
 
 def first_bytes(path: Path, name: str, size: int) -> bytes:

@@ -6,10 +6,12 @@ CHECK, a generated expression or a position, and because edits must leave the re
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from idlint.model.schema import fold
 from idlint.sql.tokens import Token, closing, split_commas, tokenize
 
+_LONGEST_REMEMBERED = 4000
 _TABLE_CLAUSES = frozenset({"CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN"})
 _COLUMN_CLAUSES = frozenset(
     {"CONSTRAINT", "PRIMARY", "NOT", "NULL", "UNIQUE", "CHECK", "DEFAULT", "COLLATE", "REFERENCES", "AS"}
@@ -80,6 +82,16 @@ class TableOutline:
 
 def outline_table(sql: str) -> TableOutline | None:
     """The outline of a CREATE TABLE; None for `CREATE TABLE ... AS SELECT`."""
+    return _remembered(sql) if len(sql) <= _LONGEST_REMEMBERED else _outline_table(sql)
+
+
+@lru_cache(maxsize=512)
+def _remembered(sql: str) -> TableOutline | None:
+    """The reader outlines each table twice, and every edit once more."""
+    return _outline_table(sql)
+
+
+def _outline_table(sql: str) -> TableOutline | None:
     tokens = tokenize(sql)
     opening = next((n for n, token in enumerate(tokens) if token.word in ("(", "AS")), None)
     if opening is None or tokens[opening].word == "AS":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from idlint.model.schema import Dialect
@@ -50,13 +51,14 @@ def _enclosed(mark: str, *, backslashes: bool = False) -> str:
 
 def _lexer(*, comment: str, string: str, quoted: str) -> str:
     return (
+        r"(?=[^ \t\r\n\f\v])(?:"
         rf"(?P<comment>{comment}|/\*.*?(?:\*/|\Z))"
         r"|(?P<blob>[xX]'[^']*')"
         rf"|(?P<string>{string})"
         rf"|(?P<quoted>{quoted})"
         r"|(?P<number>0[xX][0-9a-fA-F]+|(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
         r"|(?P<word>[^\x00-@\[-^`{-\x7f][^\x00-#%-/:-@\[-^`{-\x7f]*)"
-        r"|(?P<symbol>\|\||::|->>?|<<|>>|<>|[<>=!]=|[^ \t\r\n\f\v])"
+        r"|(?P<symbol>\|\||::|->>?|<<|>>|<>|[<>=!]=|.))"
     )
 
 
@@ -87,17 +89,24 @@ _LEXERS = {
 _KINDS = {kind.value: kind for kind in TokenKind}
 
 
-def scan(sql: str, dialect: Dialect = Dialect.SQLITE) -> Iterator[Token]:
-    """Every token, comments too, lazily."""
-    for match in re.finditer(_LEXERS[dialect], sql, re.DOTALL):
-        group, text = match.lastgroup or "symbol", match.group()
-        word = text.upper() if group in ("word", "symbol") and text.isascii() else ""
-        yield Token(_KINDS[group], text, match.start(), match.end(), word)
+@cache
+def _compiled(dialect: Dialect) -> re.Pattern[str]:
+    return re.compile(_LEXERS[dialect], re.DOTALL)
+
+
+def scan(sql: str, dialect: Dialect = Dialect.SQLITE, *, comments: bool = True) -> Iterator[Token]:
+    """Every token, lazily."""
+    for match in _compiled(dialect).finditer(sql):
+        group, text = match.lastgroup or "symbol", match[0]
+        if comments or group != "comment":
+            word = text.upper() if group in ("word", "symbol") and text.isascii() else ""
+            # A third of the lexer's time would go to the Python frame of Token's own constructor.
+            yield tuple.__new__(Token, (_KINDS[group], text, match.start(), match.end(), word))
 
 
 def tokenize(sql: str, dialect: Dialect = Dialect.SQLITE) -> list[Token]:
     """Every token but the comments."""
-    return [token for token in scan(sql, dialect) if token.kind is not TokenKind.COMMENT]
+    return list(scan(sql, dialect, comments=False))
 
 
 def closing(tokens: Sequence[Token], opening: int) -> int:

@@ -13,7 +13,7 @@ from idlint.migrate.server.difference import Alteration, Difference
 from idlint.migrate.server.script import Author
 from idlint.model.evidence import Confidence, Key
 from idlint.model.generators import GENERATORS
-from idlint.model.schema import Column, Dialect, ForeignKey, Schema, Table
+from idlint.model.schema import Column, Dialect, ForeignKey, Index, Origin, Schema, Table
 from idlint.model.server import ServerTable
 from idlint.sql.render import writer
 
@@ -51,7 +51,7 @@ def _set_up(
     tables = [_fillable(schema, table) for table in _involved(schema, up)]
     left_out = [f"the CHECKs of {table.name}" for table in tables if schema.table(table.name).checks]
     try:
-        bare = db.build(tables, foreign_keys=False)
+        bare = db.build(map(_without_automatic_indexes, tables), foreign_keys=False)
         pairs = zip(bare.tables, tables, strict=True)
         built = [replace(vetted, foreign_keys=table.foreign_keys) for vetted, table in pairs]
         _fill(db, replace(schema, tables=tuple(_ready_for(table, up) for table in built)))
@@ -60,12 +60,24 @@ def _set_up(
             f"the server refused the tables or their generated rows ({error.reason})"
         ) from None
     linked = db.link(built)
-    old = {table.name: table for table in linked.tables}
+    old = {
+        table.name: replace(table, indexes=(*table.indexes, *_automatic_indexes(schema.table(table.name))))
+        for table in linked.tables
+    }
     for table, key in (*up.keys_on_converted(), *up.keys_on_dropped_indexes()):
         if key not in old[table.name].foreign_keys:
             raise UnfillableError(f"the foreign key from {table.name} to {key.parent} could not be built")
     new = old | {d.new.name: _vetted_result(db, d, old[d.old.name]) for d in up.tables}
     return old, new, (*left_out, *bare.left_out, *linked.left_out)
+
+
+def _automatic_indexes(table: Table) -> list[Index]:
+    return [index for index in table.indexes if index.origin is Origin.FOREIGN_KEY]
+
+
+def _without_automatic_indexes(table: Table) -> Table:
+    """InnoDB must make these itself: it drops its own index, but not a declared one, once another serves."""
+    return replace(table, indexes=tuple(i for i in table.indexes if i not in _automatic_indexes(table)))
 
 
 def _involved(schema: Schema, up: Alteration) -> list[Table]:

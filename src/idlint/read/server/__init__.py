@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from idlint.model.layout import Layout
 from idlint.model.schema import Dialect, Schema
+from idlint.read.intake import require_few_tables
 from idlint.read.server.mysql import MysqlReplay
 from idlint.read.server.postgres import PostgresReplay
 from idlint.read.statements import Statement
@@ -17,4 +18,5 @@ def read(statements: Iterable[Statement], *, path: str, dialect: Dialect, layout
     replay = MysqlReplay() if dialect is Dialect.MYSQL else PostgresReplay()
     for statement in statements:
         replay.apply(statement)
+        require_few_tables(path, len(replay.catalogue.tables))
     return replay.finish(path, layout)

@@ -52,17 +52,20 @@ class Catalogue:
         return next((o for o in self.objects if o.kind is ObjectKind.VIEW and o.name in names), None)
 
     def partitions(self, table: Draft) -> list[Draft]:
-        return [other for other in self.tables.values() if other.partition_of is table]
+        return (
+            [other for other in self.tables.values() if other.partition_of is table]
+            if table.has_heirs
+            else []
+        )
 
     def family(self, table: Draft) -> list[Draft]:
         """The table, its partitions and its heirs, which all share its columns."""
         members = [table]
         for member in members:
-            members += [
-                other
-                for other in self.tables.values()
-                if (other.partition_of is member or member in other.inherits) and other not in members
-            ]
+            if member.has_heirs:
+                known = set(members)
+                heirs = (t for t in self.tables.values() if t.partition_of is member or member in t.inherits)
+                members += [heir for heir in heirs if heir not in known]
         return members
 
     def keys_to(self, table: Draft) -> Iterator[tuple[Draft, int, ServerForeignKey]]:

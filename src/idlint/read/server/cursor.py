@@ -1,6 +1,7 @@
 """Walking the tokens of one statement, keeping the user's text and its positions."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 
 from idlint.model.location import Location
 from idlint.model.schema import Dialect, fold
@@ -28,6 +29,15 @@ def name_of(token: Token, dialect: Dialect) -> str:
     if dialect is not Dialect.POSTGRES:
         return token.name
     return clip(fold(token.text) if token.kind is TokenKind.WORD else token.name)
+
+
+@cache
+def _by_first_word(phrases: tuple[str, ...]) -> dict[str, list[tuple[str, list[str]]]]:
+    found: dict[str, list[tuple[str, list[str]]]] = {}
+    for phrase in phrases:
+        first, *rest = phrase.split()
+        found.setdefault(first, []).append((phrase, rest))
+    return found
 
 
 class Cursor:
@@ -70,10 +80,9 @@ class Cursor:
 
     def at(self, *phrases: str) -> str | None:
         """The first of these phrases that comes next."""
-        if first := self.word():
-            for phrase in phrases:
-                if phrase.startswith(first) and all(self.word(n) == w for n, w in enumerate(phrase.split())):
-                    return phrase
+        for phrase, rest in _by_first_word(phrases).get(self.word(), ()):
+            if not rest or all(self.word(ahead) == word for ahead, word in enumerate(rest, 1)):
+                return phrase
         return None
 
     def take(self, *phrases: str) -> str | None:
@@ -138,7 +147,8 @@ class Cursor:
         start = self.position
         self.skip()
         inside = self.tokens[start + 1 : self.position - 1]
-        if self.word(-1) != ")" or sum((t.word == "(") - (t.word == ")") for t in inside):
+        words = [token.word for token in inside]
+        if self.word(-1) != ")" or words.count("(") != words.count(")"):
             raise UnreadError("a parenthesis is never closed")
         return Cursor(self.statement, inside)
 

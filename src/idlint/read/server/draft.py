@@ -34,6 +34,8 @@ class Draft:
     partitioning: str | None = None
     partition_of: "Draft | None" = None
     inherits: list["Draft"] = field(default_factory=list)
+    #: It has had a partition or an heir. Few tables have, and the rest need no search for them.
+    has_heirs: bool = False
 
     def key(self, name: str) -> str:
         """A column's or an index's name as the engine compares it."""
@@ -83,7 +85,8 @@ class Draft:
     def require_key_values(self) -> None:
         """A primary key makes its columns NOT NULL, and they stay so when it is dropped."""
         for name in filter(self.has_column, self.primary_key):
-            self.put(replace(self.column(name), not_null=True))
+            if not self.column(name).not_null:
+                self.put(replace(self.column(name), not_null=True))
 
     def swap_index(self, old: ServerIndex, new: ServerIndex) -> None:
         self.indexes[self.indexes.index(old)] = new

@@ -1,11 +1,13 @@
 """Noticing DDL that only exists at run time: in a routine that is called, or in a string that is executed."""
 
 import re
+from dataclasses import dataclass, field
 
+from idlint.model.location import Location
 from idlint.model.schema import Dialect, fold
 from idlint.read.server.routines import expand_call
 from idlint.read.statements import Statement
-from idlint.sql.tokens import TokenKind
+from idlint.sql.tokens import TokenKind, tokenize
 
 _DDL = (
     r"(?i)\b(?:alter\s+(?:table|index)\b(?![^;]{0,200}?\b"
@@ -15,6 +17,16 @@ _DDL = (
 #: Extensions' functions that turn a table into something else.
 _EXTENSION_ROUTINES = ("create_hypertable", "create_distributed_table", "create_parent")
 _LONGEST_SELECT = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Expanded(Statement):
+    """DDL that a routine or a string holds. All of it stands where it is run."""
+
+    call: Location = field(kw_only=True)
+
+    def locate(self, offset: int, length: int = 0) -> Location:
+        return self.call
 
 
 class DynamicDdl:
@@ -30,13 +42,36 @@ class DynamicDdl:
         else:
             self._routines.pop(fold(name), None)
 
-    def expand(self, statement: Statement) -> list[str] | None:
-        """The DDL that a call runs, where its routine is plain enough to tell."""
-        if statement.dialect is not Dialect.POSTGRES or len(statement.text) > _LONGEST_SELECT:
+    def expand(self, word: str, statement: Statement) -> list[Statement] | None:
+        """The DDL that a statement runs, where that is plain enough to tell."""
+        if len(statement.text) > _LONGEST_SELECT:
             return None
+        texts = self._constant(statement) if word == "EXECUTE" else self._called(statement)
+        if texts is None:
+            return None
+        self._prepared = ""
+        dialect, path, place = statement.dialect, statement.path, statement.location
+        return [_Expanded(text, dialect, path, text, guarded=word == "EXECUTE", call=place) for text in texts]
+
+    def _called(self, statement: Statement) -> list[str] | None:
         call = re.match(r"(?i)(?:call|select)\s+(?:\w+\.)?(\w+)\s*\(", statement.text)
-        definition = self._routines.get(fold(call[1])) if call else None
+        is_followed = call and statement.dialect is Dialect.POSTGRES
+        definition = self._routines.get(fold(call[1])) if call and is_followed else None
         return expand_call(definition, statement.text) if definition else None
+
+    def _constant(self, statement: Statement) -> list[str] | None:
+        """One whole statement in a string. MySQL's `IF(missing, 'ALTER ...', 'SELECT 1')` is a guard."""
+        tokens = tokenize(self._prepared + statement.text, statement.dialect)
+        strings = [token for token in tokens if token.kind is TokenKind.STRING]
+        ddl = [token.name.strip().rstrip(";") for token in strings if re.search(_DDL, token.name)]
+        if statement.dialect is Dialect.POSTGRES:
+            is_whole = len(tokens) == 2
+        else:
+            is_whole = not any(
+                token.word.startswith(("CONCAT", "GROUP_CONCAT", "REPLACE", "||")) for token in tokens
+            )
+        is_plain = len(ddl) == 1 and re.match(_DDL, ddl[0]) and not re.search(r"[;\\]", ddl[0])
+        return ddl if is_whole and is_plain else None
 
     def run(self, word: str, statement: Statement) -> tuple[str, set[str]] | None:
         """If a statement may change tables: how, and every word that may name one of them."""
@@ -54,7 +89,7 @@ class DynamicDdl:
         if word == "DO" and statement.dialect is Dialect.POSTGRES and re.search(_DDL, text):
             return "its DDL is inside a string", _subjects(text)
         if statement.dialect is Dialect.MYSQL and re.search(_DDL, text):
-            self._prepared += text + "\n"
+            self._prepared = self._prepared[-_LONGEST_SELECT:] + text + "\n"
         return None
 
     def _execute(self, statement: Statement) -> tuple[str, set[str]] | None:

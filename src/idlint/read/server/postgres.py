@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from itertools import islice
 
-from idlint.model.location import Location
 from idlint.model.schema import Dialect, Origin, Storage, fold
 from idlint.model.server import ServerIndex
+from idlint.read.limits import MOST_TOKENS
 from idlint.read.server.columns import read_clauses, read_column
 from idlint.read.server.cursor import ConflictError, Cursor, UnreadError
 from idlint.read.server.draft import Draft
@@ -28,16 +29,6 @@ from idlint.sql.references import references
 from idlint.sql.render import split_name
 
 _LIKE_OPTIONS = ("CONSTRAINTS", "DEFAULTS", "GENERATED", "IDENTITY", "INDEXES")
-
-
-@dataclass(frozen=True, slots=True)
-class _Expanded(Statement):
-    """DDL that a routine runs. All of it stands where the routine is called."""
-
-    call: Location = field(kw_only=True)
-
-    def locate(self, offset: int, length: int = 0) -> Location:
-        return self.call
 
 
 class PostgresReplay(Replay):
@@ -74,20 +65,16 @@ class PostgresReplay(Replay):
         }
 
     def run(self, verb: str, statement: Statement) -> None:
-        if (expanded := self.dynamic.expand(statement)) is not None:
-            for text in expanded:
-                self.route(_Expanded(text, self.dialect, statement.path, text, call=statement.location))
-            return
         super().run(verb, statement)
         if verb == "SET" and "search_path" in statement.text.lower():
-            cursor = Cursor(statement, list(statement.tokens()))
+            cursor = Cursor(statement, list(islice(statement.tokens(), MOST_TOKENS)))
             cursor.skip_to(("TO", "="))
             cursor.skip()
             schemas = [fold(i.token.text) if i.word() else i.token.name for i in cursor.items()]
             known = [name for name in schemas if name not in ("", "$user", "default", "pg_catalog")]
             self.catalogue.search_path = known or ["public"]
         elif verb == "SELECT" and re.search(r"(?i)\binto\b", statement.text):
-            cursor = Cursor(statement, list(statement.tokens()))
+            cursor = Cursor(statement, list(islice(statement.tokens(), MOST_TOKENS)))
             head = cursor.skip_to(["INTO"])
             if cursor.take("INTO"):
                 temporary = cursor.take("TEMP", "TEMPORARY", "UNLOGGED") in ("TEMP", "TEMPORARY")
@@ -107,6 +94,7 @@ class PostgresReplay(Replay):
         if cursor.take("INHERITS"):
             table.inherits = [self.catalogue.table(item.path()) for item in cursor.group().items()]
         for source in [parent] if parent else table.inherits:
+            source.has_heirs = True
             table.columns |= {key: copied(c, ("DEFAULTS", "GENERATED")) for key, c in source.columns.items()}
             table.checks += source.checks
             table.unchecked += source.unchecked
@@ -271,6 +259,7 @@ class PostgresReplay(Replay):
         elif verb == "DETACH PARTITION":
             other.partition_of, other.indexes = None, [replace(index, parent=None) for index in other.indexes]
         else:
+            other.has_heirs = True
             table.inherits = [each for each in table.inherits if each is not other] + [other] * (
                 verb == "INHERIT"
             )

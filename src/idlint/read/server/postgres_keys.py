@@ -54,6 +54,8 @@ def _is_alike(one: ServerIndex, other: ServerIndex) -> bool:
 class PostgresKeys:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
+        #: The tables on which an index or a constraint has ever had each name.
+        self._holders: dict[str, list[Draft]] = {}
 
     def add(self, table: Draft, constraint: Constraint, *, only: bool = False) -> None:
         if isinstance(constraint, ServerIndex):
@@ -70,7 +72,7 @@ class PostgresKeys:
     def attach(self, partition: Draft, parent: Draft) -> None:
         if parent in self._catalogue.family(partition):
             raise ConflictError(f"{partition.name} cannot be a partition of itself")
-        partition.partition_of = parent
+        partition.partition_of, parent.has_heirs = parent, True
         for index in parent.indexes:
             self.hand_down(index, partition)
         for key in parent.foreign_keys:
@@ -89,7 +91,7 @@ class PostgresKeys:
     def find_index(self, path: Sequence[str]) -> tuple[Draft, ServerIndex] | None:
         for name in self._catalogue.candidates(path):
             schema = split_name(name)[0] if name != path[-1] else ""
-            for table in self._neighbours(schema):
+            for table in self._neighbours(schema, path[-1]):
                 if index := table.find_index(path[-1]):
                     return table, index
         return None
@@ -107,7 +109,7 @@ class PostgresKeys:
                 child.foreign_keys.remove(key)
 
     def rename_index(self, table: Draft, index: ServerIndex, name: str) -> None:
-        table.swap_index(index, replace(index, name=name, sql=None))
+        table.swap_index(index, replace(index, name=self._claim(table, name), sql=None))
         for partition in self._catalogue.partitions(table):
             partition.indexes = [
                 replace(i, parent=name) if i.parent == index.name else i for i in partition.indexes
@@ -128,6 +130,7 @@ class PostgresKeys:
             raise ConflictError(f"{table.name} has no constraint {old}")
         if (index := table.find_index(old)) and index.origin is not Origin.STATEMENT:
             self.rename_index(table, index, new)
+        self._claim(table, new)
         table.foreign_keys = [replace(k, name=new) if k.name == old else k for k in table.foreign_keys]
         table.checks = [replace(c, name=new) if c.name == old else c for c in table.checks]
 
@@ -136,9 +139,9 @@ class PostgresKeys:
 
         def is_taken(name: str) -> bool:
             is_constraint = index.origin is not Origin.STATEMENT
-            return any(
-                t.find_index(name) or split_name(t.name)[1] == name or (is_constraint and _has(t, name))
-                for t in self._neighbours(schema)
+            return self._catalogue.new_name([schema or "public", name]) in self._catalogue.tables or any(
+                t.find_index(name) or (is_constraint and _has(t, name))
+                for t in self._neighbours(schema, name)
             )
 
         if index.origin is Origin.PRIMARY_KEY:
@@ -146,7 +149,8 @@ class PostgresKeys:
         else:
             columns = "_".join(_numbered([*map(_part_name, index.parts), *index.include]))
             label = "idx" if index.origin is Origin.STATEMENT else "excl" if index.operators else "key"
-        table.add_index(replace(index, name=index.name or choose_name(table.name, columns, label, is_taken)))
+        name = self._claim(table, index.name or choose_name(table.name, columns, label, is_taken))
+        table.add_index(replace(index, name=name))
         return table.indexes[-1]
 
     def _add_foreign_key(self, table: Draft, reference: Reference) -> None:
@@ -169,7 +173,7 @@ class PostgresKeys:
         index, wanted = table.index(adoption.index_name), adoption.constraint
         if wanted.origin is Origin.PRIMARY_KEY and table.primary_key:
             raise ConflictError(f"{table.name} already has a primary key")
-        name = wanted.name or index.name
+        name = self._claim(table, wanted.name or index.name)
         table.swap_index(
             index, replace(index, name=name, origin=wanted.origin, attributes=wanted.attributes, sql=None)
         )
@@ -179,12 +183,19 @@ class PostgresKeys:
         if given and _has(table, given):
             raise ConflictError(f"{table.name} already has a constraint {given}")
         schema = split_name(table.name)[0]
-        return given or choose_name(
-            table.name, columns, label, lambda n: any(_has(t, n) for t in self._neighbours(schema))
+        name = given or choose_name(
+            table.name, columns, label, lambda n: any(_has(t, n) for t in self._neighbours(schema, n))
         )
+        return self._claim(table, name)
 
-    def _neighbours(self, schema: str) -> Iterable[Draft]:
-        return (table for table in self._catalogue.tables.values() if split_name(table.name)[0] == schema)
+    def _claim(self, table: Draft, name: str) -> str:
+        self._holders.setdefault(name, []).append(table)
+        return name
+
+    def _neighbours(self, schema: str, name: str) -> Iterable[Draft]:
+        """The schema's tables that may have an index or a constraint of this name."""
+        standing = (t for t in self._holders.get(name, ()) if self._catalogue.tables.get(t.name) is t)
+        return (table for table in standing if split_name(table.name)[0] == schema)
 
 
 def _share_foreign_key(key: ServerForeignKey, partition: Draft) -> None:

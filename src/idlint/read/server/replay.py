@@ -11,8 +11,9 @@ from typing import ClassVar
 from idlint.model.evidence import Annotation
 from idlint.model.layout import Layout
 from idlint.model.location import Location, Unchecked
-from idlint.model.schema import Dialect, ObjectKind, Schema, SchemaObject, Storage, fold
-from idlint.read.annotations import annotate, take_file_wide
+from idlint.model.schema import Dialect, ObjectKind, Schema, SchemaObject, Storage, Table, fold
+from idlint.read.annotations import annotate
+from idlint.read.limits import MOST_TOKENS, MOST_UNCHECKED
 from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.columns import read_column
 from idlint.read.server.cursor import ConflictError, Cursor, UnreadError
@@ -20,6 +21,7 @@ from idlint.read.server.draft import Draft
 from idlint.read.server.dynamic import DynamicDdl
 from idlint.read.server.keys import Constraint, is_constraint, read_constraint
 from idlint.read.server.queries import query_columns
+from idlint.read.server.rows import RowSamples
 from idlint.read.statements import Statement
 from idlint.sql.render import split_name
 
@@ -54,6 +56,7 @@ class Replay(ABC):
     def __init__(self) -> None:
         self.catalogue = Catalogue(self.dialect)
         self.dynamic = DynamicDdl()
+        self._rows = RowSamples(self.catalogue)
         self._unchecked: list[Unchecked] = []
         self._annotations: list[Annotation] = []
         #: The table that the present statement is about, once that is known.
@@ -78,8 +81,6 @@ class Replay(ABC):
         }
 
     def apply(self, statement: Statement) -> None:
-        statement, file_wide = take_file_wide(statement)
-        self._annotations += file_wide
         self.subject = None
         with self.reading(Cursor(statement, ())):
             self.route(statement)
@@ -96,11 +97,16 @@ class Replay(ABC):
             path,
             self.dialect,
             layout,
-            tuple(table.freeze() for table in drafts),
+            tuple(self._sampled(table, layout) for table in drafts),
             tuple(self.catalogue.objects),
             tuple(sorted(unchecked, key=lambda item: (order.get(item.location.path, 0), item.location))),
             tuple(self._annotations),
         )
+
+    def _sampled(self, draft: Draft, layout: Layout) -> Table:
+        table = draft.freeze()
+        sample = self._rows.sample(draft, table, may_be_dump=not layout.is_migrations)
+        return replace(table, sample=sample) if sample else table
 
     @contextmanager
     def reading(self, cursor: Cursor) -> Iterator[None]:
@@ -117,19 +123,23 @@ class Replay(ABC):
         about = f" about {tables[0].name}" if len(tables) == 1 else ""
         item = Unchecked(location, f"a statement{about} was not applied: {cause}")
         for table in tables:
-            table.unchecked.append(item)
-        if not tables:
+            if len(table.unchecked) <= MOST_UNCHECKED:
+                table.unchecked.append(item)
+        if not tables and len(self._unchecked) < 100 * MOST_UNCHECKED:
             self._unchecked.append(item)
 
     def route(self, statement: Statement) -> None:
-        if statement.includes:
-            raise UnreadError(f"it runs the file {statement.includes}")
-        verb = next(iter(statement.words(1)), None)
+        verb = next((token.word for token in statement.tokens()), None)
         if verb in _VERBS:
             self._define(verb, statement)
+        elif verb in _MAY_RUN_DDL and (expanded := self.dynamic.expand(verb, statement)) is not None:
+            for each in expanded:
+                self.route(each)
         elif verb in _MAY_RUN_DDL:
             self.run(verb, statement)
-        elif verb is not None and verb not in _OTHER_WORDS:
+        elif verb in _OTHER_WORDS:
+            self._rows.see(verb, statement)
+        elif verb is not None:
             raise UnreadError("idlint does not know this kind of statement")
 
     def _define(self, verb: str, statement: Statement) -> None:
@@ -144,12 +154,12 @@ class Replay(ABC):
         if handler is None:
             return
         if len(tokens) == _HEAD_TOKENS and (noun in _READ_WHOLE or verb == "DROP"):
-            tokens = list(statement.tokens())
+            tokens = list(islice(statement.tokens(), MOST_TOKENS + 1))
         cursor = Cursor(statement, tokens)
         cursor.position = position + 1
         handler(cursor)
-        if statement.truncated and noun in _READ_WHOLE:
-            raise UnreadError("it is too long to read in full")
+        if len(tokens) > MOST_TOKENS:
+            raise UnreadError(f"it has more than {MOST_TOKENS:,} tokens")
 
     def run(self, verb: str, statement: Statement) -> None:
         """A statement that is not DDL, but may lead to some."""

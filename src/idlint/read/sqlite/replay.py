@@ -1,19 +1,17 @@
 """Runs a schema's statements one at a time. Everything here happens inside a Worker."""
 
 import re
-import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 import apsw
 
 from idlint.engine.worker import emit
-from idlint.errors import IdlintError
 from idlint.model.layout import Layout
 from idlint.model.location import Unchecked
 from idlint.model.schema import Dialect, ObjectKind, Schema, fold
 from idlint.read import limits
-from idlint.read.intake import Intake
+from idlint.read.intake import Intake, require_few_tables
 from idlint.read.sqlite import failures
 from idlint.read.sqlite.catalogue import Catalogue
 from idlint.read.sqlite.heading import Heading, heading
@@ -35,31 +33,22 @@ _DUMPED_INSERT = r"INSERT INTO .*?[^ ] VALUES\("
 
 
 class Replay:
-    def __init__(self, path: str, layout: Layout, lost: Mapping[int, str]) -> None:
-        """`lost` gives the statements, by number, that brought an earlier attempt down, and how."""
-        self._path, self._layout, self._lost = path, layout, lost
-        self._sandbox, self._history, self._intake = Sandbox(), History(), Intake()
+    def __init__(self, path: str, layout: Layout, intake: Intake) -> None:
+        self._path, self._layout, self._intake = path, layout, intake
+        self._sandbox, self._history = Sandbox(), History()
         self._pragmas: dict[str, str] = {}
         self._virtual: list[str] = []
         #: Tables whose CREATE failed. What then fails for want of them is no news.
         self._unread: set[str] = set()
-        self._number = self._runaways = self._inserted_text = 0
-        self._seconds = 0.0
+        self._runaways = self._inserted_text = 0
         self._is_dump = False
 
     def read(self, statements: Iterable[Statement]) -> None:
         """Run the statements of one file."""
         self._history.begin_file()
-        for statement in self._intake.admit(statements):
-            self._number += 1
-            emit(self._number)
-            started = time.monotonic()
+        for statement in statements:
             self._attempt(statement)
-            self._seconds += time.monotonic() - started
-            if self._seconds > limits.REPLAY_SECONDS:
-                raise IdlintError(f"{self._path} takes more than {limits.REPLAY_SECONDS:g} s to replay.")
-            if len(self._history.tables) > limits.MOST_TABLES:
-                raise IdlintError(f"{self._path} has more than {limits.MOST_TABLES:,} tables.")
+            require_few_tables(self._path, len(self._history.tables))
 
     def finish(self) -> Schema:
         emit(None)
@@ -90,9 +79,6 @@ class Replay:
 
     def _attempt(self, statement: Statement, *, may_split: bool = True) -> None:
         head = heading(statement)
-        if cause := self._lost.get(self._number):
-            self._report(head, Unchecked(statement.location, f"this statement was stopped: {cause}"))
-            return
         try:
             self._apply(statement, head)
         except FAILURES as error:

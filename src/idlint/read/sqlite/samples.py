@@ -4,9 +4,10 @@ from typing import Any
 
 import apsw
 
-from idlint.model.evidence import LARGEST_KEPT_VALUE, Large, Sample, Value
+from idlint.model.evidence import Sample
 from idlint.model.schema import Table
 from idlint.read.limits import SAMPLE_ROWS
+from idlint.read.samples import kept
 from idlint.read.sqlite.history import TableHistory
 from idlint.read.statements import Statement
 from idlint.sql.names import quote
@@ -19,7 +20,7 @@ def sample(db: apsw.Connection, table: Table, history: TableHistory, *, is_dump:
     listed = ", ".join(map(quote, columns))
     query = f"SELECT {listed} FROM main.{quote(table.name)} NOT INDEXED LIMIT {SAMPLE_ROWS}"
     try:
-        rows = tuple(tuple(map(_kept, row)) for row in db.execute(query, can_cache=False))
+        rows = tuple(tuple(map(kept, row)) for row in db.execute(query, can_cache=False))
     except (apsw.Error, UnicodeDecodeError):
         rows = ()
     if not rows and not is_dump:
@@ -47,11 +48,3 @@ def first_rows(insert: Statement) -> str:
 
 def _counts_up(rowids: list[Any]) -> bool:
     return bool(rowids) and bool(rowids[-1] - rowids[0] < 100 * len(rowids))
-
-
-def _kept(value: Any) -> Value:
-    if not isinstance(value, str | bytes):
-        number: Value = value
-        return number
-    size = len(value.encode() if isinstance(value, str) else value)
-    return Large(size) if size > LARGEST_KEPT_VALUE else value

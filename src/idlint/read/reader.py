@@ -1,21 +1,20 @@
-"""Starts a replay in the Worker, and starts it again without any statement that brings the Worker down."""
+"""Starts a replay in the Worker, and starts it again without any statement that brings the Worker down.
+
+MySQL and PostgreSQL statements are never run, but a file can be written to keep any parser busy.
+"""
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-import apsw
-
-from idlint.engine.database import file_settings, open_readonly
+from idlint.engine.database import file_settings
 from idlint.engine.process import Worker, WorkerLostError
 from idlint.engine.worker import emit
 from idlint.errors import IdlintError
 from idlint.model.schema import Dialect, Schema
 from idlint.read import limits
 from idlint.read.source import SchemaSource
-from idlint.read.sqlite.replay import Replay
-from idlint.read.statements import Statement, split, split_chunks
 from idlint.read.text import read_chunks
 
 
@@ -44,13 +43,32 @@ def read(source: SchemaSource, worker: Worker) -> Schema:
 
 
 def _replay(source: SchemaSource, lost: Mapping[int, str]) -> Schema:
+    # Only the Worker needs these, and of the two readers only one.
+    from idlint.read.intake import Intake
+    from idlint.read.statements import split_chunks
+
     emit(None)
-    replay = Replay(source.path, source.layout, lost)
+    intake = Intake(source.path, lost)
+    files = (
+        intake.admit(split_chunks(_reported_chunks(file, name), name, source.dialect))
+        for file, name in zip(source.files, source.layout.files, strict=True)
+    )
+    if source.dialect is not Dialect.SQLITE:
+        from idlint.read import server
+
+        stream = chain.from_iterable(files)
+        return intake.complete(
+            server.read(stream, path=source.path, dialect=source.dialect, layout=source.layout)
+        )
+    from idlint.read.sqlite.replay import Replay
+    from idlint.read.sqlite.stored import stored_statements
+
+    replay = Replay(source.path, source.layout, intake)
     if source.is_database:
-        replay.read(_stored_statements(source.files[0], source.path))
+        replay.read(intake.admit(stored_statements(source.files[0], source.path)))
         return replace(replay.finish(), pragmas=file_settings(source.files[0]))
-    for file, name in zip(source.files, source.layout.files, strict=True):
-        replay.read(split_chunks(_reported_chunks(file, name), name, Dialect.SQLITE))
+    for statements in files:
+        replay.read(statements)
     return replay.finish()
 
 
@@ -59,18 +77,3 @@ def _reported_chunks(file: Path, name: str) -> Iterator[str]:
     for chunk in read_chunks(file, name):
         emit(None)
         yield chunk
-
-
-def _stored_statements(file: Path, name: str) -> Iterator[Statement]:
-    """A database's DDL, with the line numbers that it would have if it were listed in order."""
-    query = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid"
-    with closing(open_readonly(file, name)) as db:
-        try:
-            stored = [str(sql) for (sql,) in db.execute(query)]
-        except (apsw.Error, UnicodeDecodeError) as error:
-            raise IdlintError(f"the schema of {name} cannot be read: {error}.") from None
-    lines = 0
-    for sql in stored:
-        text = sql.replace("\r\n", "\n")
-        yield from split(text, name, Dialect.SQLITE, line=lines + 1)
-        lines += text.count("\n") + 1
