@@ -1,9 +1,11 @@
 """Varied pairs of a table and a change to it, on which the method is tested."""
 
+import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import idlint
 from idlint.config.declarations import declarations_for
 from idlint.config.settings import Settings
 from idlint.engine.process import Worker
@@ -83,7 +85,12 @@ _PAIRS: list[tuple[str, str, tuple[Edit, ...]]] = [
     ("clustered v4, 150-byte rows: to rowid", _keyed("uuid4", 150), _ROWID),
     ("clustered v4, 600-byte rows: to rowid", _keyed("uuid4", 600), _ROWID),
     ("clustered v7, 300-byte rows: to rowid", _keyed("uuid7", 300), _ROWID),
-    ("clustered v7, 1,100-byte rows: to rowid", _keyed("uuid7", 1100), _ROWID),
+    (
+        "clustered v7, 1,100-byte rows: to rowid",
+        # Each row overflows into a page of its own, so a million would take 4.7 GB.
+        _keyed("uuid7", 1100).replace("TABLE t (", "TABLE t ( -- idlint: rows=200000"),
+        _ROWID,
+    ),
     ("clustered v1: to v7", _keyed("uuid1", 40), _ORDER),
     ("clustered text v7, 3 indexes: to rowid", _keyed("uuid7", 8, form="TEXT", indexes=3), _ROWID),
     ("random rowid: to time-led", _keyed("random", 40, form="INTEGER", clustered=False), _ORDER),
@@ -111,6 +118,18 @@ _PAIRS: list[tuple[str, str, tuple[Edit, ...]]] = [
     ("link table: drop a prefix index", _INDEXED_LINK, (DropIndex("t_a"),)),
     ("link table: drop the id", _INDEXED_LINK, (DropSurrogateKey("id", ("a_id", "b_id")),)),
 ]
+
+
+def from_applications() -> list[Pair]:
+    """The first proposal for each schema that IDLINT_SCHEMAS lists, as PATH would list folders."""
+    pairs = []
+    for path in map(Path, filter(None, os.environ.get("IDLINT_SCHEMAS", "").split(os.pathsep))):
+        report = idlint.check(path.resolve(), cwd=path.parent, dialect="sqlite", bench=False)
+        if finding := next((finding for finding in report.findings if finding.proposals), None):
+            proposal = finding.proposals[0]
+            title = f"an application's {proposal.id}"
+            pairs.append(Pair(title, report.schemas[0], finding.table, proposal.edits))
+    return pairs
 
 
 def built_in() -> list[Pair]:

@@ -2,7 +2,7 @@
 
 A verdict answers two questions: is there a gain, and is there a loss? Each answer must survive the drift that
 its counters can still undergo as the table grows. This only decides whether to measure further: no figure is
-ever extrapolated. The drifts are the largest seen in `python -m benchmarks accuracy`, rounded up.
+ever extrapolated. `python -m benchmarks accuracy` tests the drifts.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from math import log10
 
 from idlint.measure.verdict import LEAST_RATIO, counts
 from idlint.model.measurement import Change, Counter, Figures, Measurement, Workload
+from idlint.model.profile import Product
 
 #: How far a ratio can move while the table grows tenfold.
 _SIZE_DRIFT = 1.01
@@ -27,12 +28,19 @@ _MOST_BYTES = 300 * 10**6
 
 
 def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
+    if _defers_writes(found) and _is_cached(found, found.current) and any(c.counter for c in differences):
+        return False
     gain, loss = (_answer(found, differences, gain=gain) for gain in (True, False))
     # With no gain the advice is refuted, whatever the losses.
     if gain is False or (gain and loss is not None):
         return True
     is_large = found.rows >= _MOST_ROWS or _bytes(found.current, found.rows) >= _MOST_BYTES
     return is_large and not _is_cached(found, found.current)
+
+
+def can_stand(found: Measurement) -> bool:
+    """Whether an uncertain verdict may be shown as such. One that would withdraw advice may not."""
+    return any(change.is_gain for change in found.changes) and not _is_cached(found, found.current)
 
 
 def _answer(found: Measurement, differences: Sequence[Change], *, gain: bool) -> bool | None:
@@ -46,7 +54,19 @@ def _answer(found: Measurement, differences: Sequence[Change], *, gain: bool) ->
     ):
         return None
     dearer, cheaper = (found.current, found.proposed) if gain else (found.proposed, found.current)
-    return None if _is_cached(found, dearer) and _may_read_more(dearer, cheaper, differences, gain) else False
+    hidden = _is_cached(found, dearer) or (gain and _hides_an_index(found, dearer))
+    return None if hidden and _may_read_more(dearer, cheaper, differences, gain) else False
+
+
+def _defers_writes(found: Measurement) -> bool:
+    """A server writes a page when it leaves the cache, not at each commit, so a cached tree costs nothing."""
+    return found.profile.target.product is not Product.SQLITE
+
+
+def _hides_an_index(found: Measurement, figures: Figures) -> bool:
+    """A server's small index can stay cached beside a table that has long outgrown the cache."""
+    sizes = (tree.bytes / found.rows for tree in figures.trees)
+    return _defers_writes(found) and any(_will_leave_cache(found, size) for size in sizes)
 
 
 def _may_read_more(one: Figures, other: Figures, differences: Sequence[Change], gain: bool) -> bool:
@@ -83,9 +103,13 @@ def _is_steady(figures: Figures) -> bool:
 
 
 def _is_cached(found: Measurement, figures: Figures) -> bool:
-    """The table is in or near the cache now, and will not be at its expected size."""
+    return _will_leave_cache(found, _bytes(figures, 1))
+
+
+def _will_leave_cache(found: Measurement, bytes_per_row: float) -> bool:
+    """It is in or near the cache now, and will not be at its expected size."""
     cache = found.profile.cache_kib * 1024
-    return _bytes(figures, found.rows) < _NEAR_CACHE * cache and _bytes(figures, found.expected_rows) > cache
+    return bytes_per_row * found.rows < _NEAR_CACHE * cache and bytes_per_row * found.expected_rows > cache
 
 
 def _bytes(figures: Figures, rows: int) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from idlint import edit
 from idlint.measure import verdict, workloads
-from idlint.measure.certainty import is_certain
+from idlint.measure.certainty import can_stand, is_certain
 from idlint.measure.job import Engine, Specimen
 from idlint.measure.request import Request
 from idlint.measure.specimens import assumptions, expected_rows, quick_rows, specimen
@@ -17,6 +17,7 @@ from idlint.model.schema import ForeignKey, Table, fold
 #: Bytes per row hardly change with the size, so a verdict on them alone needs no more rows than this.
 FEW_ROWS = 10_000
 MOST_CHILDREN = 3
+CLOSE_CALL = "the verdict is a close call at this size, which --full settles"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,9 @@ class Study:
         )
         self._sizes.pop(0)
         if self._sizes and not is_certain(found, differences):
-            return None
+            if self._request.settles_close_calls or not can_stand(found):
+                return None
+            found = replace(found, assumptions=(*found.assumptions, CLOSE_CALL))
         return Outcome(verdict.verdict(changes), found)
 
     def _stages(self) -> list[int]:

@@ -1,16 +1,17 @@
 """`compare`: one table under every key strategy."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
+from idlint.engine.servers import dialect_of
 from idlint.errors import IdlintError, did_you_mean
 from idlint.measure import comparison
-from idlint.measure.job import Engine
 from idlint.measure.sqlite import SqliteEngine
 from idlint.model.comparison import CURRENT, STRATEGIES, Comparison, Strategy
+from idlint.model.profile import Profile
 from idlint.model.progress import Progress, no_progress
 from idlint.model.schema import Dialect, Schema, Table
 from idlint.pipeline.analysis import Analysis, analyse
@@ -19,7 +20,7 @@ from idlint.read.project import Project
 
 _EXAMPLES = Path(comparison.__file__).with_name("examples")
 _EXAMPLE_TABLE = "customer"
-_URL_DIALECTS = {"mysql": Dialect.MYSQL, "mariadb": Dialect.MYSQL, "postgres": Dialect.POSTGRES}
+_MOST_NAMES = 12
 
 
 def compare(
@@ -46,11 +47,7 @@ def run(
             *([] if is_example else [CURRENT]),
             *filter(lambda s: _applies(s, schema), STRATEGIES.values()),
         ]
-    with _engine(schema, options.server) as engine:
-        profile = analysis.profiles[schema.path]
-        found = comparison.compare_strategies(
-            schema, subject.name, chosen, profile, engine, cache=options.cache, progress=progress
-        )
+    found = _measure(schema, subject.name, chosen, analysis.profiles[schema.path], options, progress)
     return replace(found, schema=None) if is_example else found
 
 
@@ -70,8 +67,7 @@ def _applies(strategy: Strategy, schema: Schema) -> bool:
 
 def _example(options: Options) -> Analysis:
     """In the dialect that was asked for, or that the server speaks. The project's settings do not apply."""
-    scheme = (options.server or "").lower()
-    spoken = next((dialect for name, dialect in _URL_DIALECTS.items() if scheme.startswith(name)), None)
+    spoken = dialect_of(options.server) if options.server else None
     dialect = options.dialect or spoken or Dialect.SQLITE
     example = replace(options, paths=(_EXAMPLES / "shop.sql",), dialect=dialect, db=None)
     return analyse(example, Project(_EXAMPLES))
@@ -80,10 +76,12 @@ def _example(options: Options) -> Analysis:
 def _find(schemas: Sequence[Schema], name: str | None) -> tuple[Schema, Table]:
     tables = [(schema, table) for schema in schemas for table in schema.tables]
     names = {table.name for _, table in tables}
+    if not tables:
+        raise IdlintError(f"{schemas[0].path} has no table to compare.")
     if name is None:
         if len(tables) == 1:
             return tables[0]
-        raise IdlintError(f"say which table to compare with --table; {did_you_mean('', names)}")
+        raise IdlintError(f"say which table to compare with --table; {_some_of(names)}")
     found = [(schema, table) for schema in schemas if (table := schema.find_table(name))]
     if not found:
         raise IdlintError(f"there is no table '{name}'; {did_you_mean(name, names)}")
@@ -93,13 +91,29 @@ def _find(schemas: Sequence[Schema], name: str | None) -> tuple[Schema, Table]:
     return found[0]
 
 
-def _engine(schema: Schema, server: str | None) -> AbstractContextManager[Engine]:
+def _some_of(names: set[str]) -> str:
+    shown = sorted(names)[:_MOST_NAMES]
+    rest = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
+    return f"choose from {', '.join(shown)}{rest}."
+
+
+def _measure(
+    schema: Schema,
+    table: str,
+    chosen: Sequence[Strategy],
+    profile: Profile,
+    options: Options,
+    progress: Progress,
+) -> Comparison:
+    measure = partial(comparison.compare_strategies, schema, table, chosen, progress=progress)
     if schema.dialect is not Dialect.SQLITE:
         from idlint.measure.server import engine_for
 
-        return engine_for(schema, server)
-    if server:
+        with engine_for(schema, profile, options.server) as venue:
+            found = measure(venue.profile, venue.engine, cache=options.cache and venue.is_private)
+            return venue.reviewed_comparison(found, schema)
+    if options.server:
         raise IdlintError(
             f"--server is for MySQL and PostgreSQL schemas, and {schema.path} is SQLite; see --dialect."
         )
-    return nullcontext(SqliteEngine())
+    return measure(profile, SqliteEngine(), cache=options.cache)

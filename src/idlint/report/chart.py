@@ -43,19 +43,26 @@ def tree_table(figures: Figures, indent: int = 2) -> list[Line]:
     if not total:
         return []
     headings = ("B-tree", "size", "writes", "depth", "fan-out", "fill", "overflow")
-    cells = [[Span(heading, "bold") for heading in headings]]
-    for tree in figures.trees:
-        texts = (
+    rows = [
+        (
             tree_name(tree),
-            f"{size(tree.bytes)} {tree.bytes / total:.0%}",
+            f"{size(tree.bytes)} {tree.bytes / total:4.0%}",
             _shown(tree.write_share, ".0%"),
             _shown(tree.depth, "d"),
             _shown(tree.fan_out, ".0f"),
             _shown(tree.fill, ".0%"),
             _shown(tree.overflow_pages, ",d"),
         )
-        cells.append([Span(text) for text in texts])
-    return grid(cells, indent)
+        for tree in figures.trees
+    ]
+    first, *others = set_right([headings, *rows], range(1, len(headings)))
+    return grid([[Span(text, "bold") for text in first], *([*map(Span, row)] for row in others)], indent)
+
+
+def set_right(rows: Sequence[Sequence[str]], numbers: range) -> list[list[str]]:
+    """The same cells, with those in the columns `numbers` padded so that their digits line up."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [[text.rjust(widths[n]) if n in numbers else text for n, text in enumerate(row)] for row in rows]
 
 
 def tree_name(tree: Tree) -> str:

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from idlint.model.comparison import Choice, Comparison, Entry
 from idlint.model.measurement import Cost, Method, Workload
 from idlint.report import figures
-from idlint.report.chart import growth_chart, tree_table
+from idlint.report.chart import growth_chart, set_right, tree_table
 from idlint.report.json import VERSION
 from idlint.report.json import figures as figures_json
 from idlint.report.lines import Line, Span, grid, paragraph, to_text
-from idlint.report.markup import prose, table
+from idlint.report.markdown.markup import prose, table
 from idlint.report.visible import visible_lines
 
 FORMATS = ("text", "json", "markdown", "html")
+_LONGEST_BAR = 16
 
 #: Each workload's column heading, and what that stands for.
 HEADINGS = {
@@ -37,14 +38,12 @@ class Sheet:
     rows: list[list[str]]
 
 
-def render(
-    comparison: Comparison, format: str = "text", *, verbose: bool = False, colour: bool = False
-) -> str:  # noqa: A002
-    if format == "json":
+def render(comparison: Comparison, form: str = "text", *, verbose: bool = False, colour: bool = False) -> str:
+    if form == "json":
         return json.dumps(document(comparison), indent=2) + "\n"
-    if format == "markdown":
+    if form == "markdown":
         return "\n\n".join(_markdown(comparison)) + "\n"
-    if format == "html":
+    if form == "html":
         from idlint.report.html import render_comparison
 
         return render_comparison(comparison)
@@ -52,21 +51,23 @@ def render(
 
 
 def sheets(comparison: Comparison) -> list[Sheet]:
-    measured = [entry for entry in comparison.entries if entry.figures]
+    """The summary, the pages, and the times if the engine gave any. All list the cheapest strategy first."""
     summary = [["strategy", "id gives away", "size", "overall cost"]]
-    for entry in measured:
+    for entry in _ranked(comparison):
         size = entry.figures and entry.figures.bytes_per_row
         total = figures.size(size * comparison.rows) if size else "-"
         summary.append(
             [entry.strategy.name, entry.reveals or "unknown", total, f"{entry.relative_cost:.1f}x"]
         )
-    return [
-        Sheet("Overall cost is in pages and bytes, against the cheapest", summary),
+    found = [
+        Sheet("Pages and bytes over all the workloads, against the cheapest", summary),
         Sheet("Pages read and written, per operation", _by_workload(comparison, _pages)),
-        Sheet(
-            "Microseconds per operation, the median of interleaved repeats", _by_workload(comparison, _time)
-        ),
     ]
+    if any(cost.times for e in comparison.entries if e.figures for cost in e.figures.costs.values()):
+        found.append(
+            Sheet("Microseconds per operation, the median of repeats", _by_workload(comparison, _time))
+        )
+    return found
 
 
 def conditions(comparison: Comparison) -> str:
@@ -77,7 +78,8 @@ def conditions(comparison: Comparison) -> str:
     stand_in = " as a stand-in for InnoDB" if comparison.method is Method.STAND_IN else ""
     cache = figures.size(comparison.profile.cache_kib * 1024).replace(".0 ", " ")
     assumed = f" Also: {'; '.join(comparison.assumptions)}." if comparison.assumptions else ""
-    return f"Measured at {rows}{children}, {figures.engine_name(comparison.engine)}{stand_in}, {cache} cache.{assumed}"
+    engine = figures.engine_name(comparison.engine) + stand_in
+    return f"Measured at {rows}{children}, {engine}, {cache} cache.{assumed}"
 
 
 def title(comparison: Comparison) -> str:
@@ -131,6 +133,12 @@ def document(comparison: Comparison) -> dict[str, object]:
     }
 
 
+def _ranked(comparison: Comparison) -> list[Entry]:
+    """Entries whose costs read the same keep their order, which is the simplest first."""
+    measured = (entry for entry in comparison.entries if entry.figures)
+    return sorted(measured, key=lambda entry: round(entry.relative_cost or 0, 1))
+
+
 def _workloads(comparison: Comparison) -> list[Workload]:
     return [w for w in HEADINGS if any(e.figures and w in e.figures.costs for e in comparison.entries)]
 
@@ -138,7 +146,7 @@ def _workloads(comparison: Comparison) -> list[Workload]:
 def _by_workload(comparison: Comparison, cell: Callable[[Cost], str]) -> list[list[str]]:
     workloads = _workloads(comparison)
     rows = [["strategy", *(HEADINGS[workload][0] for workload in workloads)]]
-    for entry in comparison.entries:
+    for entry in _ranked(comparison):
         if entry.figures:
             costs = (entry.figures.costs.get(workload) for workload in workloads)
             rows.append([entry.strategy.name, *(cell(cost) if cost else "-" for cost in costs)])
@@ -169,35 +177,59 @@ def _legend(comparison: Comparison) -> str:
     return "; ".join(": ".join(HEADINGS[workload]) for workload in _workloads(comparison)) + "."
 
 
-def _remarks(comparison: Comparison) -> Iterator[str]:
+def remarks(comparison: Comparison) -> Iterator[str]:
     if any(entry.strategy.masked for entry in comparison.entries):
         yield "A masked key is stored as plain UUIDv7. The application's time for masking is not measured."
     for entry in comparison.entries:
+        if entry.figures and entry.strategy.public_id == "unindexed":
+            yield f"{entry.strategy.name} is a control: it is looked up by its counter, and never recommended."
         if entry.reason:
             yield f"{entry.strategy.name} is unmeasured: {entry.reason}."
 
 
 def _terminal(comparison: Comparison, verbose: bool) -> Iterator[Line]:
-    chosen = {choice.strategy.name for choice in (comparison.exposed, comparison.internal) if choice}
     yield from paragraph([], title(comparison), "bold")
     yield from paragraph([], conditions(comparison), "dim")
-    for sheet in sheets(comparison):
-        headings, *rows = sheet.rows
-        cells = [[Span(text, "green" if row[0] in chosen else "") for text in row] for row in rows]
-        yield from ([], [Span(f"  {sheet.title}", "dim")])
-        yield from grid([[Span(text, "bold") for text in headings], *cells])
-    for text in (_legend(comparison), *_remarks(comparison)):
-        yield from ([], *paragraph([Span("  ")], text, "dim"))
-    charted = [(entry.strategy.name, entry.figures) for entry in _contrast(comparison) if entry.figures]
+    summary, *others = sheets(comparison)
+    yield from _sheet(comparison, _with_bars(comparison, summary), numbers=range(2, 3))
+    for sheet in others:
+        yield from _sheet(comparison, sheet, numbers=range(1, len(sheet.rows[0])))
+    yield []
+    for short, meaning in map(HEADINGS.__getitem__, _workloads(comparison)):
+        yield [Span(f"  {short:<6}{meaning}", "dim")]
+    if said := " ".join(remarks(comparison)):
+        yield from ([], *paragraph([Span("  ")], said, "dim"))
+    charted = [(entry.strategy.name, entry.figures) for entry in contrast(comparison) if entry.figures]
     if chart := growth_chart(charted):
         yield from ([], *chart)
-    for entry in comparison.entries if verbose else _contrast(comparison)[:1]:
+    for entry in comparison.entries if verbose else contrast(comparison)[:1]:
         yield from _details(entry, verbose)
     for label, advice in choices(comparison):
-        yield from ([], *paragraph([Span(f"{label}: ", "bold green")], advice, indent=2))
+        yield from ([], *paragraph([Span(f"For {label}: ", "bold green")], advice, indent=2))
 
 
-def _contrast(comparison: Comparison) -> list[Entry]:
+def _with_bars(comparison: Comparison, summary: Sheet) -> Sheet:
+    headings, *rows = summary.rows
+    costs = [round(entry.relative_cost or 0, 1) for entry in _ranked(comparison)]
+    bars = ("#" * round(cost / max(costs) * _LONGEST_BAR) for cost in costs)
+    barred = ([*row[:-1], f"{row[-1]} {bar}"] for row, bar in zip(rows, bars, strict=True))
+    return Sheet(summary.title, [headings, *barred])
+
+
+def _sheet(comparison: Comparison, sheet: Sheet, numbers: range) -> Iterator[Line]:
+    """The columns in `numbers` are set to the right. A recommended strategy is marked, in colour or not."""
+    chosen = {choice.strategy.name for choice in (comparison.exposed, comparison.internal) if choice}
+    styles = ["bold", *("green" if row[0] in chosen else "" for row in sheet.rows[1:])]
+    cells = [
+        [Span(text, style) for text in row]
+        for row, style in zip(set_right(sheet.rows, numbers), styles, strict=True)
+    ]
+    yield from ([], [Span(f"  {sheet.title}", "dim")])
+    for row, line in zip(sheet.rows, grid(cells), strict=True):
+        yield [Span("> ", "green"), *line[1:]] if row[0] in chosen else line
+
+
+def contrast(comparison: Comparison) -> list[Entry]:
     """The table as it is, or else the plainest random key, beside the recommended ones."""
     names = ["current", "uuid4"]
     measured = {entry.strategy.name: entry for entry in comparison.entries if entry.figures}
@@ -219,5 +251,5 @@ def _markdown(comparison: Comparison) -> Iterator[str]:
     yield from (f"## {prose(title(comparison))}", prose(conditions(comparison)))
     for sheet in sheets(comparison):
         yield from (f"{sheet.title}:", table(sheet.rows[0], sheet.rows[1:]))
-    yield from map(prose, (_legend(comparison), *_remarks(comparison)))
+    yield from map(prose, (_legend(comparison), *remarks(comparison)))
     yield from (f"**For {label}:** {prose(advice)}" for label, advice in choices(comparison))

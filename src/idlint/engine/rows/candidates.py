@@ -25,7 +25,7 @@ def constants(column: Column, tokens: Sequence[Token]) -> list[str]:
     found = [literal(token.name) for token in tokens if token.kind in (TokenKind.STRING, TokenKind.QUOTED)]
     found += [token.text for token in tokens if token.kind is TokenKind.BLOB]
     if _is_numeric(column) or column.kind is Kind.OTHER:
-        numbers = _numbers(tokens)
+        numbers = numbers_in(tokens)
         nearby = [number + step for number in numbers for step in (1, -1)]
         found = [*map(repr, [*numbers, *nearby, 0, 1]), *found]
     if column.default and re.fullmatch(r"-?[\d.]+|'[^']*'", column.default):
@@ -35,7 +35,7 @@ def constants(column: Column, tokens: Sequence[Token]) -> list[str]:
 
 def families(column: Column, own: Series, tokens: Sequence[Token], salt: int) -> Iterator[Series]:
     """Series of many values, those most like the column's own first."""
-    numbers = _numbers(tokens)
+    numbers = numbers_in(tokens)
     if _is_numeric(column) or column.kind is Kind.OTHER:
         yield from _ranges(numbers, own)
     if _is_numeric(column):
@@ -54,7 +54,7 @@ def _is_numeric(column: Column) -> bool:
     return column.kind in (Kind.INTEGER, Kind.REAL, Kind.NUMERIC, Kind.BOOLEAN)
 
 
-def _numbers(tokens: Sequence[Token]) -> list[float]:
+def numbers_in(tokens: Sequence[Token]) -> list[float]:
     numbers: list[float] = []
     for position, token in enumerate(tokens):
         if token.kind is TokenKind.NUMBER and len(token.text) < 20:

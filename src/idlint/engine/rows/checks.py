@@ -7,9 +7,9 @@ from itertools import chain, combinations, islice, permutations, product
 
 import apsw
 
-from idlint.engine.rows.candidates import NULL, all_of, constants, families
+from idlint.engine.rows.candidates import NULL, all_of, constants, families, numbers_in
 from idlint.engine.rows.plan import RowPlan, UnfillableError, inputs, stored_columns
-from idlint.engine.rows.series import ROW, Series, at, select
+from idlint.engine.rows.series import PRIME, ROW, Series, at, select
 from idlint.engine.sqlite import connect
 from idlint.model.schema import Dialect, Kind, Table
 from idlint.sql.names import names_in, quote
@@ -17,7 +17,10 @@ from idlint.sql.tokens import tokenize
 
 #: Candidates tried for one CHECK before giving up.
 _MOST_TRIES = 1500
-_SAMPLE_ROWS = 48
+#: A candidate is tried on a few rows, and confirmed on enough to meet every value of a small range.
+_FEW_ROWS = 48
+_MANY_ROWS = 12_000
+_MOST_SAMPLE_BYTES = 8 * 2**20
 _AFFINITIES = {Kind.INTEGER: "INTEGER", Kind.REAL: "REAL", Kind.TEXT: "TEXT", Kind.BOOLEAN: "NUMERIC"}
 
 _Change = Mapping[str, Series | None]
@@ -34,7 +37,7 @@ def satisfy_checks(plan: RowPlan) -> None:
             # UNIQUE (is_default) WHERE is_default: too few values, unless the rows stay out of the index.
             columns = stored_columns(table, index, plan.schema.dialect)
             few = all(plan.values(table.name)[column].distinct < 100 for column in columns)
-            if index.unique and index.where and few:
+            if index.unique and index.where and (few or not plan.is_unique(table.name, columns)):
                 plan.waive(index.name)
                 conditions.append(f"({index.where}) IS NOT TRUE")
         if conditions or any(column.generated for column in table.columns):
@@ -66,9 +69,10 @@ class _Search:
         db.execute(f"CREATE TABLE sample ({', '.join(map(self._declaration, self._stored))})")
         self._source = self._with_generated_columns()
         self._conditions = [condition for condition in conditions if self._compiles(condition)]
+        self._watched = list(dict.fromkeys(name for c in self._conditions for name in self._columns(c)))
 
     def run(self) -> None:
-        failing = self._failing()
+        failing = self._failing(_MANY_ROWS)
         while failing:
             failing = self._mend(next(c for c in self._conditions if c in failing), failing)
 
@@ -79,8 +83,8 @@ class _Search:
         for change in islice(self._changes(condition), _MOST_TRIES):
             undo = {column: self._plan.overridden(name, column) for column in change}
             self._plan.override(name, change)
-            left = self._failing()
-            if left <= failing - {condition}:
+            others = failing - {condition}
+            if self._failing(_FEW_ROWS) <= others and (left := self._failing(_MANY_ROWS)) <= others:
                 if self._plan.count(name) >= rows:
                     return left
                 if best is None or self._plan.count(name) > best[0]:
@@ -89,7 +93,7 @@ class _Search:
         if best is None:
             raise UnfillableError(f"no rows were found for {name} that pass CHECK ({_brief(condition)})")
         self._plan.override(name, best[1])
-        return self._failing()
+        return self._failing(_MANY_ROWS)
 
     def _changes(self, condition: str) -> Iterator[_Change]:
         named = self._columns(condition)
@@ -101,6 +105,7 @@ class _Search:
         for column in free:
             yield from ({column: values} for values in options[column])
         yield from self._relations(named, free)
+        yield from self._packings(named, free, condition)
         # "Exactly one of these is set", and its kin. The fewer NULLs the better.
         blanks = [
             dict.fromkeys(chosen, NULL)
@@ -146,14 +151,28 @@ class _Search:
                 low, high = (replace(like, sql=f"{end}({mine},{theirs})") for end in ("min", "max"))
                 yield {target: low, other: high}
 
-    def _failing(self) -> set[str]:
+    def _packings(self, named: list[str], free: list[str], condition: str) -> Iterator[_Change]:
+        """For `id >> 32 = stream_id` and `id / 1000000 = shard`: one column holds another, and a counter."""
+        found = [n for n in numbers_in(tokenize(condition, self._dialect)) if isinstance(n, int) and n > 1]
+        scales = [*(2**n for n in found if n < 63), *found]
+        for (target, other), scale in product(permutations(named, 2), scales):
+            if target in free:
+                high = self._plan.expression(self._table.name, other)
+                yield {target: Series(f"({high}*{scale}+{ROW})", 8, min(scale, PRIME))}
+
+    def _failing(self, rows: int) -> set[str]:
         """The conditions that some row of a sample breaks. The sample has the first and last rows."""
-        count = self._plan.count(self._table.name)
-        number = f"{ROW}*{count - 1}/{_SAMPLE_ROWS - 1}"
-        expressions = [at(sql, number) for sql in self._plan.expressions(self._table.name).values()]
+        table = self._table.name
+        count, size = self._plan.count(table), sum(self._plan.size(table, name) for name in self._watched)
+        rows = max(2, min(rows, count, _MOST_SAMPLE_BYTES // (size + 1)))
+        number = f"{ROW}*{count - 1}/{rows - 1}"
+        expressions = [
+            at(self._plan.expression(table, name), number) if name in self._watched else "NULL"
+            for name in self._stored
+        ]
         try:
             self._db.execute("DELETE FROM sample")
-            self._db.execute(f"INSERT INTO sample {select(expressions)}", (0, _SAMPLE_ROWS))
+            self._db.execute(f"INSERT INTO sample {select(expressions)}", (0, rows))
         except apsw.SQLError:
             return set(self._conditions)
         return {condition for condition in self._conditions if not self._holds(condition)}

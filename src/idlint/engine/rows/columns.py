@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from idlint.engine.rows.ids import EPOCH, counter, ids, is_binary, short_code
 from idlint.engine.rows.series import ROW, Series, noise, scatter
+from idlint.model.evidence import Source
 from idlint.model.generators import GENERATORS, Order
 from idlint.model.schema import Column, Kind
 from idlint.sql.names import literal
@@ -47,7 +48,7 @@ def series(column: Column, salt: int, *, in_key: bool, typed: bool) -> Series:
         return _unknown_ids(column, words, salt, in_key, typed)
     if words[-1] in _TIME_WORDS and column.kind is not Kind.BLOB and not column.size and not column.length:
         return _times(column)
-    return _strings(column, words, salt, typed)
+    return _strings(column, words, salt, in_key, typed)
 
 
 def one_of(literals: list[str]) -> Series:
@@ -112,7 +113,7 @@ def _unknown_ids(column: Column, words: list[str], salt: int, in_key: bool, type
     )
 
 
-def _strings(column: Column, words: list[str], salt: int, typed: bool) -> Series:
+def _strings(column: Column, words: list[str], salt: int, in_key: bool, typed: bool) -> Series:
     few = words[-1] in _FEW_WORDS
     binary = is_binary(column)
     size = BLOB_BYTES if binary else TEXT_BYTES
@@ -122,7 +123,11 @@ def _strings(column: Column, words: list[str], salt: int, typed: bool) -> Series
         size = LONG_TEXT_BYTES
     if column.length:
         size = column.length if re.match(r"(?i)(char|binary)\b", column.type) else min(size, column.length)
-    if column.size:
+    # A seed row with a short value does not mean that a unique column has room for so few.
+    is_cramped = (
+        in_key and column.size and column.size.value < 8 and column.size.source is not Source.DECLARED
+    )
+    if column.size and not is_cramped:
         size = column.size.value
     is_json = (
         column.kind is Kind.JSON or "json" in words or (column.default or "").strip("()") in ("'{}'", "'[]'")
@@ -133,5 +138,5 @@ def _strings(column: Column, words: list[str], salt: int, typed: bool) -> Series
     return replace(
         values,
         pool=pool and min(pool, values.distinct),
-        assumption="" if column.size else f"{size} bytes in {{}}",
+        assumption="" if column.size and not is_cramped else f"{size} bytes in {{}}",
     )

@@ -38,6 +38,8 @@ class _TablePlan:
     count: int
     values: dict[str, Series]
     choices: list[_Choice] = field(default_factory=list)
+    #: Unique keys that overlap another, so that the plan cannot promise to keep them.
+    doubtful: list[set[_Choice]] = field(default_factory=list)
 
 
 class RowPlan:
@@ -95,6 +97,9 @@ class RowPlan:
         choice = next(choice for choice in plan.choices if column in choice.columns)
         source = self.source(table, column)
         number = self._number(table, choice)
+        if source and source[0] != table and any(key.parent == table for key in choice.references):
+            # (tenant, parent_id) points at the row itself, so the tenant can be any.
+            number = f"{number}%{self.count(source[0])}"
         if source and (table, column) in self._overrides:
             return self._overrides[table, column].sql
         if source is None or source in _seen:
@@ -143,6 +148,11 @@ class RowPlan:
 
     def overridden(self, table: str, column: str) -> Series | None:
         return self._overrides.get((table, column))
+
+    def is_unique(self, table: str, key: frozenset[str]) -> bool:
+        """Whether the rows are sure to differ in this unique key."""
+        plan = self._tables[table]
+        return {choice for choice in plan.choices if choice.columns & key} not in plan.doubtful
 
     def waive(self, index: str) -> None:
         """Stop keeping a partial index's columns unique: no row will meet its condition."""
@@ -243,6 +253,7 @@ class RowPlan:
         room = prod(choice.size for choice in free)
         if room < plan.count and len(free) < len(choices):
             # The key overlaps another. Its free part alone cannot keep it unique, so the engine will judge.
+            plan.doubtful.append(set(choices))
             return choices
         plan.count = min(plan.count, room)
         _spread(free, plan.count)

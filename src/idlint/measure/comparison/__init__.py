@@ -67,6 +67,13 @@ def compare_strategies(
     )
     first = next(iter(specimens.values()))
     notes = list(assumptions(first))
+    sizes = [
+        entry.figures.bytes_per_row for entry in entries if entry.figures and entry.figures.bytes_per_row
+    ]
+    if first.rows == rows and any(size * rows < profile.cache_kib * 1024 < size * expected for size in sizes):
+        notes.append(
+            "some strategies still fit in the cache at this size, which hides reads that --full shows"
+        )
     if children:
         notes.append("children spread evenly over their parents (assumed)")
     if len(every_child) > len(children):

@@ -44,8 +44,8 @@ def choose(entries: Sequence[Entry], *, exposed: bool) -> Choice | None:
     best = _cheapest(eligible)
     if best is None:
         return None
-    among = "whose ids give nothing away" if exposed else "measured"
-    sentences = [f"It is the cheapest of the strategies {among}, in pages and bytes over all the workloads."]
+    among = " whose ids give nothing away" if exposed else ""
+    sentences = [f"No strategy{among} is clearly cheaper."]
     if best.strategy.masked:
         sentences.append("The application must mask each id with a secret key, and unmask it on the way in.")
         if plain := _cheapest([entry for entry in eligible if not entry.strategy.masked]):

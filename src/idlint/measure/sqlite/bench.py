@@ -106,6 +106,8 @@ class Bench:
         self.db.pragma("synchronous", self.profile.synchronous)
         self.db.pragma("cache_size", -self.profile.cache_kib)
         self.db.pragma("foreign_keys", self.specimen.foreign_keys)
+        # With STAT4 built in, SQLite would compile a statement again for each new key that is bound to it.
+        self.db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         self.db.execute("CREATE VIRTUAL TABLE temp.idlint_pages USING dbstat(main)")
         if self.db.pragma("page_count") < 4 * cache_pages(self.profile):
             # The table's own indexes come last, as they are what stays cached.
