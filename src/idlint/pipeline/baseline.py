@@ -92,7 +92,8 @@ def _only_new(
 ) -> tuple[Analysis, Baseline]:
     if not now.findings:
         return now, Baseline()
-    versions, unread = [], {}
+    versions = []
+    unread: dict[str, str] = {}
     for tree in trees:
         with snapshot(repository, tree, can_matter) as copy:
             earlier = read_earlier(now, options, copy)

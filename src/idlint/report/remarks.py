@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from idlint.model.finding import Finding, Proposal, Report
+from idlint.model.layout import Runner
 from idlint.model.measurement import Measurement, Outcome
+from idlint.model.schema import Schema
 from idlint.report.digest import TableAdvice, digest, plural, worth_showing
 from idlint.report.figures import engine_name, explanations, headline
 from idlint.report.visible import visible
@@ -65,9 +67,12 @@ def background(measurement: Measurement) -> list[str]:
     return [*explanations(measurement), *(f"With {assumption}." for assumption in measurement.assumptions)]
 
 
-def migrate_command(path: str, proposals: Iterable[Proposal]) -> str:
+def migrate_command(schema: Schema, proposals: Iterable[Proposal]) -> str:
+    """It writes into the project, unless the schema is no file of the project's: then it prints."""
+    runner, path = schema.layout.runner, f"./{schema.path}" if schema.path.startswith("-") else schema.path
     flags = [f"--proposal={proposal.id}" for proposal in proposals]
-    return shlex.join(["idlint", "migrate", f"./{path}" if path.startswith("-") else path, *flags, "--write"])
+    write = [] if runner in (Runner.DATABASE, Runner.STDIN) else ["--write"]
+    return shlex.join(["idlint", "migrate", "-" if runner is Runner.STDIN else path, *flags, *write])
 
 
 def statement(finding: Finding) -> str:

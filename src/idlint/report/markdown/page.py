@@ -105,7 +105,7 @@ class Page:
             group = entries[0][1].group
             total = sum(entry.group is group for entry in self._entries)
             yield f"#### {plural(total, 'more table')} with {code(group.rule)}"
-            yield f"**{group.severity}**: {prose(group.summary + '. ' + group.remedy)}"
+            yield f"**{group.severity}**: {prose(f'{group.summary}. {group.remedy}')}"
             lines = [folded(e.line, e.body) if n < detailed else f"<div>{e.line}</div>" for n, e in entries]
             if len(lines) > _TABLES_IN_VIEW + 1:
                 others = "\n\n".join(lines[_TABLES_IN_VIEW:])

@@ -25,7 +25,7 @@ from idlint.report.remarks import (
 )
 
 _MOST_DIFF_LINES = 40
-_LONGEST_DIFF_LINE = 300
+_LONGEST_DIFF_LINE = 600
 _MOST_CODE_CHANGES = 3
 #: A longer script would crowd the other tables out of a comment. Its command stands in for it.
 _LONGEST_SCRIPT = 12_000
@@ -49,7 +49,7 @@ class Section:
     @property
     def heading(self) -> str:
         where = f" in {code(self.advice.schema)}" if len(self.report.schemas) > 1 else ""
-        return f"#### {code(self.advice.table)}{where}{' (new table)' if self._is_new else ''}"
+        return f"#### {'New table' if self._is_new else 'Table'} {code(self.advice.table)}{where}"
 
     @property
     def line(self) -> str:
@@ -118,13 +118,12 @@ class Section:
         yield f"In {cite(change.location, self.blob_url)}:"
         yield _diff([f"-{change.location.text.strip()}", f"+{change.replacement.strip()}"])
         if change.note:
-            yield prose(change.note)
+            yield f"**Note:** {prose(change.note)}"
         if change.other_callers:
             yield f"These callers must keep the present generator: {self._places(change.other_callers)}."
 
     def _how(self) -> str:
-        schema = next(schema for schema in self.report.schemas if schema.path == self.advice.schema)
-        own = schema.table(self.advice.table)
+        own = self.report.schema(self.advice.schema).table(self.advice.table)
         drops_index = any(proposal.kind is ProposalKind.DROP_INDEX for proposal in self._chosen)
         if self._is_new:
             only_index = drops_index and len(self._chosen) == 1
@@ -142,7 +141,7 @@ class Section:
 
     def _migration(self) -> Iterator[str]:
         migration = self.migration
-        command = block(migrate_command(self.advice.schema, self._chosen), "sh")
+        command = block(migrate_command(self.report.schema(self.advice.schema), self._chosen), "sh")
         if isinstance(migration, Migration) and migration.steps and len(migration.script) <= _LONGEST_SCRIPT:
             rehearsal = migration.rehearsal
             state = f"rehearsed on {figures.engine_name(rehearsal.engine)}" if rehearsal else "not rehearsed"
@@ -162,14 +161,8 @@ class Section:
             parts += ["\n".join(f"- {prose(fact)}" for fact in facts)] if facts else []
         options = [part for finding in self.advice.findings for part in self._options(finding)]
         if parts or options:
-            summary = (
-                "Evidence and other options"
-                if parts and options
-                else "Evidence"
-                if parts
-                else "Other options"
-            )
-            yield folded(summary, "\n\n".join(parts + options))
+            topics = [topic for topic, said in (("evidence", parts), ("other options", options)) if said]
+            yield folded(" and ".join(topics).capitalize(), "\n\n".join(parts + options))
 
     def _grounds(self, finding: Finding) -> Iterator[str]:
         for item in finding.evidence[:3]:

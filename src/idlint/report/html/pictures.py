@@ -1,0 +1,166 @@
+"""The pictures of some versions of one table. Each is None where the engine did not count what it shows."""
+
+from collections import Counter as Tally
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import htpy as h
+
+from idlint.model.measurement import Cost, Counter, Figures, Method, Tree, Workload
+from idlint.model.profile import Profile
+from idlint.report.figures import COUNTERS, WORKLOADS, count, size
+from idlint.report.html import charts, page_map
+from idlint.report.html.markup import code, row, table
+from idlint.report.visible import visible
+
+#: The style sheet's colours: for what is there now, for its alternatives, and for those in the background.
+NOW, ALTERNATIVES, FAINT = "now", ("first", "second", "third"), "faint"
+_TREE_COLOURS = 8
+
+
+class Version(NamedTuple):
+    label: str
+    colour: str
+    figures: Figures
+
+
+def gallery(*pictures: h.Node) -> h.Node:
+    shown = [picture for picture in pictures if picture]
+    return h.div(".gallery")[shown] if shown else None
+
+
+def growth_curves(versions: Iterable[Version], counter: Counter) -> list[charts.Curve]:
+    """Those with something to show, the faint ones first so that the others lie on top."""
+    found = []
+    for label, colour, figures in sorted(versions, key=lambda version: version.colour != FAINT):
+        points = ((point.rows, point.bulk_insert.count(counter)) for point in figures.growth)
+        values = {rows: value for rows, value in points if value is not None}
+        if len(values) > 1:
+            found.append(charts.Curve(label, colour, values))
+    return found if any(any(curve.values.values()) for curve in found) else []
+
+
+def growth(versions: Sequence[Version], counter: Counter) -> h.Node:
+    if not (curves := growth_curves(versions, counter)):
+        return None
+    names = [(curve.label, curve.colour) for curve in curves if curve.colour != FAINT]
+    others = [("the others", FAINT)] if len(names) < len(curves) else []
+    return _figure(
+        f"{COUNTERS[counter].capitalize()} as the table grows",
+        "Per row of a bulk insert, by table size. Each dot is measured.",
+        charts.curves(curves, f"{COUNTERS[counter]} per row"),
+        names + others,
+    )
+
+
+def page_bytes(engine: str, method: Method, profile: Profile) -> int | None:
+    """The size of the pages that were counted, where that is the size of the user's own."""
+    return profile.page_size if engine.startswith("sqlite") and method is not Method.STAND_IN else None
+
+
+def written(versions: Sequence[Version], workloads: Sequence[Workload], page: int | None) -> h.Node:
+    """In bytes where they are known: those of the pages, or else of the log. Otherwise in pages."""
+    costs = [cost for v in versions for w in workloads if (cost := v.figures.costs.get(w))]
+    if page:
+        counter, title, note = Counter.WRITES, "Bytes written", f"Page writes times {page / 1024:g} KiB."
+    elif any(cost.wal_bytes_per_row for cost in costs):
+        counter, title, note = Counter.WAL_BYTES, "Bytes written", "To the write-ahead log."
+    else:
+        counter, title, note = Counter.WRITES, "Pages written", "As the engine counts them."
+    spell = count if title == "Pages written" else size
+    drawn = {}
+    for workload in workloads:
+        amounts = ((v, v.figures.costs.get(workload, Cost()).count(counter)) for v in versions)
+        bars = [
+            charts.Bar(v.label, [charts.Segment(v.label, v.colour, amount * (page or 1))])
+            for v, amount in amounts
+            if amount is not None
+        ]
+        if any(bar.total for bar in bars):
+            drawn[WORKLOADS[workload]] = charts.bars(bars, spell, f"{title}, {WORKLOADS[workload]}")
+    if len(drawn) == 1:
+        [(name, chart)] = drawn.items()
+        return _figure(f"{title} per row of a {name}", note, chart)
+    parts: list[h.Node] = [[h.h5[name], chart] for name, chart in drawn.items()]
+    return _figure(f"{title} per row", note, parts) if parts else None
+
+
+def sizes(versions: Sequence[Version]) -> h.Node:
+    weighed = [(v, list(_named(v.figures.trees))) for v in versions if v.figures.bytes_per_row]
+    totals: Tally[str] = Tally()
+    for name, tree in (pair for _, trees in weighed for pair in trees):
+        totals[name] += tree.bytes
+    if not totals.total():
+        return None
+    largest = {name for name, _ in totals.most_common(_TREE_COLOURS)}
+    colours = {name: f"tree-{n}" for n, name in enumerate(name for name in totals if name in largest)}
+    bars = [
+        charts.Bar(v.label, [charts.Segment(name, colours.get(name, FAINT), t.bytes) for name, t in trees])
+        for v, trees in weighed
+        if trees
+    ]
+    others = [("the others", FAINT)] if len(colours) < len(totals) else []
+    return _figure(
+        "Size by B-tree",
+        "Each table's rows, and each index, at the end of the run.",
+        charts.bars(bars, size, "Size"),
+        [*colours.items(), *others],
+    )
+
+
+def page_maps(versions: Sequence[Version]) -> h.Node:
+    mapped = [(version, found) for version in versions if (found := version.figures.page_map)]
+    if not mapped:
+        return None
+    scale = page_map.pages_per_square(found for _, found in mapped)
+    maps = (
+        h.div(class_=version.colour)[
+            h.p[
+                h.strong(title=visible(version.label))[visible(version.label)],
+                h.span[h.b[f"{len(found.written):,}"], f" of {found.pages:,} pages"],
+            ],
+            page_map.draw(found, scale),
+        ]
+        for version, found in mapped
+    )
+    unit = "one page" if scale == 1 else f"{scale:,} pages, and is stronger the more of them were written"
+    return _figure(
+        "The pages that one bulk commit writes",
+        f"The database file from its first page to its last, with any related tables. A square is {unit}.",
+        h.div(".maps")[maps],
+    )
+
+
+def tree_table(versions: Sequence[Version]) -> h.Node:
+    rows = []
+    for version in versions:
+        if len(versions) > 1 and version.figures.trees:
+            rows.append(h.tr(".part")[h.th(colspan=7, scope="rowgroup")[visible(version.label)]])
+        rows += [row(code(name), _build(tree)) for name, tree in _named(version.figures.trees)]
+    headings = ("B-tree", "size", "share of writes", "depth", "fan-out", "fill", "overflow pages")
+    return table(headings, rows) if rows else None
+
+
+def _build(tree: Tree) -> Iterator[str]:
+    yield size(tree.bytes)
+    facts = (tree.write_share, tree.depth, tree.fan_out, tree.fill, tree.overflow_pages)
+    for value, form in zip(facts, (".0%", "d", ".0f", ".0%", ",d"), strict=True):
+        yield "" if value is None else format(value, form)
+
+
+def _named(trees: Sequence[Tree]) -> Iterator[tuple[str, Tree]]:
+    """An index that SQLite named is known by its table, which comes before it, and its columns."""
+    owner = ""
+    for tree in trees:
+        owner = tree.name if tree.holds_rows else owner
+        is_implicit = tree.name.startswith("sqlite_autoindex_") and tree.columns
+        yield f"{owner} ({', '.join(tree.columns)}) index" if is_implicit else tree.name, tree
+
+
+def _figure(title: str, note: str, content: h.Node, legend: Iterable[tuple[str, str]] = ()) -> h.Element:
+    """Always three parts, so that figures side by side line up."""
+    return h.figure[
+        h.figcaption[h.h4[title], h.p[note]],
+        h.ul(".legend")[(h.li(class_=colour)[visible(label)] for label, colour in legend)],
+        h.div[content],
+    ]
