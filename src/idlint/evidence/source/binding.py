@@ -60,6 +60,10 @@ def query_origins(
 
 def _from_arguments(trace: Trace, arguments: list[Span], insert: Insert, slot: Slot) -> Iterator[Origin]:
     items = [item for argument in arguments for item in entries(argument)]
+    if items and pattern(r"ctx|(?:\w++\.)?(?:[cC]ontext|ctx|Background|TODO)(?:\(\))?").fullmatch(
+        items[0].value.code
+    ):
+        del items[0]
     if slot.name:
         *_, name = path = slot.name.split(".")
         named = [item.value for item in items if item.key and plain(item.key) == plain(name)]

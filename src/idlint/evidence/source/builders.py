@@ -17,11 +17,13 @@ from idlint.evidence.source.expressions import (
 from idlint.evidence.source.imports import imports_of
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.origins import Origin
+from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.trace import Trace
 from idlint.evidence.source.variables import assigned_name, global_bindings, later_uses, local_bindings
 from idlint.evidence.source.way import Way
 
-_VERB = r"(?:[iI]nsert|[uU]psert|[cC]reate|replace_?[iI]nto|batchInsert)\w{0,20}+(?=\s?[({<])"
+# Without their first letters, so that each search is for a literal.
+_VERB_ENDS = ("nsert", "psert", "reate", "eplace_into", "eplaceInto")
 # The rest are matched against plain names.
 _INSERTS = r"(?:batch)?(?:insert|upsert|replace)(?:into|one|many|or\w+|ignore|getid|andgetid)?(?:into)?"
 _CREATES = r"create(?:many(?:andreturn)?)?"
@@ -52,15 +54,22 @@ class Write:
 
 
 def writes(file: File, table_words: set[str]) -> Iterator[Write]:
-    for match in list(pattern(_VERB).finditer(file.text))[:500]:
-        verb, at = plain(match.group()), match.start()
-        inserts = pattern(_INSERTS).fullmatch(verb)
-        if not (inserts or pattern(_CREATES).fullmatch(verb)):
+    text = file.text
+    ends = (m for end in _VERB_ENDS for m in pattern(rf"{end}\w{{0,20}}+(?=\s?[({{<])").finditer(text))
+    for match in list(ends)[:500]:
+        at = match.start() - (6 if text.endswith("batchI", 0, match.start()) else 1)
+        word = text[at : match.end()]
+        inserts = pattern(_INSERTS).fullmatch(plain(word))
+        if not (inserts or pattern(_CREATES).fullmatch(plain(word))):
             continue
-        receiver = pattern(r"\w+").findall(file.text[max(0, at - 80) : at])[-1:]
+        receiver = pattern(r"\w+").findall(text[max(0, at - 80) : at])[-1:]
         if not (inserts or table_words.intersection(map(plain, receiver))):
             continue
-        if next(file.mentions(match.group(), at, match.end()), None) is not None:
+        # Maps, sets and lists have an insert too.
+        around = map(plain, pattern(r"\w+").findall(text[max(0, at - 200) : at + 160]))
+        if not any(name in table_words or "table" in name or "tbl" in name for name in around):
+            continue
+        if next(file.mentions(word, at, match.end()), None) is not None:
             yield from _write(chain_at(file, chain_start(file, at)), at, inserts=bool(inserts))
 
 
@@ -83,7 +92,7 @@ def _write(steps: Chain, verb: int, *, inserts: bool) -> Iterator[Write]:
         if position > 1 or (position and steps[1 + position].form is Form.BLOCK)
         else []
     )
-    if table := named or [span for span in receiver if span.code.isidentifier()]:
+    if table := named or [span for span in receiver if span.code.isidentifier() or text_of(span)]:
         yield Write(tuple(table), tuple(calls), tuple(given[:1]))
 
 
@@ -92,10 +101,14 @@ def _calls(steps: Chain) -> list[tuple[str, Span]]:
     return [(plain(a.name), b.span) for a, b in pairs if a.name and b.form in (Form.CALL, Form.BLOCK)]
 
 
-def table_names(trace: Trace, expression: Span, depth: int = 0) -> Iterator[str]:
+def table_names(symbols: Symbols, expression: Span, depth: int = 0) -> Iterator[str]:
     """What an expression may call a table: its own text first, then what its variable holds."""
     if text := text_of(expression):
         yield text
+        return
+    if len(parts := expression.split(r"\+|\s\.\s")) > 1:
+        # A prefix from the settings, then the name.
+        yield from table_names(symbols, parts[-1], depth + 1)
         return
     steps, file = chain_of(expression), expression.file
     names = [
@@ -110,10 +123,10 @@ def table_names(trace: Trace, expression: Span, depth: int = 0) -> Iterator[str]
         return
     values = local_bindings(file, name, expression.start).values or global_bindings(file, name).values
     if not values and len(steps) == 1 and file.language.family != "javascript":
-        word, files = trace.symbols.exporters(name, file)
+        word, files = symbols.exporters(name, file)
         values = [value for other in files for value in global_bindings(other, word).values]
     for value, _ in values[:1]:
-        yield from table_names(trace, value, depth + 1)
+        yield from table_names(symbols, value, depth + 1)
     yield imports_of(file).get(name, name).rpartition(".")[2]
 
 
@@ -133,14 +146,15 @@ def row_origins(trace: Trace, write: Write, field: str) -> Iterator[Origin]:
             elif len(parts) == 1:
                 yield from trace.value(parts[0], Way((position,)))
         elif name in _GIVES_ROW:
-            assigned = list(_assignments(given, way))
-            yield from trace.values(assigned, Way()) if assigned else trace.literal(given, way)
+            yield from trace.literal(given, way)
         elif (
             name in ("set", "value")
             and len(parts) == 2
             and way.wants(text_of(parts[0]) or last_name(parts[0]))
         ):
             yield from trace.value(parts[1], Way())
+        elif pattern(_INSERTS).fullmatch(name) and given.file.code[given.start - 1] == "(":
+            yield from trace.values((item.value for item in entries(given) if way.wants(item.key)), Way())
         elif name == "set" + plain(field):
             yield from trace.values(parts, Way())
         elif given.file.code[given.start - 1] == "{":
@@ -148,17 +162,11 @@ def row_origins(trace: Trace, write: Write, field: str) -> Iterator[Origin]:
 
 
 def _assignments(given: Span, way: Way) -> Iterator[Span]:
-    """Diesel's `id.eq(x)` and Exposed's `it[id] = x`."""
+    """Exposed's `it[id] = x`."""
     file = given.file
-    for match in pattern(r"(?<!\w)(\w++)(?:\.eq(\()|\]\s*+=(?!=))").finditer(
-        file.code, given.start, given.end
-    ):
+    for match in pattern(r"(?<!\w)(\w++)\]\s*+=(?!=)").finditer(file.code, given.start, given.end):
         if way.wants(match[1]):
-            yield (
-                file.inside(match.start(2)).cut(0)
-                if match[2]
-                else Span(file, match.end(), given.end).split("[\n;]")[0]
-            )
+            yield from Span(file, match.end(), given.end).split("[\n;]")[:1]
 
 
 def omits(write: Write, field: str) -> bool:

@@ -9,6 +9,7 @@ from idlint.evidence.source.code import Span, pattern
 from idlint.evidence.source.expressions import Chain, Form, chain_at, entries, text_of
 from idlint.evidence.source.imports import imports_of
 from idlint.evidence.source.names import plain
+from idlint.evidence.source.operators import is_constant
 from idlint.evidence.source.origins import Origin, Wrapper, recognise
 from idlint.evidence.source.outline import Function, tail
 from idlint.evidence.source.way import DEFAULT, Way
@@ -31,6 +32,7 @@ _PASSES = (
     r"str|string|some|ok|from|make|of|ofnullable|valueof|parse|fromstring|must|mustparse|set|ptr|toptr|array|list"
     r"|tuple|dict|asdict|listof|arrayof|aslist|mapof|assign|freeze|resolve|cast|bytes|uuid|tolower|toupper|strtolower"
     r"|bin2hex|hexlify|btoa|\w*encode\w*|tohex\w*|tobase\d+\w*|base\d+\w*|paramsfromiter|json|unsafemake"
+    r"|all|int|floor|round|hex|formatint|itoa"
 )
 _ID_WORDS = frozenset(
     {
@@ -50,6 +52,7 @@ _ID_WORDS = frozenset(
     }
     | {"identifier", "generate", "gen", "hash", "slug", "nonce"}
 )
+_SHAPE_PARAMETER = r"(?i)\$?(?:[klns]|\w*(?:len|length|size|bytes|bits|count|num|prefix|alphabet|chars|charset|characters|letters|runes))"
 _RANDOM_WORDS = frozenset({"random", "rand", "generate", "gen", "new", "make", "create", "secure"})
 
 
@@ -78,12 +81,14 @@ class Calls:
             if any(frame.function is function for frame in way.frames):
                 continue
             inner = way.enter(function, arguments)
-            makes_ids = way.wants_whole and not _ID_WORDS.isdisjoint(words(function.name))
-            makes_ids = makes_ids or (way.wants_whole and words(function.owner)[-1] in _ID_WORDS)
-            if makes_ids and way.wrapper is None:
+            makes_ids = not _ID_WORDS.isdisjoint((*words(function.name), words(function.owner)[-1]))
+            if way.wants_whole and way.wrapper is None and (makes_ids or _is_named_for_ids(function)):
                 inner = inner._replace(wrapper=Wrapper(function.name, call, function.signature, function))
             found = list(self._trace.values(function.results, inner))
-            yield from found or (self._assembled(function, inner) if makes_ids else ())
+            if function.parameters and not arguments.code.strip():
+                # A function that hashes its arguments, if it has any, was given none.
+                found = [o for o in found if o.generator not in ("hash", "uuid3", "uuid5")] or found
+            yield from found or (self._assembled(function, inner) if way.wants_whole else ())
 
     def argument(self, function: Function, position: int, way: Way) -> Iterator[Origin]:
         """What a parameter is given: by the call that was entered, else by every caller."""
@@ -100,6 +105,18 @@ class Calls:
             yield from trace.value(value, outer.take(parameter.name) if spread else outer)
         if parameter.default and (not values or None in values):
             yield from trace.value(parameter.default, way)
+
+    def is_given_text(self, name: Span, way: Way) -> bool:
+        """Whether a name is a parameter for which the calls that were entered pass a constant."""
+        for frame in reversed(way.frames):
+            names = [parameter.name for parameter in frame.function.parameters]
+            given = name.text in names and _given(frame.arguments, frame.function, names.index(name.text))
+            if not given:
+                return False
+            name = given[0]
+            if is_constant(name):
+                return True
+        return False
 
     def _may_be_own(self, callee: Chain) -> bool:
         name = callee[-1].name
@@ -153,7 +170,8 @@ class Calls:
         """A call of a constructor, of a variable, or of something outside the project."""
         trace, callee, arguments = self._trace, steps[:-1], steps[-1].span
         name = plain(callee[-1].name)
-        is_method = len(callee) > 1 and not callee[-2].name[:1].isupper()
+        is_method = len(callee) > 1 and not any(step.name[:1].isupper() for step in callee[-2:])
+        is_method = is_method and way.field != DEFAULT
         if (
             way.field
             and (keyed := _keyed(arguments, way, callee[-1].name))
@@ -183,7 +201,9 @@ class Calls:
 
     def _unresolved(self, steps: Chain, way: Way) -> Iterator[Origin]:
         trace, callee = self._trace, steps[:-1]
-        found = list(trace.chain(callee, way)) if len(callee) == 1 or not steps[-1].span.code.strip() else []
+        found = list(trace.imported(steps, way))
+        if not found and (len(callee) == 1 or not steps[-1].span.code.strip()):
+            found = list(trace.chain(callee, way))
         if not found and (origin := recognise(steps, by_name=True)):
             found = list(trace.arrive(origin, way))
         yield from found
@@ -191,18 +211,9 @@ class Calls:
     def _assembled(self, function: Function, way: Way) -> Iterator[Origin]:
         """A short function that builds its id piece by piece, from one source of randomness and no clock."""
         body, file = function.body, function.file
-        if (
-            len(body.code) > 1200
-            or _RANDOM_WORDS.isdisjoint(words(function.name))
-            or not self._trace.is_new(function)
-        ):
+        if len(body.code) > 1200 or not _is_named_for_ids(function) or not self._trace.is_new(function):
             return
-        if not all(
-            pattern(r"(?i)n|\$?\w*(?:len|length|size|bytes|count|prefix|alphabet|chars|charset)").fullmatch(
-                p.name
-            )
-            for p in function.parameters
-        ):
+        if not all(pattern(_SHAPE_PARAMETER).fullmatch(p.name) for p in function.parameters):
             return
         heads = pattern(r"(?<![\w$.:>])[A-Za-z_][\w$]*+").finditer(file.code, body.start, body.end)
         chains = [chain_at(file, head.start()) for head in heads]
@@ -219,6 +230,14 @@ class Calls:
 
 
 _MAKES_ROW = frozenset({"create", "new", "build", "values", "construct", "of", "make"})
+
+
+def _is_named_for_ids(function: Function) -> bool:
+    """`generateId`, `random_string`, `uuid`, or `String` in a package called `random`."""
+    own = {*words(function.name), *words(function.owner), function.file.folder.rpartition("/")[2]}
+    if not own.isdisjoint(("random", "rand", "uuid", "guid", "nanoid", "uid")):
+        return True
+    return not (_RANDOM_WORDS.isdisjoint(own) or _ID_WORDS.isdisjoint(own))
 
 
 def _given(arguments: Span, function: Function, position: int) -> tuple[Span, bool] | None:

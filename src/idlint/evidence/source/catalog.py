@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from idlint.evidence.source.code import pattern
+from idlint.model.schema import Dialect
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,8 @@ class Maker:
     fix: Fix | None = None
     #: Its integer argument is the length of its value, in units of this many characters.
     unit: int = 0
+    #: The only engine for which it makes this.
+    dialect: Dialect | None = None
 
 
 _PY = "needs Python 3.14 and `import uuid`; on an older one, the uuid6 package has the same uuid7()"
@@ -57,6 +60,7 @@ HIBERNATE = "needs Hibernate 7 and an import of org.hibernate.annotations.UuidGe
 _HIBERNATE_V7 = Fix("@UuidGenerator(style = UuidGenerator.Style.VERSION_7)", HIBERNATE)
 
 _ANY = r"(?:.*\.)?"
+_DRAWN = r"(?:string|str|alnum|alpha_?num(?:eric)?|hex|bytes|id|token)"
 
 MAKERS: dict[str, tuple[Maker, ...]] = {
     "python": (
@@ -208,6 +212,8 @@ BY_NAME = (
     Maker(rf"(?i){_ANY}random_?uuid", "uuid4"),
     Maker(rf"(?i){_ANY}(?:new|gen|generate)?_?nano_?id", "nanoid", unit=1),
     Maker(rf"(?i){_ANY}(?:new|gen|generate)_?ulid", "ulid"),
+    Maker(rf"(?i){_ANY}(?:gen|generate|get|new)?_?(?:secure|crypto)_?rand(?:om)?_?{_DRAWN}", "secret"),
+    Maker(rf"(?i){_ANY}(?:gen|generate|get|new)?_?rand(?:om)?[_.]?{_DRAWN}", "random"),
     Maker(rf"(?i){_ANY}(?:sha_?(?:1|224|256|384|512)|md5|blake[23]\w?)(?:_?(?:hex|sum|hash))?", "hash"),
 )
 
@@ -239,6 +245,12 @@ FIELD_MARKS = (
         r"@GeneratedValue(?:\([^),]*AUTO\)|(?![\w(]))(?!.*Generator)(?=.*\bUUID\b)", "uuid4", _HIBERNATE_V7
     ),
     Maker(r"@(?:PrimaryGeneratedColumn|Generated)\([\"']uuid[\"']", "uuid4"),
+    # EF Core's providers for MySQL and PostgreSQL make ordered values, depending on their version.
+    Maker(
+        r"\[DatabaseGenerated\(DatabaseGeneratedOption\.Identity\)\](?=.*\b(?:string|Guid)\b)",
+        "uuid4",
+        dialect=Dialect.SQLITE,
+    ),
     Maker(r"has_secure_token", "secret"),
 )
 

@@ -62,14 +62,7 @@ def _beside_wrapper(
 def _callers(wrapper: Wrapper, symbols: Symbols) -> list[Span]:
     if wrapper.function:
         return [call.callee[-1].span for call in symbols.callers(wrapper.function)]
-    calls = symbols.calls(wrapper.name, wrapper.call.file)
-    home = wrapper.home.file
-    return [
-        name
-        for call in calls
-        if (name := call.callee[-1].span).file is home
-        or home in symbols.exporters(name.text, name.file)[1][:1]
-    ]
+    return symbols.calls_of_constant(wrapper.name, wrapper.home)
 
 
 def _ordered_name(name: str) -> str:

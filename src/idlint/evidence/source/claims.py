@@ -30,14 +30,15 @@ class Claims:
     def add(
         self, target: Target, column: Column, source: Source, origins: Iterable[Origin], tie: Span
     ) -> None:
-        for origin in origins:
+        for origin in (origin for origin in origins if origin.maker.dialect in (None, target.schema.dialect)):
             claims = self._claims.setdefault((target, column.name), {})
             known = claims.get((origin.cited, origin.generator))
             if known is None or (known.origin.weak and not origin.weak):
                 claims[origin.cited, origin.generator] = _Claim(source, origin, tie)
 
-    def has(self, target: Target, column: Column) -> bool:
-        return any(not claim.origin.weak for claim in self._claims.get((target, column.name), {}).values())
+    def has(self, target: Target, column: Column, source: Source | None = None) -> bool:
+        claims = self._claims.get((target, column.name), {}).values()
+        return any(not claim.origin.weak and source in (None, claim.source) for claim in claims)
 
     def leave_to_default(self, target: Target, column: Column) -> None:
         """Some insert gives the column no value, so its model's default is in use whatever others give."""

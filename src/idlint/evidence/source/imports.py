@@ -17,6 +17,21 @@ def imports_of(file: File) -> dict[str, str]:
     return file.derived(_imports)
 
 
+def reexports_of(file: File) -> dict[str, str]:
+    """The names that other files can import from this one, though it only imports them itself."""
+    found = dict(imports_of(file))
+    if file.language.family == "javascript":
+        for match in pattern(r"export\s*+\{([^{}]{0,4000}+)\}(?:\s*+from\s*+\x01(\x03++))?").finditer(
+            file.code
+        ):
+            module = (
+                file.text[slice(*match.span(2))].removeprefix("node:").replace("/", ".") if match[2] else ""
+            )
+            for alias, path in _listed(module, match[1]):
+                found[alias] = found.get(path, path).removesuffix(".default")
+    return found
+
+
 def _imports(file: File) -> dict[str, str]:
     reader = _READERS.get(file.language.family)
     return {alias: re.sub(r"::|[/\\]", ".", path) for alias, path in reader(file)} if reader else {}

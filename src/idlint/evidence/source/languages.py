@@ -18,6 +18,8 @@ class Language:
     interpolates: str = ""
     #: What introduces a function, up to its name in group `name`.
     function: str = ""
+    #: What introduces a type.
+    type_words: tuple[str, ...] = ("class",)
     #: Methods have no keyword: they are known by the body that follows their parameters.
     bare_methods: bool = False
     #: Blocks are found by indentation.
@@ -71,17 +73,20 @@ JAVASCRIPT = Language(
     _any(_SLASHES, _quoted('"'), r"'(?<!\w')(?:[^'\\\n]++|\\.)*+'?", _TEMPLATE, _REGEX),
     hole=rf"\${_BRACED}",
     interpolates=r".`",
+    type_words=("class", "interface", "type"),
     bare_methods=True,
     generics=True,
 )
 GO = Language(
     "go",
     _any(_SLASHES, _quoted('"'), r"`[^`]*+`?", _CHARACTER),
+    type_words=("type",),
     function=r"func ?(?:\((?P<receiver>[^()\n]{1,120})\) (?=\w+[(\[]))?(?P<name>\w*)(?:\[[^\]\n]{1,120}\])?",
 )
 RUST = Language(
     "rust",
     _any(_SLASHES, r'#(?<=r#)(#{0,8})".*?(?:"#\1|\Z)', r'"(?<=\br")[^"]*+"?', _multiline('"'), _CHARACTER),
+    type_words=("struct", "trait", "type"),
     function=rf"fn +{_NAME}",
     semicolons=True,
     tail_value=True,
@@ -90,6 +95,7 @@ RUST = Language(
 JAVA = Language(
     "jvm",
     _any(_SLASHES, _triple('"'), _quoted('"'), _CHARACTER),
+    type_words=("class", "interface", "record"),
     bare_methods=True,
     semicolons=True,
     type_first=True,
@@ -101,6 +107,7 @@ KOTLIN = Language(
     JAVA.literals,
     hole=rf"\${_BRACED}|\$(\w+)",
     interpolates=r'."',
+    type_words=("class", "interface", "object"),
     function=rf"fun +(?:<[^>\n]{{1,80}}> *)?(?:(?P<receiver>[\w.?]{{1,80}}) *\.)?{_NAME}",
     generics=True,
     implicit_this=True,
@@ -110,6 +117,7 @@ CSHARP = Language(
     _any(_SLASHES, _triple('"'), r'"(?:(?<=@")|(?<=@\$"))(?:[^"]++|"")*+"?', _quoted('"'), _CHARACTER),
     hole=_BRACED,
     interpolates=r'\$"',
+    type_words=("class", "struct", "interface", "record"),
     bare_methods=True,
     semicolons=True,
     type_first=True,
@@ -127,6 +135,7 @@ PHP = Language(
     ),
     hole=r"\{(\$[^{}]{1,200})\}|(?<=.)(\$\w+)",
     interpolates=r'."',
+    type_words=("class", "interface", "trait"),
     function=r"function *&?(?P<name>\w*)",
     semicolons=True,
     type_first=True,
@@ -136,6 +145,7 @@ RUBY = Language(
     _any(_HASH, _quoted('"'), _quoted("'"), r"<<[~-]['\"]?([A-Z_]++).*?(?:\n[ \t]*+\1\b|\Z)", _REGEX),
     hole=rf"#{_BRACED}",
     interpolates=r'.["<]',
+    type_words=("class", "module"),
     function=r"def +(?:self\.)?(?P<name>\w+)[?!]?",
     indented=True,
     tail_value=True,

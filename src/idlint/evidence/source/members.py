@@ -1,13 +1,15 @@
 """The part of a trace that asks what a type's field holds: its default, its hooks, and who builds the type."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from idlint.evidence.source.catalog import BASE_MARKS, FIELD_MARKS, find_maker
 from idlint.evidence.source.code import Span, pattern
-from idlint.evidence.source.expressions import Chain, Form, chain_at, entries, expression_at
-from idlint.evidence.source.languages import GO, RUBY, RUST
+from idlint.evidence.source.expressions import Chain, Form, chain_at, entries, expression_at, word_before
+from idlint.evidence.source.languages import GO, PHP, RUBY, RUST
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.origins import Origin
 from idlint.evidence.source.outline import Function, Type, annotated_start, outline_of
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
 _FACTORIES = frozenset(
     {"new", "create", "build", "builder", "newbuilder", "forcecreate", "make", "objects", "query"}
 )
-_BUILT = r"(?:::ActiveModel)?(?:\s?[({]|\s+\{|(?:\.|::)(?:new|create|build|newBuilder|forceCreate|objects\.create))"
+_BUILT = r"(?:\s?[({]|\s+\{|(?:\.|::)(?:new|create|build|newBuilder|forceCreate|objects\.create))"
+_ID_METHOD = r"newUniqueId|generate_id"
 _KEY_NAME = r"\{[^{}\n]{0,40}getKeyName\(\)\}"
 
 
@@ -74,7 +77,8 @@ class Members:
             return
         way = way._replace(frames=(), wrapper=None, depth=way.depth + 1)
         yield from self.defaults(types, way)
-        yield from self._constructions(types, way)
+        yield from self._active_models(types[0], way)
+        yield from list(self._constructions(types, way)) or self._set_elsewhere(types[0], way)
 
     def defaults(self, types: list[Type], way: Way, skip: list[Function] | None = None) -> Iterator[Origin]:
         """What a type gives a field by itself, or its bases do."""
@@ -88,8 +92,9 @@ class Members:
         for part in types:
             found += (replace(origin, default_of=name) for origin in self._declared(part, way))
             found += self._assigned(part, way, skip or [])
+            found += (replace(origin, default_of=name) for origin in self._overridden(part, way))
         yield from found
-        for base in () if found else dict.fromkeys(base for part in types for base in part.bases[:8]):
+        for base in () if found else dict.fromkeys(base for part in types for base in part.bases[:24]):
             yield from self._inherited(types[0], base, way._replace(depth=way.depth + 2))
 
     def _inherited(self, heir: Type, base: str, way: Way) -> Iterator[Origin]:
@@ -102,6 +107,14 @@ class Members:
                 yield Origin(
                     maker, Span(file, at, at + len(base)), maker.generator, default_of=heir.name.text
                 )
+
+    def _overridden(self, part: Type, way: Way) -> Iterator[Origin]:
+        """From the method by which a model tells its store how to make an id, as Laravel's `newUniqueId`."""
+        if plain(way.field) == _primary_key(part) and pattern(_ID_METHOD).search(part.body.text):
+            for method in outline_of(part.name.file).functions:
+                is_own = part.body.holds(method.signature.start) and not method.parameters
+                if is_own and pattern(_ID_METHOD).fullmatch(method.name):
+                    yield from self._trace.values(method.results, way.taken())
 
     def _constructors(self, part: Type) -> list[Function]:
         names = {part.name.text, *CONSTRUCTORS}
@@ -177,15 +190,9 @@ class Members:
         )
         for body, receiver in bodies:
             file = body.file
-            target = rf"(?<![\w$.>])(?:([\w$]++)(?:\.|->)|@)?(\w++|{_KEY_NAME})\s*+(?:\|\||\?\?)?=(?![=>~])"
-            for match in pattern(target).finditer(file.code, body.start, body.end):
-                name = _primary_key(part) if match[2][0] == "{" else match[2]
-                method = outline_of(file).function_at(match.start()) if way.wants(name) else None
-                if (
-                    way.wants(name)
-                    and method not in skip
-                    and _is_own_field(part, match[1], match.start(), receiver)
-                ):
+            for match in _assignments(body, plain(way.field), _primary_key(part)):
+                name, method = way.field, outline_of(file).function_at(match.start())
+                if method not in skip and _is_own_field(part, match[1], match.start(), receiver):
                     is_setter = method is not None and plain(method.name) == "set" + plain(name)
                     found = (
                         () if is_setter else self._trace.value(expression_at(file, match.end()), way.taken())
@@ -220,12 +227,14 @@ class Members:
             for p in types
             for at in p.name.file.mentions("Self", p.body.start, p.body.end)
         ]
-        for site in (*sites, *trace.symbols.uses(name, home, _BUILT)):
+        for site in chain(sites, trace.symbols.uses(name, home, _BUILT)):
+            if trace.is_spent:
+                return
             file = site.file
             steps = chain_at(file, site.start)
             declares = pattern(
-                r"(?:class|struct|impl|for|record|interface|extends|implements|->|\))\s*+\*?$"
-            ).search(file.before(site.start, 20))
+                r"(?:class|struct|impl|for|record|interface|extends|implements|->|\))[ \t]*+\*?\Z"
+            ).search(file.code, max(0, site.start - 20), site.start)
             if declares or len(steps) < 2 or not (site in sites or types[0] in self._meant(site)):
                 continue
             end = next((n for n, step in enumerate(steps) if step.form is not Form.NAME), 0)
@@ -239,6 +248,31 @@ class Members:
             ):
                 yield from trace.chain(whole, way)
             yield from self._set_later(site, way)
+
+    def _active_models(self, model: Type, way: Way) -> Iterator[Origin]:
+        """SeaORM derives an `ActiveModel` beside each `Model`, and rows are made as that."""
+        file = model.name.file
+        if file.language is RUST and model.name.text == "Model":
+            module = file.path.rpartition("/")[2].removesuffix(".rs")
+            own = [at for word in ("ActiveModel", "Self") for at in file.mentions(word)]
+            sites = self._trace.symbols.uses(module, file, r"::ActiveModel \{")
+            for steps in (*(chain_at(file, at) for at in own), *(chain_at(s.file, s.start) for s in sites)):
+                for block in (step for step in steps[:3] if step.form is Form.BLOCK):
+                    yield from self._trace.literal(block.span, way)
+
+    def _set_elsewhere(self, owner: Type, way: Way) -> Iterator[Origin]:
+        """`void create(User user) { user.setId(x)`: on any variable that is declared to be of the type."""
+        name, field = owner.name.text, pattern(r"\W").sub("", plain(way.field))
+        dot = "->" if owner.name.file.language is PHP else r"\."
+        setter = pattern(rf"{dot}(?i:set_?{'_?'.join(field)}\(|{'_?'.join(field)} =(?!=))")
+        for file in (
+            () if self._trace.is_spent else self._trace.symbols.mentioning(name, owner.name.file, setter)
+        ):
+            for match in setter.finditer(file.code):
+                variable = word_before(file, match.start())
+                declared = local_bindings(file, variable, match.start() - len(variable)).type
+                if declared == name and owner in self._trace.symbols.types(name, file):
+                    yield from self._trace.value(expression_at(file, match.end()), way.taken())
 
     def _meant(self, site: Span) -> list[Type]:
         qualifier = pattern(r"(\w+)\.$").search(site.file.before(site.start, 60))
@@ -259,13 +293,24 @@ def field_names(part: Type) -> set[str]:
     return {plain(word) for word in pattern(r"\w+").findall(f"{own} {part.body.flat}")}
 
 
+def field_for(part: Type, column: str) -> str:
+    """What a model calls a column: its own name, unless an annotation or a tag maps another to it."""
+    if part.name.file.language is GO:
+        tagged = pattern(r"\n\s*+(\w++) [^\n`]++`[^\n`]{0,200}?(?:column:|(?:db|bun):\")(\w++)").findall(
+            part.body.text
+        )
+        return next((str(field) for field, name in tagged if name == column), column)
+    names = [name.text for name in declarations(part, column)] if column in part.body.text else []
+    return column if not names or plain(column) in map(plain, names) else names[0].lstrip("$")
+
+
 def declarations(part: Type, column: str) -> Iterator[Span]:
     """The name of each field that is called like the column, or that is mapped to it."""
     file, outline = part.name.file, outline_of(part.name.file)
-    ending = r"(?=[ \t]*+[!?]?(?::(?!:)|=(?![=>])|;|\{\s*+get))"
-    for match in pattern(rf"(?<![\w$.@])(\$?\w++){ending}").finditer(part.body.flat if part.declares else ""):
-        name = Span(file, part.body.start + match.start(), part.body.start + match.end(1))
+    for name in part.fields:
         if plain(name.text) != plain(column):
+            if column not in file.text[max(0, name.start - 400) : name.end + 200]:
+                continue
             line = file.text[annotated_start(file, name.start) : name.end + 200]
             mapped = (
                 pattern(r"(?:[cC]olumn(?:_name)?|name)\s*+[(=:]\s*+[\"'](\w++)[\"']").search(
@@ -278,6 +323,18 @@ def declarations(part: Type, column: str) -> Iterator[Span]:
                 continue
         if outline.function_at(name.start) is None and outline.type_at(name.start) is part:
             yield name
+
+
+def _assignments(body: Span, field: str, primary_key: str) -> Iterator[re.Match[str]]:
+    """Each `field =` and `owner.field =`, with the owner in group 1."""
+    code = body.file.code
+    target = pattern(rf"(?<![\w$.>])(?:([\w$]++)(?:\.|->)|@)?(\w++|{_KEY_NAME})\s*+(?:\|\||\?\?)?=$")
+    ending = field[-2:] if field != primary_key else (field[-2:], ")}")
+    for equals in pattern(r"=(?![=>~])").finditer(code, body.start, body.end):
+        if code[max(0, equals.start() - 8) : equals.start()].rstrip(" |?").lower().endswith(ending):
+            match = target.search(code, max(body.start, equals.start() - 120), equals.end())
+            if match and (primary_key if match[2][0] == "{" else plain(match[2])) == field:
+                yield match
 
 
 def _declaration_start(part: Type, name: int) -> int:
@@ -293,7 +350,9 @@ def _marked(declaration: Span) -> Iterator[Origin]:
 
 
 def _primary_key(part: Type) -> str:
-    named = pattern(r"\$primaryKey\s*+=\s*+[\"'](\w+)").search(part.body.text)
+    named = part.name.file.language is PHP and pattern(r"\$primaryKey\s*+=\s*+[\"'](\w+)").search(
+        part.body.text
+    )
     return plain(named[1]) if named else "id"
 
 

@@ -11,7 +11,7 @@ from idlint.evidence.source.members import field_names
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.outline import Type, outline_of
 from idlint.evidence.source.tables import DIALECT_WORDS, Tables, Target
-from idlint.evidence.source.variables import assigned_name
+from idlint.evidence.source.variables import assigned_name, global_bindings
 from idlint.model.schema import Dialect
 
 #: How a model names its table: SQLAlchemy, Django, Rails, Laravel, JPA, Doctrine, EF Core, TypeORM, Diesel, bun.
@@ -20,7 +20,7 @@ _TABLE_MARK = (
     r"|[@\[\\](?:Table|TableName|Entity)\(\s*+(?:\{?\s*+(?:name|value)\s*+[=:]\s*+)?[\"'][`\\\"]{0,2}([\w.]++)"
     r"|[\",]table:([\w.]++)|(?:Id|UUID|\s)Table(?:<\w+>)?\((?:name = )?\"(\w++)"
 )
-_GO_TABLE_NAME = r"func \((?:\w++ )?\*?(\w++)\) TableName\([^()]{0,80}+\) string \{\s*+return \"([\w.]++)\""
+_GO_TABLE_NAME = r"func \((?:\w++ )?\*?(\w++)\) TableName\([^()]{0,80}+\) string \{\s*+(?:return|\w++ :=) (\"[\w.]++\"|\w++)"
 #: Signs that a type is a model, whose table its ORM names after it.
 _MODEL_MARK = (
     r"@Entity\b|@Table\b|ORM\\Entity|gorm[:.]|ent\.Schema|table\s*=\s*True|Insertable|\[Key\]|[( .]Model[),]"
@@ -29,7 +29,17 @@ _MODEL_MARK = (
 #: ORMs that write the DDL from the model, whatever else the project holds.
 _OWNS_DDL = r"ent\.Schema|\(models\.Model\)"
 _DECORATION = frozenset({"entity", "model", "row", "record", "db", "new", "table", "do", "po", "orm", "dbo"})
-_DEFINITION = r"(?:class|struct|record|type|object) (\w++)"
+_TABLE_SIGNS = (
+    "tablename",
+    "db_table",
+    "table_name",
+    "ableName",
+    "$table",
+    "Table(",
+    "Table<",
+    "Entity(",
+    "table:",
+)
 _TABLE_CALL = r"(?:[tT]able|define|\.init)\(\s*+(?=[\"'`{])"
 
 
@@ -97,10 +107,8 @@ def call_models(file: File) -> Iterator[CallModel]:
                 yield CallModel(
                     call.cut(0, len(name) - len(".init")), option[1], None, given[:1], is_drizzle=False
                 )
-        elif (
-            (table := text_of(given[0]))
-            and not name.endswith(("createTable", "alterTable"))
-            or (table and "drizzle" in file.text)
+        elif ((table := text_of(given[0])) and not name.endswith(("createTable", "alterTable"))) or (
+            table and "drizzle" in file.text
         ):
             dialect = DIALECT_WORDS.get(words(name)[0])
             columns = given[2:] if file.language.family == "python" else given[1:2]
@@ -111,12 +119,9 @@ def call_models(file: File) -> Iterator[CallModel]:
 
 
 def class_models(file: File, tables: Tables) -> Iterator[ClassModel]:
-    named = pattern(_TABLE_MARK).search(file.text) or "TableName(" in file.text
-    if not named and not any(
-        _may_name_a_table(name, file, tables) for name in pattern(_DEFINITION).findall(file.text)
-    ):
+    if not _may_hold_models(file, tables):
         return
-    methods = dict(pattern(_GO_TABLE_NAME).findall(file.text))
+    methods = {owner: _constant(file, value) for owner, value in pattern(_GO_TABLE_NAME).findall(file.text)}
     for found in outline_of(file).types[:400]:
         if not found.declares or file.before(found.name.start).endswith(("module", "trait", "interface")):
             continue
@@ -127,6 +132,25 @@ def class_models(file: File, tables: Tables) -> Iterator[ClassModel]:
         candidates = (tables.named(name, file.path, inflected=True) for name in _names(found.name.text, file))
         for target in next(filter(None, candidates), []):
             yield ClassModel(found, target, _tie(found, target))
+
+
+def _may_hold_models(file: File, tables: Tables) -> bool:
+    """Judged by the bare text. Patterns that start with a literal are many times faster than the rest."""
+    text = file.text
+    keywords = ("class",) if file.language.family == "javascript" else file.language.type_words
+    names = {name for keyword in keywords for name in pattern(rf"{keyword} (\w++)").findall(text)}
+    if any(_may_name_a_table(name, file, tables) for name in names):
+        return True
+    if not names or not any(sign in text for sign in _TABLE_SIGNS):
+        return False
+    return "TableName(" in text or bool(pattern(_TABLE_MARK).search(text))
+
+
+def _constant(file: File, written: str) -> str:
+    """The text of a string, or of the constant that holds it."""
+    if written.startswith('"'):
+        return written.strip('"')
+    return next((text_of(value) or "" for value, _ in global_bindings(file, written).values), "")
 
 
 def _marked_table(found: Type) -> str:
@@ -149,7 +173,8 @@ def _names(name: str, file: File) -> list[str]:
 
 
 def _may_name_a_table(name: str, file: File, tables: Tables) -> bool:
-    return any(plain(spelling) in tables.keyed_words for spelling in _names(name, file))
+    spelt = (prefix + plain(spelling) for spelling in _names(name, file) for prefix in ("", *tables.prefixes))
+    return not tables.keyed_words.isdisjoint(spelt)
 
 
 def _tie(found: Type, target: Target) -> Tie:

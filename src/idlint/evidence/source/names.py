@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 
+@lru_cache(maxsize=2**14)
 def plain(name: str) -> str:
     """A name without its case, its underscores and its sigil."""
     return name.lower().replace("_", "").lstrip("$@:#")

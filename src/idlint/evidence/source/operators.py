@@ -36,6 +36,8 @@ def choices(span: Span) -> list[Span] | None:
         return [span.cut(0, conditional.start()), span.cut(conditional.end())]
     if ternary := pattern(r"\s\?\s(.{1,1000}?)\s:\s").search(flat[:2000]):
         return [span.cut(*ternary.span(1)), span.cut(ternary.end())]
+    if scaled := pattern(r" ?[*/]{1,2} ?[\d_e]++$").search(flat, max(0, len(flat) - 20)):
+        return [span.cut(0, scaled.start())]
     parts = span.split(r"\?\?|\|\||\?:|\sor\s")
     return parts if len(parts) > 1 else None
 
@@ -48,6 +50,12 @@ def _branches(span: Span, flat: str) -> list[Span]:
         return [tail(block) for block in blocks]
     arms = blocks[-1].split(r",|(?<=\})\s*\n" if span.file.language.semicolons else "\n")
     return [parts[-1] for arm in arms if len(parts := arm.split("=>|->")) > 1]
+
+
+def is_constant(span: Span) -> bool:
+    """A string, or a name that is written as a constant's or as a prefix's."""
+    name = last_name(span) or span.text
+    return text_of(span) is not None or bool(pattern(r"(?i:[\w$]*prefix\w*)|[A-Z][A-Z_\d]+").fullmatch(name))
 
 
 def joined(span: Span) -> Text | None:
@@ -84,7 +92,7 @@ def _formatted(span: Span) -> Text | None:
     rest, found = iter([value for value in values if value != template]), []
     slot = pattern(r"%[\d.]*+[a-zA-Z]|\{(\w*+)[^{}]{0,20}+\}")
     for match in slot.finditer(template.text):
-        inline = match[1] and match[1].isidentifier() and len(values) == 1
+        inline = match[1] and match[1].isidentifier() and span.file.language.family == "rust"
         if (
             value := Span(span.file, template.start + match.start(1), template.start + match.end(1))
             if inline

@@ -1,16 +1,17 @@
 """The end of a trace: a call of a known generator, and what was done to its value."""
 
+import re
 from dataclasses import dataclass, replace
 
 from idlint.evidence.source.catalog import BY_NAME, MAKERS, Maker, find_maker
 from idlint.evidence.source.code import Span, pattern
 from idlint.evidence.source.expressions import Chain, Form, Step, entries, text_of
-from idlint.evidence.source.imports import qualified
+from idlint.evidence.source.imports import imports_of, qualified
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.outline import Function
 from idlint.model.generators import GENERATORS, Order
 
-_CUTS = frozenset({"slice", "substring", "substr", "take", "first", "take"})
+_CUTS = frozenset({"slice", "substring", "substr", "take", "first"})
 _WITHOUT_DASHES = frozenset({"hex", "simple", "assimple", "tosimple"})
 _REMOVES = frozenset({"replace", "replaceall", "delete", "gsub", "tr"})
 _AS_BYTES = frozenset({"bytes", "asbytes", "tobytearray", "getbytes"})
@@ -54,8 +55,8 @@ class Origin:
         return self.size or (GENERATORS[self.generator].text_size if is_fixed else None)
 
 
-def recognise(steps: Chain, *, by_name: bool = False) -> Origin | None:
-    """The known generator that a chain starts with."""
+def recognise(steps: Chain, *, by_name: bool = False, head: str = "") -> Origin | None:
+    """The known generator that a chain starts with. `head` is what its first name stands for, if known."""
     count = next((n for n, step in enumerate(steps) if step.form is not Form.NAME), len(steps))
     if not count:
         return None
@@ -63,9 +64,12 @@ def recognise(steps: Chain, *, by_name: bool = False) -> Origin | None:
     makers = BY_NAME if by_name else MAKERS.get(file.language.family, ())
     # Ruby calls a method with no brackets, so the generator's name may end before the chain's names do.
     for size in range(count, 1 if file.language.family == "ruby" and count > 1 else count - 1, -1):
-        if maker := find_maker(makers, qualified(file, [step.name for step in steps[:size]])):
+        names = [step.name for step in steps[:size]]
+        if maker := find_maker(makers, ".".join((head, *names[1:])) if head else qualified(file, names)):
             break
     else:
+        return None
+    if size == 1 and not head and _is_defined_here(steps[0]):
         return None
     call = steps[size] if size < len(steps) and steps[size].form is Form.CALL else None
     start = steps[0].start - (file.code[steps[0].start - 1 : steps[0].start] == "\\")
@@ -73,6 +77,12 @@ def recognise(steps: Chain, *, by_name: bool = False) -> Origin | None:
     if call and maker.unit and (length := _last_number(call.span)):
         origin = replace(origin, size=length * maker.unit)
     return reshaped(origin, steps[size + bool(call) :])
+
+
+def _is_defined_here(name: Step) -> bool:
+    file = name.span.file
+    defined = pattern(rf"(?:const|let|var|function|def|fn|func) {re.escape(name.name)}\b")
+    return name.name not in imports_of(file) and bool(defined.search(file.code))
 
 
 def reshaped(origin: Origin, steps: Chain) -> Origin | None:

@@ -14,10 +14,8 @@ _CONTROL = frozenset(
     | {"synchronized", "base", "this", "await", "super"}
 )
 _NOT_A_TYPE = frozenset({"", "return", "new", "await", "throw", "else", "yield", "assert"})
-_TYPE = (
-    r"(?:class|struct|interface|record|object|trait|module|type) ++(?!class\b|struct\b)(?:\w+::)*+([A-Za-z]\w*+)"
-    r"|impl\b[^{;]{0,200}?(\w++)\s*+(?=\{|where\b)"
-)
+_TYPE = r" ++(?!class\b|struct\b)(?:\w+::)*+([A-Za-z]\w*+)"
+_IMPL = r"impl\b[^{;]{0,200}?(\w++)\s*+(?=\{|where\b)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +51,20 @@ class Type:
         return Function(self.name.text, inside, self.body, self.name.text)
 
     @cached_property
+    def fields(self) -> tuple[Span, ...]:
+        """The names that are declared or assigned at its top level."""
+        declared = r"[\w$](?<![\w$.@].)\w*+(?=[ \t]*+[!?]?(?::(?!:)|=(?![=>])|;|\{))"
+        flat = self.body.flat if self.declares else ""
+        found = (self.body.cut(*match.span()) for match in pattern(declared).finditer(flat))
+        return tuple(n for n in found if not pattern(r"[ \t]*+\{(?!\s*+get)").match(n.file.code, n.end))
+
+    @cached_property
     def bases(self) -> tuple[str, ...]:
         """What it extends, implements, embeds or includes."""
         language = self.name.file.language
         header = self.header.code if language is PYTHON else self.header.flat
         mixed = (
-            r"\n[ \t]*+\*?(?:\w+\.)?([A-Za-z]\w*+)[ \t]*+(?:\x01\x03*+\x02)?[ \t]*+(?=\n)"
+            r"(?m)^[ \t]*+\*?(?:\w+\.)?([A-Za-z]\w*+)[ \t]*+(?:\x01\x03*+\x02)?[ \t]*+$"
             if language is GO
             else (r"\n[ \t]*+(?:use|include) ([\w\\:, ]++)")
         )
@@ -163,12 +169,14 @@ class Outline:
     @cached_property
     def types(self) -> list[Type]:
         file = self._file
-        return [
-            found
-            for match in pattern(_TYPE).finditer(file.code)
+        headings = [word + _TYPE for word in file.language.type_words] + [_IMPL] * (file.language is RUST)
+        found = [
+            self._type(Span(file, *match.span(1)), declares=heading is not _IMPL)
+            for heading in headings
+            for match in pattern(heading).finditer(file.code)
             if not pattern(r"[\w$.:]").match(file.code[match.start() - 1 : match.start()])
-            and (found := self._type(Span(file, *match.span(match.lastindex or 0)), declares=bool(match[1])))
         ]
+        return sorted(filter(None, found), key=lambda defined: defined.name.start)
 
     @cached_property
     def functions(self) -> list[Function]:
@@ -179,10 +187,25 @@ class Outline:
     def _starts(self) -> list[int]:
         return [function.signature.start for function in self.functions]
 
+    @cached_property
+    def _outer(self) -> list[int]:
+        """For each function, the index of the one around it, or -1."""
+        outer: list[int] = []
+        for index, start in enumerate(self._starts):
+            around = index - 1
+            while around >= 0 and not self.functions[around].holds(start):
+                around = outer[around]
+            outer.append(around)
+        return outer
+
     def functions_at(self, offset: int) -> list[Function]:
         """Those around an offset, innermost first."""
-        last = bisect_right(self._starts, offset)
-        return [f for f in reversed(self.functions[max(0, last - 400) : last]) if f.holds(offset)]
+        index, found = bisect_right(self._starts, offset) - 1, []
+        while index >= 0:
+            if self.functions[index].holds(offset):
+                found.append(self.functions[index])
+            index = self._outer[index]
+        return found
 
     def function_at(self, offset: int) -> Function | None:
         return next(iter(self.functions_at(offset)), None)

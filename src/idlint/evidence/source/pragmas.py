@@ -41,10 +41,10 @@ def pragmas(sources: Sources, paths: Iterable[str], schemas: Sequence[Schema]) -
 
 def _set_in(sources: Sources, path: str) -> Iterator[tuple[str, str]]:
     data = sources.data(path).lower()
-    if not (b"pragma" in data or b"_journal" in data or b"journalmode" in data or b"journal_mode" in data):
-        return
-    file = sources.file(path)
     for name, setting in _SETTINGS.items():
+        if name.removesuffix("_mode").encode() not in data:
+            continue
+        file = sources.file(path)
         for match in pattern(setting).finditer(file.text):
             value = match[1].lower()
             is_valid = name != "page_size" or int(value) in {2**n for n in range(9, 17)}

@@ -10,7 +10,6 @@ from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
 #: In a statement's text, where the program puts something in.
 HOLE = "\u2588"
 _LONGEST = 12_000
-_INSERT = r"(?i)into\s(?:(?<=insert into\s)|(?<=replace into\s)|(?<=ignore into\s))|insert\s\s++into\s"
 _PLACEHOLDER = (
     r"\?\d{0,4}|\$\d{1,4}|%s|(?<![:\w])[:@$][A-Za-z_][\w.]*+|%\(\w++\)s|#\{[\w.]++|sqlc\.n?arg\(\W?\w++"
 )
@@ -43,7 +42,14 @@ class Insert:
 
 
 def inserts(file: File) -> Iterator[Insert]:
-    for match in list(pattern(_INSERT).finditer(file.text))[:500]:
+    found = [
+        match for word in ("INTO", "into", "Into") for match in pattern(rf"{word}\s").finditer(file.text)
+    ]
+    for match in found[:500]:
+        if not pattern(r"(?i)(?:insert|replace|ignore)(?:\(.)?\s++$").search(
+            file.text, max(0, match.start() - 80), match.start()
+        ):
+            continue
         span = _statement(file, match.start())
         if span and (insert := _parse(span, match.end() - span.start)):
             yield insert
@@ -68,7 +74,8 @@ def _statement(file: File, at: int) -> Span | None:
         if not steps:
             break
         end = steps[0].end if steps[0].span.file.code[steps[0].start] == OPEN else steps[-1].end
-    return Span(file, operand_start(file, opener), end)
+    start = operand_start(file, opener)
+    return Span(file, start - file.code.endswith("@", 0, start), end)
 
 
 def _sql(span: Span) -> str:

@@ -1,10 +1,11 @@
 """Finds the places that write each table, and traces what they give its keys."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from idlint.evidence.expressions import made_by
-from idlint.evidence.names import words
+from idlint.evidence.names import is_named_like_id, is_shaped_like_generated_id, words
 from idlint.evidence.source import SourceFacts
 from idlint.evidence.source.binding import bound_origins, query_origins
 from idlint.evidence.source.builders import Write, omits, row_origins, table_names, writes
@@ -12,6 +13,7 @@ from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.code import File, Span, pattern
 from idlint.evidence.source.files import Sources
+from idlint.evidence.source.members import field_for
 from idlint.evidence.source.models import ClassModel, Tie, call_models, class_models
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.origins import Origin
@@ -20,10 +22,10 @@ from idlint.evidence.source.prisma import prisma_models
 from idlint.evidence.source.statements import Insert, Slot, inserts
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.tables import Tables, Target
-from idlint.evidence.source.trace import Trace
+from idlint.evidence.source.trace import BRIEF, THOROUGH, Trace
 from idlint.evidence.source.way import DEFAULT, Way
 from idlint.model.evidence import Source
-from idlint.model.location import Location
+from idlint.model.location import Location, Unchecked
 from idlint.model.schema import Column, Schema
 from idlint.sql.tokens import tokenize
 
@@ -43,6 +45,7 @@ class Survey:
         self._fields: dict[tuple[Target, str], str] = {}
         #: The families in which some table is written.
         self._writers: set[str] = set()
+        self._searches: dict[tuple[Target, str], list[Trace]] = {}
 
     def facts(self) -> SourceFacts:
         sources, keyed = self._sources, bool(self._tables.keyed_words)
@@ -55,15 +58,34 @@ class Survey:
         self._read_prisma()
         for path in paths:
             if any(mark in sources.data(path) for mark in (b"able(", b".define(", b"tableName")):
-                self._read_call_models(sources.file(path))
+                with self._following(sources.file(path).whole):
+                    self._read_call_models(sources.file(path))
         if keyed:
             self._read_writes()
             self._read_classes()
         settings = pragmas(sources, paths, self._schemas)
         return SourceFacts(self._claims.evidence(), self._models, settings, tuple(sources.skipped))
 
-    def _trace(self) -> Trace:
-        return Trace(self._symbols)
+    def _trace(self, target: Target, column: Column) -> Trace:
+        """A long search is kept for an id that no code is yet known to fill, until two have run out."""
+        is_id = is_named_like_id(column) or is_shaped_like_generated_id(column)
+        spent = sum(trace.is_spent for trace in self._searches.setdefault((target, column.name), []))
+        if not is_id or spent > 1 or self._claims.has(target, column, Source.CODE):
+            return Trace(self._symbols, BRIEF)
+        self._searches[target, column.name].append(trace := Trace(self._symbols, THOROUGH))
+        return trace
+
+    @contextmanager
+    def _following(self, site: Span) -> Iterator[None]:
+        """Code that no compiler would take can defeat the patterns. That costs one site, and is listed."""
+        try:
+            yield
+        except (IndexError, ValueError, RecursionError):
+            self._sources.skipped.append(
+                Unchecked(
+                    site.location, "not searched for key generators: the code here could not be followed"
+                )
+            )
 
     def _own(self, target: Target, model: Span, *, owns_ddl: bool) -> None:
         self._aliases.setdefault(plain(model.text), []).append((model.file.path, target))
@@ -93,9 +115,11 @@ class Survey:
                 for column in target.keys:
                     if defined := model.definition(column.name):
                         self._fields[target, column.name] = defined[0]
-                        origins = self._trace().value(defined[1], Way((DEFAULT,)))
+                        origins = self._trace(target, column).value(defined[1], Way((DEFAULT,)))
                     else:
-                        origins = self._trace().values(model.columns[:1], Way((column.name, DEFAULT)))
+                        origins = self._trace(target, column).values(
+                            model.columns[:1], Way((column.name, DEFAULT))
+                        )
                     self._claims.add(target, column, Source.MODEL, origins, model.name)
 
     def _read_writes(self) -> None:
@@ -104,17 +128,19 @@ class Survey:
             for file in self._sources.holding(family, "into"):
                 if family != "sql" or ("name:" in file.text and file.path not in self._tables.own_files):
                     for insert in inserts(file):
-                        self._read_insert(insert)
+                        with self._following(insert.span):
+                            self._read_insert(insert)
             for file in self._sources.holding_any(family, table_words) if family != "sql" else ():
                 for write in writes(file, table_words):
-                    self._read_write(write)
+                    with self._following(write.table[0]):
+                        self._read_write(write)
 
     def _read_insert(self, insert: Insert) -> None:
         path = insert.span.file.path
         names = (
             [insert.table]
             if insert.table
-            else table_names(self._trace(), insert.table_hole)
+            else table_names(self._symbols, insert.table_hole)
             if insert.table_hole
             else ()
         )
@@ -140,22 +166,24 @@ class Survey:
             if made := made_by(tokenize(slot.sql.text, target.schema.dialect), None):
                 yield Origin(Maker("", made.generator.name), slot.sql, made.generator.name, made.size)
         elif file.language.family != "sql":
-            yield from bound_origins(self._trace(), insert, slot)
+            yield from bound_origins(self._trace(target, column), insert, slot)
         elif query := pattern(r"name: (\w++)[^;]*+$").search(
             file.text, max(0, insert.span.start - 500), insert.span.start
         ):
             yield from query_origins(
-                self._trace(), query[1], self._sources.families, insert.span, slot, column.name
+                self._trace(target, column), query[1], self._sources.families, insert.span, slot, column.name
             )
 
     def _read_write(self, write: Write) -> None:
         site = write.table[0]
-        names = (name for expression in write.table for name in table_names(self._trace(), expression))
+        names = (name for expression in write.table for name in table_names(self._symbols, expression))
         for target in next(filter(None, (self._meant(name, site.file.path) for name in names)), []):
             self._writers.add(site.file.language.family)
             for column in target.keys:
                 field = self._fields.get((target, column.name), column.name)
-                self._claims.add(target, column, Source.CODE, row_origins(self._trace(), write, field), site)
+                self._claims.add(
+                    target, column, Source.CODE, row_origins(self._trace(target, column), write, field), site
+                )
                 if omits(write, field):
                     self._claims.leave_to_default(target, column)
 
@@ -194,7 +222,8 @@ class Survey:
                 if tie in _SURE or not self._claims.has(m.target, c)
             ]
             for model, column in open_keys:
-                self._read_class(model, column)
+                with self._following(model.type.name):
+                    self._read_class(model, column)
             for model in (model for model in tied if model.owns_ddl):
                 self._own(model.target, model.type.name, owns_ddl=True)
 
@@ -206,7 +235,7 @@ class Survey:
         weak = model.tie is Tie.GUESS or (model.tie is Tie.SHAPE and is_client)
         if weak and (is_client or column.name not in target.table.primary_key):
             return
-        trace, way = self._trace(), Way((column.name,))
+        trace, way = self._trace(target, column), Way((field_for(model.type, column.name),))
         types = self._symbols.types(name.text, name.file)
         for origin in trace.members.defaults(types, way) if weak else trace.members.of(types, way):
             # Go's embedded base, with its hook, is what marks a GORM model that has no tags.

@@ -6,13 +6,15 @@ declared as, or by a name that only that function has. A call that none of these
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.names import words
 from idlint.evidence.source.code import File, Span, pattern
 from idlint.evidence.source.expressions import Chain, Form, chain_at, chain_start, entries
 from idlint.evidence.source.files import Sources
-from idlint.evidence.source.imports import imports_of
+from idlint.evidence.source.imports import imports_of, reexports_of
+from idlint.evidence.source.languages import RUST
 from idlint.evidence.source.names import plain, stem
 from idlint.evidence.source.outline import Function, Type, outline_of
 from idlint.evidence.source.tables import nearness
@@ -71,6 +73,9 @@ class Symbols:
         self._sources = sources
         self._callers: dict[Function, list[Call]] = {}
         self._defined: dict[tuple[str, str], list[File]] = {}
+        self._passed_on: dict[tuple[str, str, str], list[str]] = {}
+        self._assigning: dict[tuple[str, str], list[File]] = {}
+        self._uses: dict[tuple[Span, str], list[Span]] = {}
         self._types: dict[tuple[str, str], list[Type]] = {}
 
     def types(self, name: str, near: File) -> list[Type]:
@@ -104,15 +109,16 @@ class Symbols:
             files = [other for other in self._sources.holding("go", name) if other.folder == file.folder]
         return [f for other in files[:_COMMON] for f in outline_of(other).functions if f.owner == name]
 
+    def mentioning(self, name: str, near: File, wanted: re.Pattern[str], family: str = "") -> list[File]:
+        """The nearest files that have a name, and a match of a pattern."""
+        files = self._sources.holding(family or near.language.family, name)
+        nearest = sorted(files, key=lambda file: -nearness(near.path, file.path))
+        return list(islice((f for f in nearest if name in f.text and wanted.search(f.text)), _MOST_FILES))
+
     def uses(self, name: str, near: File, follows: str, family: str = "") -> Iterator[Span]:
         """Where a name stands before a pattern, in the nearest files that have it."""
-        wanted = re.compile(re.escape(name) + follows)
-        files = [
-            file
-            for file in self._sources.holding(family or near.language.family, name)
-            if wanted.search(file.text)
-        ]
-        for file in sorted(files, key=lambda file: -nearness(near.path, file.path))[:_MOST_FILES]:
+        wanted = pattern(rf"{re.escape(name)}(?<![\w$]{re.escape(name)}){follows}")
+        for file in self.mentioning(name, near, wanted, family):
             for at in file.mentions(name):
                 if wanted.match(file.text, at):
                     yield Span(file, at, at + len(name))
@@ -120,24 +126,45 @@ class Symbols:
     def exporters(self, alias: str, near: File) -> tuple[str, list[File]]:
         """A constant's own name, and the files from which another may have taken it."""
         *module, name = imports_of(near).get(alias, alias).split(".")
-        assigned = re.compile(rf"{re.escape(name)}\b[^=\n(),]{{0,80}}+=(?![=>])")
-        files = [f for f in self._sources.holding(near.language.family, name) if f is not near]
-        if module:
-            best = max((_module_match(module, file) for file in files), default=0)
-            files = [file for file in files if _module_match(module, file) == best or len(files) <= _COMMON]
-            files.sort(key=lambda file: -_module_match(module, file))
-        else:
-            files = [
-                file for file in files if file.folder == near.folder and near.language.family in ("go", "jvm")
+        family = near.language.family
+        if (family, name) not in self._assigning:
+            assigned = pattern(rf"{re.escape(name)}\b[^=\n(),]{{0,80}}+=(?![=>])")
+            self._assigning[family, name] = [
+                f for f in self._sources.holding(family, name) if assigned.search(f.text)
             ]
-        return name, [file for file in files if assigned.search(file.text)][:3]
+        files = [file for file in self._assigning[family, name] if file is not near]
+        if module:
+            ranked = sorted(files, key=lambda file: -_module_match(module, file))
+            return name, [file for file in ranked if len(files) <= 3 or _module_match(module, file)][:3]
+        return name, [file for file in files if file.folder == near.folder and family in ("go", "jvm")][:3]
+
+    def passed_on(self, alias: str, near: File) -> list[str]:
+        """What an imported name stands for in the project's own modules that hand it on from a library."""
+        *module, name = imports_of(near).get(alias, "").split(".")
+        if not module or near.language.family not in ("javascript", "python", "rust"):
+            return []
+        key = near.language.family, plain(module[-1]).replace("-", ""), name
+        if key not in self._passed_on:
+            is_script = near.language.family == "javascript"
+            exported = pattern(
+                rf"export \{{[^{{}}]{{0,400}}\b{re.escape(name)}\b" if is_script else "import|pub use"
+            )
+            files = [
+                file
+                for file in self._sources.holding(near.language.family, name)
+                if key[1] in plain(file.path.rpartition(".")[0]).replace("-", "").replace(".", "/").split("/")
+                and (is_script or _module_match(module, file) > 1 or _module(file) == module[-1])
+                and exported.search(file.text)
+            ]
+            self._passed_on[key] = [path for file in files[:8] if (path := reexports_of(file).get(name))]
+        return self._passed_on[key]
 
     def functions(self, callee: Chain, arguments: Span | None = None) -> list[Function]:
         """The functions that a call can mean."""
         file, name = callee[-1].span.file, callee[-1].name
         if len(callee) == 1:
             name = imports_of(file).get(name, name).rpartition(".")[2]
-        files = self._defining(file.language.family, name)
+        files = self._homes(callee) or self._defining(file.language.family, name)
         if len(files) > _COMMON:
             hints = {_core(hint) for hint in self._receivers(callee)} - {""}
             files = [f for f in files if f is file or any(hint in plain(f.path) for hint in hints)][:_COMMON]
@@ -160,6 +187,16 @@ class Symbols:
             if call := _call_at(use):
                 yield call
 
+    def calls_of_constant(self, name: str, value: Span) -> list[Span]:
+        """Where a function that is held in a constant, as `newId = customAlphabet(...)`, is called."""
+        if (value, name) not in self._uses:
+            home = value.file
+            uses = self.uses(name, home, r"\(")
+            self._uses[value, name] = [
+                u for u in uses if u.file is home or [home] == self.exporters(name, u.file)[1][:1]
+            ]
+        return self._uses[value, name]
+
     def _find_callers(self, function: Function) -> Iterator[Call]:
         home = function.file
         if function.name in CONSTRUCTORS or function.name == function.owner:
@@ -171,7 +208,10 @@ class Symbols:
                     yield call
             return
         files = self._sources.holding(home.language.family, function.name)
-        if len(files) > _COMMON and not _is_distinctive(function.name):
+        is_distinctive = _is_distinctive(function.name)
+        if home.language is RUST and function.owner and "self" not in function.signature.code:
+            files = [f for f in files if f is home or f"{function.owner}::{function.name}" in f.text]
+        elif len(files) > _COMMON and not is_distinctive:
             hint = _core(function.owner or _module(home)) or plain(function.owner or _module(home))
             files = [file for file in files if file is home or hint in file.derived(_plain_text)]
         files = [
@@ -180,8 +220,20 @@ class Symbols:
         for file in sorted(files, key=lambda file: -nearness(home.path, file.path))[:_MOST_FILES]:
             for at in file.mentions(function.name):
                 call = _call_at(Span(file, at, at + len(function.name)))
-                if call and function in self.functions(*call):
+                is_likely = call and (
+                    is_distinctive or self._score(call.callee, function) or len(call.callee) == 1
+                )
+                if call and is_likely and function in self.functions(*call):
                     yield call
+
+    def _homes(self, callee: Chain) -> list[File]:
+        """For `User::new`: the file of the type, if the function is there."""
+        owner, file = callee[-2].name if len(callee) > 1 else "", callee[-1].span.file
+        if not owner[:1].isupper() or file.language.family == "go":
+            return []
+        types = self.types(outline_of(file).owner_at(callee[-2].start) if owner == "Self" else owner, file)
+        homes = dict.fromkeys(found.name.file for found in types)
+        return [home for home in homes if any(f.name == callee[-1].name for f in outline_of(home).functions)]
 
     def _defining(self, family: str, name: str) -> list[File]:
         """The files that may define a function, judged by their text alone."""
@@ -312,11 +364,13 @@ def _takes(function: Function, count: int) -> bool:
 def _declared_types(file: File, name: str) -> list[str]:
     known = file.derived(_declarations)
     if name not in known:
-        word = re.escape(name.lstrip("$"))
-        after = rf"{word}(?:\s?:\s|\s+|\s:?=\s(?:new |await )?)[&*]?(?:(?:Arc|Box|Rc)<)?(?:dyn |impl )?(?:\w+\.)?(?:New)?([A-Z]\w+)"
-        found = re.findall(after, file.text)
+        after = r"(?:\s?:\s|\s+|\s:?=\s(?:new |await )?)[&*]?(?:(?:Arc|Box|Rc)<)?(?:dyn |impl )?(?:\w+\.)?(?:New)?([A-Z]\w+)"
+        matches = (pattern(after).match(file.text, at + len(name)) for at in islice(file.mentions(name), 40))
+        found = [match[1] for match in matches if match]
         if file.language.type_first:
-            found += re.findall(rf"\b([A-Z]\w+)(?:<[^<>\n]{{1,80}}>)?\?? \$?{word}\b", file.text)
+            before = pattern(r"\b([A-Z]\w++)(?:<[^<>\n]{1,80}>)?\?? \$?$")
+            for at in islice(file.mentions(name), 12):
+                found += before.findall(file.text, max(0, at - 120), at)
         known[name] = list(dict.fromkeys(found))[:4]
     return known[name]
 
@@ -346,14 +400,18 @@ def _module(file: File) -> str:
 
 def _module_match(module: list[str], file: File) -> int:
     """How many of the last parts of an import's path are those of this file, or of its folder."""
-    whole = file.path.rpartition(".")[0].replace(".", "/").split("/")
     best = 0
-    for path in (whole, whole[:-1]):
-        parts = [plain(part).replace("-", "") for part in path if part != "src"]
+    for is_folder, parts in enumerate(file.derived(_module_paths) if module else ()):
         count = 0
-        for ours, theirs in zip(reversed(module), reversed(parts), strict=False):
+        for ours, theirs in zip(reversed(module), parts, strict=False):
             if plain(ours).replace("-", "") != theirs:
                 break
             count += 1
-        best = max(best, 2 * count - (path is not whole) if count else 0)
+        best = max(best, 2 * count - is_folder if count else 0)
     return best
+
+
+def _module_paths(file: File) -> list[list[str]]:
+    """The file's path and its folder's, last part first."""
+    whole = file.path.rpartition(".")[0].replace(".", "/").split("/")
+    return [[plain(p).replace("-", "") for p in reversed(path) if p != "src"] for path in (whole, whole[:-1])]

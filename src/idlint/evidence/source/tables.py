@@ -1,11 +1,12 @@
 """Which table, of which schema, a piece of code speaks of."""
 
-import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from idlint.evidence.names import words
+from idlint.evidence.source.code import pattern
 from idlint.evidence.source.files import Sources
 from idlint.evidence.source.names import plain, spellings, stem
 from idlint.model.schema import Column, Dialect, Kind, Schema, Table
@@ -16,6 +17,8 @@ DIALECT_WORDS = {
     **dict.fromkeys(("postgres", "postgresql", "pg", "cockroachdb"), Dialect.POSTGRES),
 }
 _ID_KINDS = (Kind.TEXT, Kind.BLOB, Kind.UUID, Kind.OTHER, Kind.NUMERIC)
+_CREATE = r"create\s+table\s+(?:if\s+not\s+exists\s+)?(?:[\w\"`]{1,64}\.)?[\"`\[]?(\w+)([^;]{0,8000}+)"
+_CONSTRAINTS = frozenset({"primary", "foreign", "unique", "constraint", "check", "key", "index"})
 _NATURAL = frozenset({"email", "name", "username", "title", "url", "path", "domain", "phone", "version"})
 
 
@@ -54,11 +57,20 @@ class Tables:
     def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
         self._sources = sources
         self.own_files = {path for schema in schemas for path in schema.layout.files}
-        self._rivals: dict[str, list[str]] = {}
         self.all = [Target(schema, table) for schema in schemas for table in schema.tables]
         self._by_stem: dict[str, list[Target]] = {}
         for target in self.all:
             self._by_stem.setdefault(stem(_bare(target.table.name)), []).append(target)
+
+    @cached_property
+    def prefixes(self) -> list[str]:
+        """A short word that most of a schema's tables start with, as `tbl_` does, and that classes leave out."""
+        found = set()
+        for schema in dict.fromkeys(id(target.schema) for target in self.all):
+            names = [_bare(t.table.name).lower() for t in self.all if id(t.schema) == schema]
+            heads = Counter(name.partition("_")[0] for name in names if "_" in name[:9])
+            found |= {head for head, count in heads.items() if count > 2 and 3 * count > 2 * len(names)}
+        return sorted(found)
 
     @cached_property
     def keyed_words(self) -> set[str]:
@@ -69,10 +81,11 @@ class Tables:
     def class_words(self) -> set[str]:
         """Those, and what a class may be called: `UserEntity`, or `Order` for Django's `shop_order`."""
         names = {"_".join(words(target.table.name)[1:]) for target in self.all if target.keys} - {""}
+        bare = {word.removeprefix(prefix) for word in self.keyed_words for prefix in ("", *self.prefixes)}
         decorated = {
-            word + suffix for word in self.keyed_words for suffix in ("entity", "model", "row", "record")
+            word + suffix for word in bare for suffix in ("entity", "model", "row", "record", "db", "do")
         }
-        return self.keyed_words | decorated | names
+        return bare | decorated | names
 
     def shaped(self, columns: Collection[str], path: str) -> list[Target]:
         """The only table that has all these columns, for a statement whose table is not written out."""
@@ -91,6 +104,8 @@ class Tables:
     ) -> list[Target]:
         """The tables that the file at `path` means by a name: those of the nearest schemas that it fits."""
         name = _bare(name)
+        if stem(name) not in self._by_stem:
+            name = next((f"{p}_{name}" for p in self.prefixes if stem(p + name) in self._by_stem), name)
         found = self._by_stem.get(stem(name), [])
         exact = [target for target in found if plain(_bare(target.table.name)) == plain(name)]
         dialect = dialect or dialect_of(path)
@@ -106,20 +121,28 @@ class Tables:
         return [target for target in found if nearness(path, target.schema.path) == nearest]
 
     def _unread_homes(self, target: Target) -> list[str]:
-        """SQL files outside this run that create a table of the same name: other databases of the project."""
-        name = _bare(target.table.name)
-        if name not in self._rivals:
-            self._rivals[name] = [path for path, created in self._created.items() if plain(name) in created]
-        return self._rivals[name]
+        """SQL files outside this run that create another table of the same name: the project's other databases.
+
+        One with the same columns is this table again, for another engine, and the same code writes both.
+        """
+        return [
+            path
+            for path, columns in self._created.get(plain(_bare(target.table.name)), ())
+            if not columns or 10 * len(columns & target.columns) < 9 * len(columns)
+        ]
 
     @cached_property
-    def _created(self) -> dict[str, set[str]]:
-        create = rb"(?i)create\s+table\s+(?:if\s+not\s+exists\s+)?(?:[\w\"`]{1,64}\.)?[\"`\[]?(\w+)"
-        return {
-            path: {plain(name.decode()) for name in re.findall(create, self._sources.data(path))}
-            for path in self._sources.paths.get("sql", ())
-            if path not in self.own_files
-        }
+    def _created(self) -> dict[str, list[tuple[str, set[str]]]]:
+        found: dict[str, list[tuple[str, set[str]]]] = {}
+        for path in (path for path in self._sources.paths.get("sql", ()) if path not in self.own_files):
+            text = self._sources.data(path).decode("latin-1").lower()
+            for name, body in pattern(_CREATE).findall(text):
+                columns = {
+                    plain(word)
+                    for word in pattern(r"[(,]\s*+[\"`\[]?([a-z]\w*+)[\"`\]]?\s++\w").findall(body)
+                }
+                found.setdefault(plain(name), []).append((path, columns - _CONSTRAINTS))
+        return found
 
 
 def nearness(path: str, other: str) -> int:

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from idlint.evidence.source.calls import Calls
-from idlint.evidence.source.code import Span, pattern
-from idlint.evidence.source.expressions import Chain, Form, chain_of, entries, last_name, text_of
+from idlint.evidence.source.code import FILL, Span, pattern
+from idlint.evidence.source.expressions import Chain, Entry, Form, Step, chain_of, entries, last_name, text_of
 from idlint.evidence.source.imports import imports_of
 from idlint.evidence.source.members import Members
-from idlint.evidence.source.operators import Text, choices, joined
+from idlint.evidence.source.operators import Text, choices, is_constant, joined
 from idlint.evidence.source.origins import Origin, Wrapper, recognise, reshaped
 from idlint.evidence.source.outline import outline_of, tail
 from idlint.evidence.source.symbols import SELF, Symbols
@@ -23,7 +23,7 @@ from idlint.evidence.source.way import Way
 Origins = Iterator[Origin]
 
 # Counted in expressions and not in seconds, so that every machine gives the same answer.
-_MOST_STEPS = 400
+THOROUGH, BRIEF = 400, 80
 _DEEPEST = 24
 _SAME_VALUE = frozenset({"hex", "bytes", "await", "str", "string", "String", "to_s", "presence", "simple"})
 
@@ -31,14 +31,19 @@ _SAME_VALUE = frozenset({"hex", "bytes", "await", "str", "string", "String", "to
 class Trace:
     """One search. It visits no expression twice, so a new question needs a new Trace."""
 
-    def __init__(self, symbols: Symbols) -> None:
+    def __init__(self, symbols: Symbols, steps: int = THOROUGH) -> None:
+        self._steps = steps
         self.symbols = symbols
         self.members = Members(self)
         self.calls = Calls(self)
         self._seen: set[object] = set()
 
+    @property
+    def is_spent(self) -> bool:
+        return len(self._seen) > self._steps
+
     def is_new(self, *state: object) -> bool:
-        if state in self._seen or len(self._seen) > _MOST_STEPS:
+        if state in self._seen or self.is_spent:
             return False
         self._seen.add(state)
         return True
@@ -78,6 +83,13 @@ class Trace:
         else:
             yield from self.calls.result(steps, way)
 
+    def imported(self, steps: Chain, way: Way) -> Origins:
+        """A generator that is called by a name from one of the project's modules."""
+        for head in self.symbols.passed_on(steps[0].name, steps[0].span.file):
+            if origin := recognise(steps, head=head):
+                yield from self.arrive(origin, way)
+                return
+
     def arrive(self, origin: Origin, way: Way) -> Origins:
         if way.wants_whole:
             yield replace(origin, wrapper=way.wrapper)
@@ -100,7 +112,9 @@ class Trace:
             for item in items
             if way.wants(item.key or (item.value.code if not item.spread else ""))
         ]
-        if chosen and (file.code[inside.start - 1] == "{" or any(item.key for item in items)):
+        if way.field and not chosen and (parts := _parts_with(items, way)):
+            yield from (origin for part, rest in parts for origin in self.value(part, rest))
+        elif chosen and (file.code[inside.start - 1] == "{" or any(item.key for item in items)):
             yield from self.value(chosen[-1], way.taken())
         elif way.position is not None:
             yield from self._item([item.value for item in items], way, file.code[inside.start - 1])
@@ -127,6 +141,7 @@ class Trace:
 
     def variable(self, name: Span, way: Way) -> Origins:
         file, word = name.file, name.text
+        steps = (Step(Form.NAME, name, word),)
         outline = outline_of(file)
         function = outline.function_at(name.start)
         if word in SELF or (function and function.receiver == word):
@@ -136,14 +151,14 @@ class Trace:
         yield from self._bound(bound, name, way)
         if bound.found:
             return
-        if word in imports_of(file) and (origin := recognise(chain_of(name))):
+        if word in imports_of(file) and (origin := recognise(steps)):
             yield from self.arrive(origin, way)
-        elif functions := self.symbols.functions(chain_of(name)) if way.wants_whole else []:
+        elif functions := self.symbols.functions(steps) if way.wants_whole else []:
             yield from self.calls.enter(functions, name, Span(file, name.end, name.end), way)
         elif file.language.implicit_this and (owner := outline.owner_at(name.start)):
             yield from self.members.of(self.symbols.types(owner, file), way.take(word))
         else:
-            yield from self._global(name, way)
+            yield from list(self._global(name, way)) or self.imported(steps, way)
 
     def _bound(self, bound: Bindings, name: Span, way: Way) -> Origins:
         for field, value, always in bound.fields:
@@ -210,13 +225,26 @@ class Trace:
         """The first part that varies decides the order. A constant prefix keeps the kind."""
         unknown, exact = False, len(text.values) == 1
         for value in text.values:
-            if found := list(self.value(value, way)):
+            # Rust's `{name}` stands in the string itself.
+            if found := list(self.variable(value, way) if value.code[:1] == FILL else self.value(value, way)):
                 for origin in found:
                     size = origin.length + text.constant if exact and origin.length else None
                     kind = origin.generator if exact else _AS_PART.get(origin.generator, origin.generator)
                     yield replace(origin, size=size, generator=kind, weak=origin.weak or unknown)
                 return
-            unknown = unknown or not pattern(r"(?i:.*prefix.*)|[A-Z][A-Z_\d]+").fullmatch(last_name(value))
+            unknown = unknown or not (is_constant(value) or self.calls.is_given_text(value, way))
+
+
+def _parts_with(items: list[Entry], way: Way) -> list[tuple[Span, Way]]:
+    """Where else a record may keep a field: in Diesel's `id.eq(x)`, or in a struct that Go embeds."""
+    parts = []
+    for key, value, _ in items:
+        if value.file.language.family == "go":
+            if key and value.code.partition("{")[0].rpartition(".")[2].lstrip("&") == key:
+                parts.append((value, way))
+        elif (match := pattern(r"(?:\w++::)*+(\w++)\.eq\(").match(value.code)) and way.wants(match[1]):
+            parts.append((value.file.inside(value.start + match.end() - 1).cut(0), way.taken()))
+    return parts
 
 
 # Joined to other values, a UUID is no longer one, and cannot be kept in 16 bytes.
