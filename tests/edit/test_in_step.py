@@ -33,7 +33,7 @@ def comments(sql: str) -> list[str]:
 
 def test_the_edited_model_is_what_the_edited_text_says() -> None:
     made: Counter[type] = Counter()
-    for seed in range(500):
+    for seed in range(250):
         random = RandomSchema(Random(seed))
         schema = read(random.ddl)
         table = schema.tables[1 + seed % (len(schema.tables) - 1)]

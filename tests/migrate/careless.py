@@ -1,5 +1,6 @@
 """Running scripts as careless people and tools do, and seeing what is then in the database."""
 
+import os
 import shutil
 import subprocess
 from collections import Counter
@@ -9,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import apsw
+import pytest
 
+import idlint
 from idlint.migrate import sqlite
 from idlint.migrate.changes import apply_changes
 from idlint.migrate.migration import Change, Migration, render
@@ -43,6 +46,18 @@ def plan(
     )
     real = Database(database, database.name) if database else None
     return sqlite.plan(applied, target=target, connection=connection, database=real)
+
+
+def migrate(folder: Any, *proposals: str, path: str = "schema.sql", **options: Any) -> Migration:
+    """The whole pipeline, unmeasured, in the `folder` fixture."""
+    return idlint.plan_migration(path, proposals=proposals, cwd=folder.root, bench=False, **options)
+
+
+def tool(found: str | Path | None, advice: str) -> str:
+    """A missing tool is a skip, or a failure where IDLINT_REQUIRE_TOOLS is set."""
+    if not (found and Path(found).exists()):
+        (pytest.fail if os.environ.get("IDLINT_REQUIRE_TOOLS") else pytest.skip)(advice)
+    return str(found)
 
 
 def database(sql: str = "", path: Path | None = None) -> apsw.Connection:
@@ -88,10 +103,14 @@ def up(migration: Migration) -> list[str]:
     return [step.sql for step in migration.steps]
 
 
+def shell() -> str:
+    return tool(shutil.which("sqlite3"), "the sqlite3 shell is not installed")
+
+
 def run_in_shell(path: Path, migration: Migration, setting: str) -> str:
     opening, closing_ = ("".join(f"{sql};\n" for sql in part) for part in SETTINGS[setting])
     script = opening + render(migration.steps) + closing_
-    command = [shutil.which("sqlite3") or "sqlite3", "-cmd", "PRAGMA synchronous = OFF", str(path)]
+    command = [shell(), "-cmd", "PRAGMA synchronous = OFF", str(path)]
     return subprocess.run(command, input=script, capture_output=True, encoding="utf-8").stderr
 
 

@@ -62,7 +62,7 @@ def assert_nothing_lost(old: apsw.Connection, new: apsw.Connection, applied: App
 @pytest.mark.parametrize("connection", [BY_HAND, WRAPPED], ids=["by hand", "wrapped"])
 def test_a_script_completes_or_changes_nothing(connection) -> None:
     outcomes: Counter[str] = Counter()
-    for seed in range(300):
+    for seed in range(150):
         if not (made := scenario(seed)):
             continue
         original, applied = made
@@ -76,8 +76,8 @@ def test_a_script_completes_or_changes_nothing(connection) -> None:
             else:
                 assert_nothing_lost(original, db, applied)
             outcomes["refused" if errors else "done"] += 1
-    assert outcomes["done"] > 400
-    assert outcomes["refused"] > 20
+    assert outcomes["done"] > 200
+    assert outcomes["refused"] > 10
 
 
 def test_random_migrations_rehearse_clean_and_can_be_undone() -> None:

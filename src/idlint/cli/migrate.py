@@ -89,5 +89,7 @@ def _account(migration: "Migration") -> Iterator[str]:
         )
         took = figures.duration(rehearsal.seconds * 1e6)
         yield f"Rehearsed on {rows}, in {figures.engine_name(rehearsal.engine)}. It took {took}{disk}."
+        if rehearsal.unchecked:
+            yield f"Those rows were exempt from CHECKs: {rehearsal.unchecked}. Give real ones with --db."
     yield from (f"Wrote {name}" for name in migration.written)
     yield from migration.to_do

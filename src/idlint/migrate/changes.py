@@ -54,15 +54,27 @@ def _rekeyed(schema: Schema, changes: Sequence[Change]) -> Iterator[tuple[str, s
 def _require_declared_references(
     schema: Schema, changed: frozenset[tuple[str, str]], converted: frozenset[tuple[str, str]]
 ) -> None:
+    suspects = []
     for table in schema.tables if changed else ():
         for column in table.columns:
             parent = None if column.refers_to else implied_parent(schema, table, column)
             is_converted = (table.name, column.name) in converted
             if parent and (parent in changed or is_converted) and not (is_converted and parent in converted):
-                target = ".".join(parent)
-                raise RefusedError(
-                    f"{table.name}.{column.name} ({column.location}) looks like a reference to {target},"
-                    f" but has no foreign key. Say what it is: `-- idlint: references={target}` or"
-                    " `references=none` on its line, or `references` under"
-                    f" [tables.{table.name}.columns.{column.name}] in idlint.toml."
-                )
+                suspects.append((table.name, column, ".".join(parent)))
+    if not suspects:
+        return
+    (name, column, target), *others = suspects
+    setting = (
+        f'`references = "{target}"` or `"none"` under [tables.{name}.columns.{column.name}] in idlint.toml'
+    )
+    # A runner checksums the migrations that it has applied, so no comment can be added to one.
+    how = (
+        setting
+        if schema.layout.is_migrations
+        else f"`-- idlint: references={target}` on its line, or {setting}"
+    )
+    more = ", ".join(f"{table}.{other.name}" for table, other, _ in others)
+    raise RefusedError(
+        f"{name}.{column.name} ({column.location}) looks like a reference to {target}, but has no foreign key."
+        f" Say what it is: {how}." + (f" The same goes for {more}." if more else "")
+    )

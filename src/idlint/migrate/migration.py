@@ -36,6 +36,8 @@ class Rehearsal:
     seconds: float
     #: The most disk that was in use beyond the database's own size; None where the engine does not tell.
     extra_bytes: int | None = None
+    #: Why the tables' CHECK constraints were off while rows were generated and copied, if they were.
+    unchecked: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,10 @@ from idlint.migrate.changes import Applied
 from idlint.migrate.migration import Migration, render
 from idlint.migrate.sqlite.difference import Difference, TablePair
 from idlint.model.schema import Dialect
+from idlint.read.layouts import is_step
 from idlint.read.project import Project
 from idlint.read.text import read_text, text_format
+from idlint.read.versions import version_of
 from idlint.sql.outline import outline_table
 from idlint.sql.tokens import Token, TokenKind, scan, tokenize
 
@@ -34,6 +36,12 @@ def edit_files(project: Project, applied: Applied, migration: Migration) -> list
         edited[last] = (
             _ended(texts[last], applied.before.dialect) + "\n" + render(migration.steps).lstrip("\n")
         )
+    for name in (name for name in texts if edited[name] != texts[name]):
+        if version_of(Path(name).name) or is_step(Path(name)):
+            raise RefusedError(
+                f"{name} is named like a migration, and one that may have been applied is never edited. Name"
+                " its folder, or run this again without --write for the script."
+            )
     changed = {name: _encoded(project, name, text) for name, text in edited.items() if text != texts[name]}
     for name, content in changed.items():
         _replace(project.path(name).resolve(), name, content)

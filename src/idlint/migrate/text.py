@@ -1,7 +1,7 @@
 """A migration as the text of a script, in a runner's conventions."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from idlint.errors import RefusedError
 from idlint.migrate.migration import Migration, Step, comment, render, verbatim
@@ -16,10 +16,21 @@ _DIRECTIVE = re.compile(r"^\s*--\s*(?:\+goose|\+migrate|migrate:)|--> statement-
 
 
 def header(migration: Migration, proposals: Sequence[Proposal]) -> str:
-    lines = [comment(f"{proposal.id}: {proposal.advice}") for proposal in proposals]
+    lines = map(comment, _advice(proposals))
     needs = f" It needs {migration.needs} or later." if migration.needs else ""
     facts = [f"Written by idlint.{needs}"] if migration.steps else ["No database needs to change."]
     return "\n--\n".join(filter(None, ("\n".join(lines), comment("\n\n".join((*facts, *migration.notes))))))
+
+
+def _advice(proposals: Sequence[Proposal]) -> Iterator[str]:
+    """What is to be done, then what follows from it. Neither is said twice."""
+    groups: dict[str, dict[str, list[str]]] = {}
+    for proposal in proposals:
+        action, stop, consequence = proposal.advice.partition(". ")
+        groups.setdefault(consequence, {}).setdefault(action + stop.strip(), []).append(proposal.id)
+    for consequence, actions in groups.items():
+        lines = [f"{', '.join(ids)}: {action}" for action, ids in actions.items()]
+        yield ("\n\n" if len(lines) > 1 else " ").join((*lines, consequence))
 
 
 def up_section(migration: Migration, heading: str, conventions: Conventions, dialect: Dialect) -> str:

@@ -37,7 +37,7 @@ class _Choice:
     changes: tuple[Change, ...]
 
 
-def migrate(
+def plan_migration(
     path: StrPath | None = None,
     *,
     proposals: Iterable[str] = (),
@@ -105,9 +105,7 @@ def _asked_for(options: Options, ids: Sequence[str], project: Project) -> _Choic
         for name in (*offered[wanted].requires, wanted):
             by_table.setdefault(offered[name].table, {})[name] = offered[name]
     proposals = tuple(proposal for chosen in by_table.values() for proposal in chosen.values())
-    changes = tuple(
-        Change(table, combine(schema, list(chosen.values()))) for table, chosen in by_table.items()
-    )
+    changes = tuple(Change(table, combine(list(chosen.values()))) for table, chosen in by_table.items())
     return _Choice(schema, analysis.profiles[schema.path], proposals, changes)
 
 

@@ -89,8 +89,8 @@ def _notes(script: Script) -> Iterator[str]:
         return
     yield f"It rebuilds {names}, and holds the write lock until it ends. Stop the application first."
     if script.switches_keys:
-        state = "on" if script.connection.wants_keys else "off, as is SQLite's default,"
-        yield f"Run it outside any transaction. It leaves foreign keys {state} on its connection."
+        state = "on" if script.connection.wants_keys else "off, as is SQLite's default"
+        yield f"Run it outside any transaction. Its connection is left with foreign keys {state}."
     elif any(script.difference.children(pair.name) for pair in script.rebuilt):
         yield "Foreign keys may be on while it runs, so each table is rebuilt with all its descendants."
     if script.connection.d1:

@@ -19,7 +19,7 @@ _GATE = f"""CONSTRAINT "{FAILURE}a step failed, so all were undone" CHECK (claim
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    #: What holds, in a few words. Unique in its script.
+    #: What holds, in a few words. Checks with the same claim have the same failure.
     claim: str
     condition: str
     #: What SQLite's error says if it does not hold. None for a figure that is only recorded.
@@ -61,7 +61,7 @@ class Frame:
         steps = self._opening(checks)
         for item in items:
             if isinstance(item, Check):
-                gap = "\n  " if len(item.condition) > 60 else " "
+                gap = "\n  " if len(item.claim + item.condition) > 70 else " "
                 values = f"{literal(item.claim)},{gap}{item.condition}"
                 steps.append(Step(f"INSERT INTO {self.receipts} VALUES ({values})", item.comment))
             elif item.opens and not self.d1:
@@ -71,11 +71,10 @@ class Frame:
         return steps + self._gate(len(checks))
 
     def _opening(self, checks: list[Check]) -> list[Step]:
+        failures = {check.claim: check.failure for check in checks if check.failure}
         constraints = [
-            f"CONSTRAINT {quote(FAILURE + check.failure)}\n"
-            f"    CHECK (claim <> {literal(check.claim)} OR result IS 1)"
-            for check in checks
-            if check.failure
+            f"CONSTRAINT {quote(FAILURE + failure)}\n    CHECK (claim <> {literal(claim)} OR result IS 1)"
+            for claim, failure in failures.items()
         ]
         table = f"CREATE {self.temp}TABLE {self.receipts} (\n  claim, result,\n  "
         table += ",\n  ".join(constraints if self.d1 else [*constraints, _GATE]) + "\n)"

@@ -10,10 +10,16 @@ from dataclasses import dataclass
 from idlint.edit.sqlite.dependents import expressions
 from idlint.edit.sqlite.splice import terminable
 from idlint.migrate.sqlite.difference import Difference, TablePair
+from idlint.migrate.sqlite.drift import count_named
 from idlint.migrate.sqlite.frame import Action, Check, Item
 from idlint.model.schema import Index, Table
 from idlint.sql.names import identifier, literal
 from idlint.sql.tokens import tokenize
+
+#: Starts each statement that copies rows. OR ABORT overrides an ON CONFLICT clause, which could swallow some.
+COPY = "INSERT OR ABORT INTO"
+
+_LINE_WIDTH = 100
 
 
 @dataclass(frozen=True)
@@ -70,8 +76,11 @@ class Rebuild:
             columns = [pair.kept_rowid, *columns] if pair.kept_rowid else columns
             yield Action(_insert(aside, columns, [f"o.{name}" for name in columns], pair.name))
             yield from _carry_sequence(pair.old, pair.name, aside)
-            yield _copied(f"{pair.name} is set aside", pair.old, pair.name, aside)
+            yield _copied(pair.old, pair.name, aside)
         yield from (Action(f"DROP TABLE {identifier(p.name)}", opens=True) for p in reversed(self.pairs))
+        # An old table that stayed would have the right number of rows, and so pass for the new one.
+        gone = f"{count_named(pair.name for pair in self.pairs)} = 0"
+        yield Check("the old tables are gone", gone, "an old table could not be dropped")
 
     def _fill(self, pair: TablePair) -> Iterator[Item]:
         aside = self._aside(pair)
@@ -88,10 +97,12 @@ class Rebuild:
             for name in names
         ]
         yield Action(_insert(pair.name, list(map(identifier, names)), values, aside))
-        yield _copied(f"{pair.name} is copied", pair.new, aside, pair.name)
+        yield _copied(pair.new, aside, pair.name)
         if self._must_copy and _counts(pair.old):
             # DROP TABLE clears the sequence only of a table that has AUTOINCREMENT.
             yield Action(f"DELETE FROM sqlite_sequence WHERE name = {literal(aside)}")
+            cleared = f"NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = {literal(aside)})"
+            yield Check("no sequence is left over", cleared, "a sequence could not be cleared")
 
     def _parent_keys(self, pair: TablePair) -> list[Index]:
         """With foreign keys on, no child can be filled until the unique index that it refers to exists."""
@@ -104,11 +115,19 @@ def _stored(pair: TablePair) -> list[str]:
 
 
 def _insert(table: str, columns: list[str], values: list[str], source: str) -> str:
-    """OR ABORT overrides an ON CONFLICT clause, which could otherwise swallow rows."""
-    return (
-        f"INSERT OR ABORT INTO {identifier(table)} ({', '.join(columns)})\n"
-        f"  SELECT {', '.join(values)} FROM {identifier(source)} AS o"
-    )
+    into, select = f"{COPY} {identifier(table)} (", "  SELECT "
+    return f"{_wrapped(into, columns)})\n{_wrapped(select, values)} FROM {identifier(source)} AS o"
+
+
+def _wrapped(start: str, terms: list[str]) -> str:
+    lines = [start + terms[0]]
+    for term in terms[1:]:
+        if len(lines[-1] + term) > _LINE_WIDTH:
+            lines[-1] += ","
+            lines.append(f"    {term}")
+        else:
+            lines[-1] += f", {term}"
+    return "\n".join(lines)
 
 
 def _counts(table: Table) -> bool:
@@ -123,9 +142,9 @@ def _carry_sequence(table: Table, source: str, target: str) -> Iterator[Item]:
         yield Action(f"INSERT INTO sqlite_sequence {found} COLLATE NOCASE", opens=source == table.name)
 
 
-def _copied(claim: str, table: Table, source: str, target: str) -> Check:
+def _copied(table: Table, source: str, target: str) -> Check:
     condition = f"(SELECT count(*) FROM {identifier(target)}) = (SELECT count(*) FROM {identifier(source)})"
     if _counts(table):
         sequence = "(SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = {} COLLATE NOCASE)"
         condition += f"\n  AND {sequence.format(literal(target))}\n  >= {sequence.format(literal(source))}"
-    return Check(claim, condition, f"not all of {source} reached {target}")
+    return Check("all rows are copied", condition, "not every row was copied")

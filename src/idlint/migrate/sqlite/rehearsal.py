@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from idlint.errors import IdlintError, RefusedError
 from idlint.migrate.migration import Rehearsal
 from idlint.migrate.sqlite import snapshot, stage
 from idlint.migrate.sqlite.frame import FAILURE
+from idlint.migrate.sqlite.rebuild import COPY
 from idlint.migrate.sqlite.script import Script
 from idlint.model.schema import fold
 
@@ -25,6 +26,7 @@ PATIENCE = 20.0
 
 _STEPS_BETWEEN_SIGNS = 200_000
 _CACHE_KIB = 65536
+_SMALL_DATABASE = 8 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,17 @@ def rehearse(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
     try:
         with tempfile.TemporaryDirectory(prefix="idlint-") as folder, Worker() as worker:
             _require_room(Path(folder), database)
-            return worker.call(_run, scripts, database, Path(folder, "rehearsal.db"), patience=PATIENCE)
+
+            def run(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
+                path = Path(folder, "copy.db" if database else "generated.db")
+                return worker.call(_run, scripts, database, path, patience=PATIENCE)
+
+            if database and scripts[1:] and database.path.stat().st_size > _SMALL_DATABASE:
+                # The way back would double the wait, so it is tried on generated rows if that can be done.
+                with suppress(RefusedError):
+                    run(scripts, None)
+                    scripts = scripts[:1]
+            return run(scripts, database)
     except WorkerLostError as error:
         raise RefusedError(f"The rehearsal was stopped: {error}.") from None
     except OSError as error:
@@ -57,21 +69,24 @@ def _require_room(folder: Path, database: Database | None) -> None:
 
 
 def _run(scripts: Sequence[Script], database: Database | None, path: Path) -> Rehearsal:
-    first = scripts[0]
+    first, unchecked = scripts[0], None
     try:
         with closing(connect(path, first.difference.before.stubs)) as db:
             db.pragma("synchronous", "OFF")
             if database:
                 stage.copy_database(db, database.path, database.name)
+                changed = _changed(first)
+                children = [child for pair in first.rebuilt for child in first.difference.children(pair.name)]
+                stage.require_tables(db, database.name, changed + children)
                 # A large table's index must not be sorted in memory.
                 db.pragma("temp_store", "FILE")
             else:
-                stage.generate(db, first.difference, _changed(first))
+                unchecked = stage.generate(db, first.difference, _changed(first))
             # Not before: filling fires triggers, and one that never ends must not pass for progress.
             db.set_progress_handler(_show_progress, _STEPS_BETWEEN_SIGNS)
             db.pragma("cache_size", -_CACHE_KIB)
             db.pragma("foreign_keys", True)
-            rehearsals = [_perform(db, script, database, path) for script in scripts]
+            rehearsals = [_perform(db, script, database, path, unchecked) for script in scripts]
             return rehearsals[0]
     except (apsw.Error, MemoryError, UnicodeDecodeError) as error:
         raise RefusedError(_explain(error, database)) from None
@@ -86,23 +101,25 @@ def _changed(script: Script) -> list[str]:
     return [pair.name for pair in (*script.rebuilt, *script.altered)]
 
 
-def _perform(db: apsw.Connection, script: Script, database: Database | None, path: Path) -> Rehearsal:
+def _perform(
+    db: apsw.Connection, script: Script, database: Database | None, path: Path, unchecked: str | None
+) -> Rehearsal:
     rewritten = [pair.name for pair in (*script.rebuilt, *(p for p in script.altered if p.dropped_columns))]
     # Where the live schema is another, the script's own checks say so best.
     try:
         before = snapshot.take(db, script.difference, rewritten, migrated=False)
     except apsw.SQLError:
-        _execute(db, script, path)
+        _execute(db, script, path, unchecked=False)
         raise
-    seconds, extra_bytes = _execute(db, script, path)
+    seconds, extra_bytes = _execute(db, script, path, unchecked=bool(unchecked))
     after = snapshot.take(db, script.difference, rewritten, migrated=True)
     if loss := next(snapshot.losses(before, after, script.difference), None):
         raise RefusedError(f"The rehearsal failed: {loss}.")
     rows = sum(before.counts[fold(name)] for name in _changed(script))
-    return Rehearsal(ENGINE, database.name if database else None, rows, seconds, extra_bytes)
+    return Rehearsal(ENGINE, database.name if database else None, rows, seconds, extra_bytes, unchecked)
 
 
-def _execute(db: apsw.Connection, script: Script, path: Path) -> tuple[float, int]:
+def _execute(db: apsw.Connection, script: Script, path: Path, *, unchecked: bool) -> tuple[float, int]:
     """The seconds taken, and the most disk that the database and its journal took beyond their start."""
 
     def on_disk() -> int:
@@ -117,7 +134,9 @@ def _execute(db: apsw.Connection, script: Script, path: Path) -> tuple[float, in
     start = peak = on_disk()
     started = time.perf_counter()
     for sql in statements:
-        db.execute(sql, can_cache=False).fetchall()
+        # The script's own guards are CHECKs too, and they stay on.
+        with stage.checks_off(db) if unchecked and sql.startswith(COPY) else nullcontext():
+            db.execute(sql, can_cache=False).fetchall()
         peak = max(peak, on_disk())
     return time.perf_counter() - started, peak - start
 

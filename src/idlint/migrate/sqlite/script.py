@@ -40,6 +40,8 @@ class Script:
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
+        if self._is_one_plain_index:
+            return tuple(map(Step, _alterations(self.altered[0])))
         steps = self._frame.steps([*self._checks_before(), *self._changes(), *self._checks_after()])
         if not self.switches_keys:
             return tuple(steps)
@@ -77,13 +79,26 @@ class Script:
         can_drop = not self.target.older_than(3, _DROP_COLUMN)
         return [p for p in self.difference.changed if p.redefined and not (can_drop and p.only_drops_columns)]
 
+    @property
+    def _is_one_plain_index(self) -> bool:
+        """One such statement needs no frame: it is atomic, any rows fit, and SQLite names what is amiss."""
+        pair, *others = self.difference.changed
+        adds_one = len(pair.added_indexes) == 1 and not (others or pair.redefined or pair.dropped_indexes)
+        return adds_one and not (pair.added_indexes[0].unique or drift.quoted_columns(pair))
+
+    @cached_property
+    def _new_names(self) -> list[str]:
+        added = (index.name for pair in self.altered for index in pair.added_indexes)
+        return [name for name in added if fold(name) not in self.difference.before.names]
+
     @cached_property
     def _frame(self) -> Frame:
         text = "".join(pair.old.sql + pair.new.sql for pair in self.difference.changed)
         return Frame(f"{zlib.crc32(text.encode(errors='replace')) & 0xFFFFFF:06x}", self.connection.d1)
 
     def _checks_before(self) -> Iterator[Item]:
-        if not self.connection.d1:
+        # Below the floor, a check fails for want of its pragma function, and the gate stays shut.
+        if not self.connection.d1 and self.needs[1] > _TABLE_XINFO:
             recent = f"CAST(substr(sqlite_version(), 3) AS INTEGER) >= {self.needs[1]}"
             failure = "this script needs SQLite {}.{} or later".format(*self.needs)
             yield Check("SQLite is recent enough", recent, failure)
@@ -92,21 +107,20 @@ class Script:
             yield Check("foreign keys are off", "(SELECT NOT foreign_keys FROM pragma_foreign_keys)", failure)
         if self.rebuilt:
             yield from drift.same_definitions(self.difference, self.rebuilt, self._frame)
-        yield from map(drift.same_indexes, self.altered)
-        for pair in self.rebuilt:
-            if pair.reshaped or not self.switches_keys:
-                yield drift.no_other_children(pair.name, self.difference.children(pair.name), self._frame)
-            if pair.reshaped:
-                yield drift.no_other_dependents(self.difference, pair.name)
+        yield from drift.same_indexes(self.altered)
+        if self._new_names:
+            yield drift.names_are_free(self._new_names)
+        if parents := [pair.name for pair in self.rebuilt if pair.reshaped or not self.switches_keys]:
+            yield drift.no_other_children(self.difference, parents, self._frame)
+        yield from (drift.no_other_dependents(self.difference, p.name) for p in self.rebuilt if p.reshaped)
         for pair in self.difference.changed:
             yield from fit.rows_fit(pair)
         if self._orphans:
             yield Check("orphans before", self._orphans, None)
 
     def _changes(self) -> Iterator[Item]:
-        for pair in self.altered:
-            for position, sql in enumerate(_alterations(pair)):
-                yield Action(sql, "" if position else f"Change {pair.name} in place.", opens=True)
+        for position, sql in enumerate(sql for pair in self.altered for sql in _alterations(pair)):
+            yield Action(sql, "" if position else "The changes that need no rebuild.", opens=True)
         if not self.rebuilt:
             return
         defers = not self.switches_keys and any(pair.old.foreign_keys for pair in self.rebuilt)
@@ -120,14 +134,13 @@ class Script:
                 yield Action(f"ANALYZE main.{identifier(pair.name)}", opens=True)
 
     def _checks_after(self) -> Iterator[Item]:
-        conditions = [condition for pair in self.altered for condition in _altered(pair)]
-        for pair in self.rebuilt:
-            count = (
-                1 + sum(bool(i.sql) for i in pair.new.indexes) + len(self.difference.triggers([pair.name]))
-            )
-            owned = f"sql NOT NULL AND tbl_name = {literal(pair.name)} COLLATE NOCASE"
-            conditions.append(f"(SELECT count(*) FROM sqlite_master WHERE {owned}) = {count}")
+        conditions = list(self._altered_as_planned())
         if self.rebuilt:
+            names = [pair.name for pair in self.rebuilt]
+            indexes = [index for pair in self.rebuilt for index in pair.new.indexes if index.sql]
+            count = len(names) + len(indexes) + len(self.difference.triggers(names))
+            owned = f"sql NOT NULL AND tbl_name COLLATE NOCASE IN ({drift.listed(names)})"
+            conditions.append(f"(SELECT count(*) FROM sqlite_master WHERE {owned}) = {count}")
             leftover = f"name <> '{self._frame.receipts}' AND instr(sql, '_old_{self._frame.suffix}')"
             conditions.append(f"NOT EXISTS (SELECT 1 FROM sqlite_master WHERE {leftover})")
         failure = "a table, an index or a trigger is not as it should be"
@@ -135,6 +148,20 @@ class Script:
         if self._orphans:
             no_more = f"{self._orphans}\n  <= {self._frame.recorded('orphans before')}"
             yield Check("no new orphans", no_more, "a row lost its parent")
+
+    def _altered_as_planned(self) -> Iterator[str]:
+        if self._new_names:
+            yield f"{drift.count_named(self._new_names)} = {len(self._new_names)}"
+        added = [(pair.name, index) for pair in self.altered for index in pair.added_indexes]
+        if renewed := [(table, index) for table, index in added if index.name not in self._new_names]:
+            yield drift.have_indexes(renewed)
+        dropped = (index.name for pair in self.altered for index in pair.dropped_indexes)
+        if gone := [name for name in dropped if fold(name) not in self.difference.after.names]:
+            yield f"{drift.count_named(gone)} = 0"
+        for pair in self.altered:
+            if pair.dropped_columns:
+                columns = f"SELECT 1 FROM pragma_table_xinfo({literal(pair.name)}) WHERE name COLLATE NOCASE"
+                yield f"NOT EXISTS ({columns} IN ({drift.listed(c.name for c in pair.dropped_columns)}))"
 
     @cached_property
     def _orphans(self) -> str:
@@ -170,16 +197,3 @@ def _alterations(pair: TablePair) -> Iterator[str]:
     for column in pair.dropped_columns:
         yield f"ALTER TABLE {identifier(pair.name)} DROP COLUMN {identifier(column.name)}"
     yield from (terminable(index.sql or "") for index in pair.added_indexes)
-
-
-def _altered(pair: TablePair) -> Iterator[str]:
-    """The conditions that hold once a table has been changed in place."""
-    added = {fold(index.name) for index in pair.added_indexes}
-    indexes = f"SELECT 1 FROM pragma_index_list({literal(pair.name)}) WHERE name COLLATE NOCASE ="
-    yield from (drift.has_index(pair.name, index) for index in pair.added_indexes)
-    for index in pair.dropped_indexes:
-        if fold(index.name) not in added:
-            yield f"NOT EXISTS ({indexes} {literal(index.name)})"
-    for column in pair.dropped_columns:
-        columns = f"SELECT 1 FROM pragma_table_xinfo({literal(pair.name)}) WHERE name COLLATE NOCASE ="
-        yield f"NOT EXISTS ({columns} {literal(column.name)})"

@@ -1,6 +1,7 @@
 """The database on which a script is rehearsed: a copy of the user's, or one with generated rows."""
 
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,24 +37,55 @@ def copy_database(db: apsw.Connection, path: Path, name: str) -> None:
                 emit(None)
 
 
-def generate(db: apsw.Connection, difference: Difference, tables: list[str]) -> None:
-    """Build the present schema, with rows in these tables, their parents, and their children if possible."""
+def require_tables(db: apsw.Connection, name: str, tables: list[str]) -> None:
+    """A view in a table's place could be read for ever."""
+    for table in tables:
+        kinds = "SELECT 1 FROM pragma_table_list(?) WHERE schema = 'main' AND type = 'table'"
+        if not db.execute(kinds, (table,)).get:
+            raise RefusedError(f"{name} has no table {table}; apply the earlier migrations to it first.")
+
+
+def generate(db: apsw.Connection, difference: Difference, tables: list[str]) -> str | None:
+    """Build the present schema, with rows in these tables, their parents, and their children if possible.
+
+    Where no rows are found that pass the CHECKs, others are used, and the reason is returned.
+    """
     db.pragma("max_page_count", _MOST_PAGES)
     _build(db, difference.before)
     schema = _fitting(difference)
-    children = [child for name in tables for child in difference.children(name)]
-    try:
-        fill_schema(db, schema, dict.fromkeys([*tables, *children]), GENERATED_ROWS, _SEED)
-    except UnfillableError:
-        try:
-            fill_schema(db, schema, tables, GENERATED_ROWS, _SEED)
-        except UnfillableError as error:
-            raise RefusedError(
-                f"No rows could be made to rehearse on: {error}. Give real ones with --db."
-            ) from None
+    family = [*tables, *(child for name in tables for child in difference.children(name))]
+    unchecked = _fill(db, schema, family) and _fill(db, schema, tables)
+    # The same values pass the same CHECKs again, but a conversion changes both.
+    if unchecked and (difference.converted or _fill_unchecked(db, schema, family, tables)):
+        raise RefusedError(f"No rows could be made to rehearse on: {unchecked}. Give real ones with --db.")
     for name, _ in full_text_indexes(difference):
         with suppress(apsw.SQLError):
             db.execute(f"INSERT INTO {quote(name)} ({quote(name)}) VALUES ('rebuild')")
+    return unchecked
+
+
+def _fill(db: apsw.Connection, schema: Schema, tables: list[str]) -> str | None:
+    """The reason, if it fails."""
+    try:
+        fill_schema(db, schema, dict.fromkeys(tables), GENERATED_ROWS, _SEED)
+    except UnfillableError as error:
+        return str(error)
+    return None
+
+
+def _fill_unchecked(db: apsw.Connection, schema: Schema, family: list[str], tables: list[str]) -> str | None:
+    schema = replace(schema, tables=tuple(replace(table, checks=()) for table in schema.tables))
+    with checks_off(db):
+        return _fill(db, schema, family) and _fill(db, schema, tables)
+
+
+@contextmanager
+def checks_off(db: apsw.Connection) -> Iterator[None]:
+    db.pragma("ignore_check_constraints", True)
+    try:
+        yield
+    finally:
+        db.pragma("ignore_check_constraints", False)
 
 
 def _build(db: apsw.Connection, schema: Schema) -> None:
