@@ -111,7 +111,7 @@ def _perils(batch: int) -> bool:
     )
     print_table(headings, rows())
     print(
-        f"Times are against INT's. The factor depends on the cache, as one commit of {row_count(batch)} rows shows:"
+        f"Times are against INT's. The cache sets the factor, as a commit of {row_count(batch)} rows shows:"
     )
     print_table(("Cache", "UUIDv4 time against UUIDv7", "UUIDv4 page writes per row"), _cache_sweep(batch))
     return loads["UUIDv4"][-1].writes > 10 * loads["UUIDv7"][-1].writes
@@ -127,10 +127,8 @@ def _cache_sweep(rows: int) -> Iterator[Sequence[str]]:
 
 
 def _strategies(rows: int) -> bool:
-    print(
-        f"### SQLite ID Benchmarks\n\n`idlint compare` on its own example: {row_count(rows)} rows, 8 KiB pages."
-    )
-    print("The article's tables are not published. Each figure is against the integer key's.")
+    print(f"### SQLite ID Benchmarks\n\n`idlint compare`: {row_count(rows)} rows, 8 KiB pages.")
+    print("The article omits its tables, so this is idlint's example. Figures are against the integer key's.")
     print("Where there are two ids, idlint looks a row up by the public one.")
     found = idlint.compare(strategies=_STRATEGIES, rows=rows, full=True, page_size=8192, cache=False)
     base, (rate, megabytes, lookup) = found.entry("integer").figures, _STRATEGIES["integer"]
@@ -159,12 +157,8 @@ def _strategies(rows: int) -> bool:
 def _disagreement(rows: int) -> bool:
     """Both articles load in large commits, so what is left to differ is the cache and the ids themselves."""
     print("### Why the two disagree about UUIDv4 and UUIDv7\n")
-    print(
-        "The first finds UUIDv4 ten times slower. In the second they are equal, and both nine times slower than"
-    )
-    print(
-        f"an integer. An explanation must give both of those. {row_count(rows)} rows in one commit, 8 KiB pages:"
-    )
+    print("The first finds v4 ten times slower than v7. In the second they are equal, and nine times slower")
+    print(f"than an integer. A cause must give both. {row_count(rows)} rows in one commit, 8 KiB pages:")
     usual, roomy = Profile(page_size=8192), Profile(page_size=8192, cache_kib=128_000)
     conditions = {
         "UUIDv7 in order": (usual, None),
@@ -197,9 +191,7 @@ def _crowded_uuid7(per_millisecond: int) -> Series:
 
 def _disk_io(rows: int) -> bool:
     print("### Choose the right primary key to save a large amount of disk I/O\n")
-    print(
-        f"{row_count(rows)} rows, 16 KiB pages, a 10 MiB cache. The article estimates from a formula that an ordered"
-    )
+    print(f"{row_count(rows)} rows, 16 KiB pages, a 10 MiB cache. The article works out that an ordered")
     print("key saves about 92% of a clustered table's writes, and finds that an index suffers less.")
     print("It states no commit or value size, and the saving depends on both:")
     profile, saved = Profile(page_size=16_384, cache_kib=10_240), []
@@ -222,10 +214,8 @@ def _disk_io(rows: int) -> bool:
 
 
 def _link_table(rows: int) -> bool:
-    print(
-        f"### A link table keyed by ULIDs\n\n{row_count(rows)} links of 1,000 users. The article's sizes are of its"
-    )
-    print("whole database, with more columns. These are of the link table and its indexes.")
+    print(f"### A link table keyed by ULIDs\n\n{row_count(rows)} links of 1,000 users.")
+    print("The article's sizes are of a whole database. These are of the link table and its indexes.")
     variants = {
         "an id": (_LINK.format(id=_ULID, key="", storage="") + _BY_WITCH, "the start"),
         "an id, WITHOUT ROWID": (_LINK.format(id=_ULID, key="", storage=_CLUSTERED) + _BY_WITCH, "5% larger"),

@@ -72,7 +72,9 @@ def _tenants(count: int) -> str:
 _LINK = """
     CREATE TABLE a (id INTEGER PRIMARY KEY);
     CREATE TABLE b (id INTEGER PRIMARY KEY);
-    CREATE TABLE t (id INTEGER PRIMARY KEY, a_id INTEGER NOT NULL REFERENCES a, b_id INTEGER NOT NULL REFERENCES b);
+    CREATE TABLE t (
+      id INTEGER PRIMARY KEY, a_id INTEGER NOT NULL REFERENCES a, b_id INTEGER NOT NULL REFERENCES b
+    );
 """
 _INDEXED_LINK = _LINK + "CREATE UNIQUE INDEX t_pair ON t (a_id, b_id); CREATE INDEX t_a ON t (a_id);"
 _ORDER = (TimeOrderKey("id"),)

@@ -97,7 +97,7 @@ def _may_come_to_count(change: Change, drift: float) -> bool:
 
 
 def _is_steady(figures: Figures) -> bool:
-    """Inserts already have to read most of the pages that they write, so the cache has little left to lose."""
+    """Inserts already read most of the pages that they write, so the cache has little left to lose."""
     cost = figures.costs[Workload.BULK_INSERT]
     return (cost.page_reads_per_row or 0) >= 0.85 * (cost.page_writes_per_row or 0)
 

@@ -12,7 +12,7 @@ from idlint.model.measurement import Outcome, Verdict
 from idlint.model.progress import Progress, no_progress
 from idlint.model.schema import Dialect
 
-#: Settling a close call takes up to ten times a quick run, so a run of more tables than this leaves them open.
+#: Settling a close call can take ten times a quick run, so a run of more tables than this flags it instead.
 FEW_TABLES = 5
 
 

@@ -182,7 +182,7 @@ def remarks(comparison: Comparison) -> Iterator[str]:
         yield "A masked key is stored as plain UUIDv7. The application's time for masking is not measured."
     for entry in comparison.entries:
         if entry.figures and entry.strategy.public_id == "unindexed":
-            yield f"{entry.strategy.name} is a control: it is looked up by its counter, and never recommended."
+            yield f"{entry.strategy.name} is a control: it is found by its counter, and never recommended."
         if entry.reason:
             yield f"{entry.strategy.name} is unmeasured: {entry.reason}."
 

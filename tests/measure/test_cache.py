@@ -1,0 +1,105 @@
+"""Nothing is measured twice, and no state of the cache can spoil a run."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from idlint.measure import Request, measure_all
+from idlint.measure.cache import Cache
+from idlint.measure.sqlite import SqliteEngine
+from idlint.model.edits import TimeOrderKey
+from idlint.model.measurement import Verdict
+from idlint.model.profile import Profile
+from tests.measure.schemas import schema_of
+
+PROFILE = Profile(rows=2000)
+
+
+@pytest.fixture(scope="module")
+def schema():
+    return schema_of("""
+        CREATE TABLE a (id BLOB PRIMARY KEY, x INT); -- idlint: key=uuid4
+        CREATE INDEX a_x ON a (x);
+        CREATE TABLE "b b" (id BLOB PRIMARY KEY, y INT); -- idlint: key=uuid4
+        CREATE INDEX by_y ON "b b" (y);
+        CREATE TABLE c (id TEXT PRIMARY KEY, x INT); -- idlint: key=uuid4
+    """)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("IDLINT_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def jobs(monkeypatch):
+    """The table of each job that reached the engine."""
+    tables, run = [], SqliteEngine.run
+
+    def counted(self, job, *rest):
+        tables.append(job.specimens[0].table)
+        return run(self, job, *rest)
+
+    monkeypatch.setattr(SqliteEngine, "run", counted)
+    return tables
+
+
+def measure(schema, *tables, profile=PROFILE, **options):
+    return measure_all([Request(schema, t, (TimeOrderKey("id"),), profile) for t in tables], **options)
+
+
+def test_tables_that_differ_only_in_names_share_a_run_and_keep_their_names(schema, jobs, home):
+    first, second, _ = (o.measurement.current for o in measure(schema, "a", "b b", "c", cache=False))
+    assert len(jobs) == 2
+    assert first.costs == second.costs
+    assert [(tree.name, tree.columns) for tree in second.trees][::2] == [("b b", ()), ("by_y", ("y",))]
+    assert not home.exists()
+
+
+def test_a_second_run_measures_nothing_until_the_profile_changes(schema, jobs):
+    assert measure(schema, "a") == measure(schema, "a")
+    assert len(jobs) == 1
+    measure(schema, "a", profile=replace(PROFILE, page_size=8192))
+    assert len(jobs) == 2
+
+
+def test_a_spent_budget_leaves_unmeasured_only_what_is_not_cached(schema):
+    measure(schema, "a")
+    known, late = measure(schema, "a", "c", budget=0)
+    assert known.measurement
+    assert (late.verdict, late.reason) == (Verdict.UNMEASURED, "the budget of 0 s ran out")
+    assert measure(schema, "c")[0].measurement
+
+
+def test_damaged_entries_are_measured_again(schema, jobs, home):
+    [first] = measure(schema, "a")
+    for path in home.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"1", b"2"))
+    [second] = measure(schema, "a")
+    assert len(jobs) == 2
+    assert second.measurement.current.trees == first.measurement.current.trees
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff\x00", b"[]", b'{"check": 1, "value": 2}', b"[" * 100_000])
+def test_an_unreadable_entry_is_a_miss(tmp_path, damage):
+    (tmp_path / "key.json").write_bytes(damage)
+    assert Cache(tmp_path).get("key") is None
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(schema, home):
+    home.write_text("a file is in the way")
+    assert measure(schema, "a")[0].measurement
+
+
+def test_readers_see_only_whole_entries_while_others_write(tmp_path):
+    values = [[n] * 5000 for n in range(4)]
+
+    def use(value):
+        Cache(tmp_path).put("key", value)
+        return Cache(tmp_path).get("key")
+
+    with ThreadPoolExecutor(4) as threads:
+        assert all(found in values for found in threads.map(use, values * 20))
+    assert [path.name for path in tmp_path.iterdir()] == ["key.json"]

@@ -1,0 +1,142 @@
+"""What real runs say of advice. A small cache lets a small table outgrow it."""
+
+from dataclasses import replace
+
+import pytest
+
+from idlint.measure import Request, dispatch, measure_all, specimens, study
+from idlint.measure.verdict import counts
+from idlint.model.edits import AddIndex, BinaryUuid, TimeOrderKey, UseRowid
+from idlint.model.measurement import Change, Counter, Method, Verdict, Workload
+from idlint.model.profile import Profile
+from tests.measure.schemas import schema_of
+
+SMALL = Profile(rows=10_000, cache_kib=100, commit_size=200)
+ORDER, ROWID = (TimeOrderKey("id"),), (UseRowid(),)
+
+
+@pytest.fixture(scope="module")
+def schema():
+    return schema_of("""
+        CREATE TABLE event (id BLOB PRIMARY KEY, data BLOB) WITHOUT ROWID; -- idlint: key=uuid4
+        -- idlint: rows=500
+        CREATE TABLE few (id BLOB PRIMARY KEY, data BLOB) WITHOUT ROWID; -- idlint: key=uuid4
+        CREATE TABLE wide (
+          id BLOB PRIMARY KEY, -- idlint: key=uuid7
+          data BLOB -- idlint: bytes=1100
+        ) WITHOUT ROWID;
+        CREATE TABLE doc (id TEXT PRIMARY KEY); -- idlint: key=uuid4
+        CREATE TABLE page (id INTEGER PRIMARY KEY, doc_id TEXT NOT NULL REFERENCES doc);
+        CREATE TABLE never (id BLOB PRIMARY KEY, n INT NOT NULL CHECK (n <> n)); -- idlint: key=uuid4
+    """)
+
+
+def measure(schema, table, edits, profile=SMALL):
+    return measure_all([Request(schema, table, edits, profile)], cache=False)[0]
+
+
+@pytest.fixture(scope="module")
+def ordered(schema):
+    return measure(schema, "event", ORDER)
+
+
+def writes(figures):
+    return figures.costs[Workload.BULK_INSERT].page_writes_per_row
+
+
+def test_a_time_ordered_key_is_confirmed_also_among_the_old_ids(ordered):
+    found = ordered.measurement
+    assert ordered.verdict is Verdict.CONFIRMED
+    assert writes(found.current) > 10 * max(writes(found.proposed), writes(found.mixed))
+
+
+def test_the_growth_curve_ends_at_the_measured_size_and_shows_where_the_cost_starts(ordered):
+    found = ordered.measurement
+    curve = {point.rows: point.bulk_insert.page_writes_per_row for point in found.current.growth}
+    assert list(curve) == [1000, 3000, 10_000]
+    assert curve[1000] < curve[3000] < curve[10_000] == writes(found.current)
+    assert found.hurts_from_rows == 3000
+
+
+def test_counters_repeat_exactly(schema, ordered):
+    again = measure(schema, "event", ORDER).measurement
+    assert again.changes == ordered.measurement.changes
+    assert again.current.page_map == ordered.measurement.current.page_map
+
+
+def test_a_random_index_takes_most_writes_of_a_rowid_table_and_lookups_pay(schema):
+    outcome = measure(schema, "event", ROWID)
+    table, index = outcome.measurement.proposed.trees
+    assert outcome.verdict is Verdict.TRADE_OFF
+    assert (table.holds_rows, index.columns) == (True, ("id",))
+    assert index.write_share > 3 * table.write_share
+
+
+def test_advice_for_a_tiny_table_is_refuted_at_its_own_size(schema):
+    outcome = measure(schema, "few", ORDER, Profile())
+    assert (outcome.verdict, outcome.measurement.rows) == (Verdict.REFUTED, 500)
+
+
+def test_overflow_pages_are_counted_and_cured(schema):
+    found = measure(schema, "wide", ROWID, replace(SMALL, rows=1000)).measurement
+    assert [found.current.trees[0].overflow_pages, found.proposed.trees[0].overflow_pages] == [1000, 0]
+
+
+def test_a_verdict_on_size_needs_few_rows_and_takes_in_the_children(schema):
+    outcome = measure(schema, "doc", (BinaryUuid("id"),), Profile())
+    assert (outcome.verdict, outcome.measurement.rows) == (Verdict.CONFIRMED, study.FEW_ROWS)
+    [child] = outcome.measurement.children
+    assert child.current.bytes_per_row > 1.5 * child.proposed.bytes_per_row
+
+
+def test_an_index_on_a_foreign_key_is_judged_on_deleting_a_parent(schema):
+    found = measure(schema, "page", (AddIndex("page_doc", ("doc_id",)),)).measurement
+    assert [change.workload for change in found.changes if change.is_gain] == [Workload.PARENT_DELETE]
+    assert "1,000 rows in doc (assumed)" in found.assumptions
+
+
+def test_a_table_that_cannot_be_filled_gets_a_reason_and_no_figure(schema):
+    outcome = measure(schema, "never", ORDER)
+    assert (outcome.verdict, outcome.measurement) == (Verdict.UNMEASURED, None)
+    assert "CHECK (n <> n)" in outcome.reason
+
+
+def test_a_quick_run_stops_when_it_can_tell_and_a_full_one_does_not(schema, monkeypatch):
+    monkeypatch.setattr(specimens, "QUICK_ROWS", 6000)
+    quick, full = (measure(schema, "event", ORDER, replace(SMALL, full=f)).measurement for f in (False, True))
+    assert [(m.method, m.rows) for m in (quick, full)] == [(Method.QUICK, 6000), (Method.FULL, 10_000)]
+
+
+def test_a_run_that_fits_in_the_cache_goes_on_before_it_refutes_even_among_many_tables(schema, monkeypatch):
+    monkeypatch.setattr(specimens, "QUICK_ROWS", 1000)
+    monkeypatch.setattr(dispatch, "FEW_TABLES", 0)
+    outcome = measure(schema, "event", ORDER, replace(SMALL, commit_size=1000, cache_kib=300))
+    assert outcome.verdict is Verdict.CONFIRMED
+    assert outcome.measurement.rows > 1000
+
+
+def test_a_close_call_is_settled_among_few_tables_and_flagged_among_many(schema, monkeypatch):
+    monkeypatch.setattr(specimens, "QUICK_ROWS", 5000)
+    monkeypatch.setattr(study, "is_certain", lambda *_: False)
+    settled = measure(schema, "event", ORDER).measurement
+    monkeypatch.setattr(dispatch, "FEW_TABLES", 0)
+    flagged = measure(schema, "event", ORDER).measurement
+    assert [(m.rows, study.CLOSE_CALL in m.assumptions) for m in (settled, flagged)] == [
+        (10_000, False),
+        (5000, True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("counter", "before", "after", "expected"),
+    [
+        (Counter.WRITES, 1.25, 1.0, True),
+        (Counter.WRITES, 1.2, 1.0, False),
+        (Counter.READS, 0.09, 0.0, False),
+        (Counter.READS, 0.0, 0.1, True),
+        (None, 100, 80, True),
+        (None, 0, 0, False),
+    ],
+)
+def test_a_change_counts_from_a_quarter_and_a_tenth_of_a_page(counter, before, after, expected):
+    assert counts(Change(counter and Workload.BULK_INSERT, counter, before, after)) is expected
