@@ -61,8 +61,8 @@ def run(full: bool) -> bool:
             times = statistics.median(seconds / floor for floor, seconds, _ in runs)
             results.append((proposal, statistics.median(bare), statistics.median(whole), times, max(memory)))
     print(
-        f"{rows:,} rows, {size / 1e6:.0f} MB, median of {repeats}. The bare copy creates the table anew, copies"
-        " its rows, drops the old one and builds the index, with SQLite's default cache and no syncs."
+        f"{rows:,} rows, {size / 1e6:.0f} MB, median of {repeats}. The bare copy creates the table anew,"
+        " copies its rows, drops the old one and builds the index, with SQLite's default cache and no syncs."
         " Beside it is the whole `idlint migrate --db` command, and the memory of its largest process."
     )
     print_table(

@@ -16,7 +16,8 @@ from tests.migrate.careless import shell
 
 DASHED = (
     "lower(hex(randomblob(4)) || '-' || hex(randomblob(2)) || '-4' || substr(hex(randomblob(2)), 2) || '-'"
-    " || substr('89ab', 1 + abs(random()) % 4, 1) || substr(hex(randomblob(2)), 2) || '-' || hex(randomblob(6)))"
+    " || substr('89ab', 1 + abs(random()) % 4, 1) || substr(hex(randomblob(2)), 2)"
+    " || '-' || hex(randomblob(6)))"
 )
 OLD = Target(Product.SQLITE, (3, 31))
 

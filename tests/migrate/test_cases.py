@@ -217,7 +217,9 @@ def test_a_conversion_follows_declared_references_transitively(folder):
         "schema.sql", ddl_in(db).replace("log(t_id TEXT);", "log(t_id TEXT); -- idlint: references=t.id")
     )
     assert run(db, up(migrate(folder, "t:binary-uuid"))) == []
-    joined = "SELECT typeof(id) FROM t JOIN profile p ON p.t_id = id JOIN photo ON p_id = id JOIN log l ON l.t_id = id"
+    joined = (
+        "SELECT typeof(id) FROM t JOIN profile ON profile.t_id = id JOIN photo ON p_id = id NATURAL JOIN log"
+    )
     assert db.execute(joined).get == "blob"
     assert db.execute("INSERT INTO t (name) VALUES ('new') RETURNING typeof(id), length(id)").get == (
         "blob",

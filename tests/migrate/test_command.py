@@ -70,6 +70,13 @@ def test_every_undeclared_reference_is_named_until_the_settings_say_what_it_is(f
     assert "CREATE TABLE log (t_id BLOB, other_t_id TEXT);" in script
 
 
+def test_a_schema_that_was_read_in_part_says_so(folder):
+    folder.write("schema.sql", f"{SCHEMA}CREATE TABLE broken (;")
+    assert "read only in part" in migrate(folder, "kid:add-index").to_do[-1]
+    with pytest.raises(IdlintError, match="--strict"):
+        migrate(folder, "kid:add-index", strict=True)
+
+
 def test_a_misspelt_proposal_gets_the_nearest(folder):
     folder.write("schema.sql", SCHEMA)
     with pytest.raises(IdlintError, match="did you mean 'kid:add-index'"):

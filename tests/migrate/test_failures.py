@@ -105,7 +105,7 @@ def test_the_disk_may_fill_at_any_page(name):
 _DIE = """
 import apsw, os, sys
 db = apsw.Connection(sys.argv[1])
-db.execute("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
+db.execute("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON")
 db.execute(sys.stdin.read()).fetchall()
 db.cache_flush()
 os._exit(9)

@@ -8,9 +8,11 @@ import pytest
 import idlint
 from idlint.errors import IdlintError, RefusedError
 from idlint.migrate.numbering import next_name
+from tests.conftest import CASES
 from tests.migrate.careless import contents, database, migrate
 
-SCHEMA = """CREATE TABLE t (id TEXT PRIMARY KEY DEFAULT (lower(hex(randomblob(16)))), name TEXT) WITHOUT ROWID;
+SCHEMA = """\
+CREATE TABLE t (id TEXT PRIMARY KEY DEFAULT (lower(hex(randomblob(16)))), name TEXT) WITHOUT ROWID;
 CREATE TABLE kid (n INTEGER PRIMARY KEY, t_id TEXT REFERENCES t (id) ON DELETE CASCADE);
 """
 ROWS = "INSERT INTO t (name) VALUES ('a'), ('b'); INSERT INTO kid (t_id) SELECT id FROM t;"
@@ -207,9 +209,18 @@ def test_a_table_that_was_altered_later_in_the_file_is_not_edited(folder):
     assert path.read_text() == text
 
 
-@pytest.mark.parametrize("name", ["migrations/001_init.sql", "migrations/2024-01-01-000000_init/up.sql"])
-def test_a_migration_that_is_named_alone_is_not_edited_as_a_schema_file(folder, name):
-    path = folder.write(name, SCHEMA)
+def test_a_file_that_is_named_like_a_migration_is_never_edited(folder):
+    path = folder.write("sql/001_init.sql", SCHEMA)
     with pytest.raises(RefusedError, match="is named like a migration"):
-        migrate(folder, REBUILD, path=name, write=True)
+        migrate(folder, REBUILD, path="sql/001_init.sql", write=True)
     assert path.read_text() == SCHEMA
+
+
+def test_nothing_is_written_that_the_files_own_rows_would_break(folder):
+    path = folder.write(
+        "schema.sql", text := (CASES / "migration" / "link-duplicates.sql").read_text("utf-8")
+    )
+    assert "cannot be applied yet" in migrate(folder, "t:add-unique").script
+    with pytest.raises(RefusedError, match="t:add-unique cannot be applied yet"):
+        migrate(folder, "t:add-unique", write=True)
+    assert path.read_text("utf-8") == text

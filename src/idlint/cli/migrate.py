@@ -28,6 +28,7 @@ def migrate(
     write: Annotated[
         bool, Option("--write", help="Add it to the migrations, or edit the schema file.")
     ] = False,
+    strict: flag.Strict = False,
     dialect: flag.DialectName = None,
     target: flag.Target = None,
     select: flag.Select = None,
@@ -41,6 +42,10 @@ def migrate(
     page_size: flag.PageSize = None,
     commit_size: flag.CommitSize = None,
     db: flag.Db = None,
+    baseline: Annotated[
+        str | None,
+        Option("--baseline", metavar="GIT_REF", help="Only for findings that this commit does not have."),
+    ] = None,
     server: flag.Server = None,
 ) -> None:
     """Print the migration for the recommended advice, once it has been rehearsed."""
@@ -49,6 +54,7 @@ def migrate(
 
     options = make_options(
         [path] if path else [],
+        strict=strict,
         dialect=dialect,
         target=target,
         select=select,
@@ -62,6 +68,7 @@ def migrate(
         page_size=page_size,
         commit_size=commit_size,
         db=db,
+        baseline=baseline,
         server=server,
     )
     with console.progress_bar() as progress:

@@ -75,6 +75,6 @@ def _require_declared_references(
     )
     more = ", ".join(f"{table}.{other.name}" for table, other, _ in others)
     raise RefusedError(
-        f"{name}.{column.name} ({column.location}) looks like a reference to {target}, but has no foreign key."
-        f" Say what it is: {how}." + (f" The same goes for {more}." if more else "")
+        f"{name}.{column.name} ({column.location}) looks like a reference to {target}, but has no foreign"
+        f" key. Say what it is: {how}." + (f" The same goes for {more}." if more else "")
     )

@@ -16,10 +16,9 @@ _DIRECTIVE = re.compile(r"^\s*--\s*(?:\+goose|\+migrate|migrate:)|--> statement-
 
 
 def header(migration: Migration, proposals: Sequence[Proposal]) -> str:
-    lines = map(comment, _advice(proposals))
     needs = f" It needs {migration.needs} or later." if migration.needs else ""
     facts = [f"Written by idlint.{needs}"] if migration.steps else ["No database needs to change."]
-    return "\n--\n".join(filter(None, ("\n".join(lines), comment("\n\n".join((*facts, *migration.notes))))))
+    return "\n--\n".join(map(comment, (*_advice(proposals), "\n\n".join((*facts, *migration.notes)))))
 
 
 def _advice(proposals: Sequence[Proposal]) -> Iterator[str]:

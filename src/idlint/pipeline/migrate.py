@@ -62,21 +62,37 @@ def run(
         raise IdlintError(
             "--write needs a schema file or a migration folder; idlint never writes to a database."
         )
+    unread = _unread(schema, strict=options.strict)
     if not choice.changes:
-        return Migration()
+        return Migration(to_do=unread)
+    obstacles = [
+        f"{p.id} cannot be applied yet: {p.obstacle.rstrip('.')}." for p in choice.proposals if p.obstacle
+    ]
     progress(0, 1, "rehearsing")
     application = Application(project, schema)
     applied = apply_changes(schema, choice.changes, choice.profile.target)
     planned = _plan(applied, choice.profile, options, project, application)
     remarks = _lint(applied, choice)
+    if write and obstacles:
+        raise RefusedError(obstacles[0])
     progress(1, 1, "rehearsing")
     migration = replace(
         planned,
-        notes=(*planned.notes, *application.breaking_changes(applied), *remarks),
+        notes=(*planned.notes, *application.breaking_changes(applied), *obstacles, *remarks),
         proposals=tuple(proposal.id for proposal in choice.proposals),
         code_changes=tuple(dict.fromkeys(c for proposal in choice.proposals for c in proposal.code_changes)),
     )
-    return _deliver(migration, applied, choice.proposals, project, write=write)
+    migration = _deliver(migration, applied, choice.proposals, project, write=write)
+    return replace(migration, to_do=(*migration.to_do, *unread))
+
+
+def _unread(schema: Schema, *, strict: bool) -> tuple[str, ...]:
+    if not schema.unchecked:
+        return ()
+    first = schema.unchecked[0].location
+    if strict:
+        raise IdlintError(f"--strict, and {first} was left unchecked.")
+    return (f"{schema.path} was read only in part: `idlint check` lists what was left out, as at {first}.",)
 
 
 def _only(schemas: Sequence[Schema]) -> Schema:
@@ -137,9 +153,7 @@ def _lint(applied: Applied, choice: _Choice) -> list[str]:
     known = {(finding.rule, finding.table) for finding in before}
     done = {(p.table, p.edits) for p in choice.proposals}
     cured = {(f.rule, f.table, f.columns) for f in before for p in f.proposals if (p.table, p.edits) in done}
-    remarks = [
-        f"{p.id} cannot be applied yet: {p.obstacle.rstrip('.')}." for p in choice.proposals if p.obstacle
-    ]
+    remarks = []
     for finding in check_schema(applied.after, choice.profile, RULES):
         again = any((p.table, p.edits) in done for p in finding.proposals)
         if again and (finding.rule, finding.table, finding.columns) in cured:
