@@ -1,5 +1,6 @@
 """Which expression of the program is bound to a placeholder of a statement."""
 
+import itertools
 from collections.abc import Iterator
 
 from idlint.evidence.source.code import CLOSE, FILL, OPEN, Span, pattern
@@ -11,10 +12,12 @@ from idlint.evidence.source.expressions import (
     expression_at,
     word_before,
 )
+from idlint.evidence.source.hints import is_distinctive_name
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.origins import Origin
 from idlint.evidence.source.outline import Function, outline_of
 from idlint.evidence.source.statements import Insert, Slot
+from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.trace import Trace
 from idlint.evidence.source.variables import assigned_name, later_uses
 from idlint.evidence.source.way import Way
@@ -38,7 +41,7 @@ def bound_origins(trace: Trace, insert: Insert, slot: Slot) -> Iterator[Origin]:
         return
     for scope in _scopes(insert.span):
         yield from trace.values(_paired(scope, slot), Way())
-    for arguments in _argument_lists(insert.span, 0):
+    for arguments in _argument_lists(trace.symbols, insert.span, 0):
         yield from _from_arguments(trace, arguments, insert, slot)
 
 
@@ -85,14 +88,14 @@ def _from_arguments(trace: Trace, arguments: list[Span], insert: Insert, slot: S
         yield from trace.value(listed, Way((slot.position,)))
 
 
-def _argument_lists(statement: Span, depth: int) -> Iterator[list[Span]]:
+def _argument_lists(symbols: Symbols, statement: Span, depth: int) -> Iterator[list[Span]]:
     """The values given to each call that an expression for the statement takes part in."""
     file = statement.file
     if depth > 5:
         return
     steps = chain_at(file, statement.start)
     later = [step for step in steps if step.start >= statement.end]
-    calls = [(plain(a.name), b.span) for a, b in zip(later, later[1:], strict=False) if b.form is Form.CALL]
+    calls = [(plain(a.name), b.span) for a, b in itertools.pairwise(later) if b.form is Form.CALL]
     singly = [arguments for name, arguments in calls if pattern(_ONE_BY_ONE).fullmatch(name)]
     if len(singly) > 1 and all(len(arguments.split()) == 1 for arguments in singly):
         yield singly
@@ -109,13 +112,22 @@ def _argument_lists(statement: Span, depth: int) -> Iterator[list[Span]]:
             or file.code[opener] != "("
             or word_before(file, opener) in ("const", "var", "try", "using")
         ):
-            for use in list(later_uses(variable))[:12]:
-                yield from _argument_lists(use, depth + 1)
+            for use in _uses(symbols, variable)[:12]:
+                yield from _argument_lists(symbols, use, depth + 1)
             return
-    yield from _as_argument(whole, depth)
+    yield from _as_argument(symbols, whole, depth)
 
 
-def _as_argument(statement: Span, depth: int) -> Iterator[list[Span]]:
+def _uses(symbols: Symbols, variable: Span) -> list[Span]:
+    """Where a statement's variable is used: in its own file, else in those that import it."""
+    own, file = list(later_uses(variable)), variable.file
+    if own or outline_of(file).function_at(variable.start) or not is_distinctive_name(variable.text):
+        return own
+    _, homes = symbols.exporters(variable.text, file)
+    return [] if homes else [use for use in symbols.uses(variable.text, file, r"\b") if use.file is not file]
+
+
+def _as_argument(symbols: Symbols, statement: Span, depth: int) -> Iterator[list[Span]]:
     file = statement.file
     opener = next(file.enclosing(statement.start), -1)
     if opener < 0 or not (file.code[opener] == "(" or file.before(statement.start).endswith(":")):
@@ -127,11 +139,11 @@ def _as_argument(statement: Span, depth: int) -> Iterator[list[Span]]:
         if len(rest) > 1 or depth > 3:
             return
     at = file.code.rfind(name, 0, opener) if name else opener
-    yield from _argument_lists(Span(file, at, inside.end + 1), depth + 1)
+    yield from _argument_lists(symbols, Span(file, at, inside.end + 1), depth + 1)
 
 
 def _scopes(statement: Span) -> list[Span]:
-    """The code in which a statement's parameters may be set one by one: from each use to the next statement."""
+    """Where a statement's parameters may be set one by one: from each use to the next statement."""
     file, outline = statement.file, outline_of(statement.file)
     starts = [statement]
     if not outline.function_at(statement.start) and (constant := assigned_name(statement)):

@@ -1,5 +1,6 @@
-"""Inserts that are written as calls: Drizzle, Prisma, Kysely, Knex, Diesel, jOOQ, squirrel, goqu, ent and more."""
+"""Inserts that are written as calls: Drizzle, Prisma, Kysely, Knex, Diesel, jOOQ, squirrel and more."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -97,7 +98,7 @@ def _write(steps: Chain, verb: int, *, inserts: bool) -> Iterator[Write]:
 
 
 def _calls(steps: Chain) -> list[tuple[str, Span]]:
-    pairs = zip(steps, steps[1:], strict=False)
+    pairs = itertools.pairwise(steps)
     return [(plain(a.name), b.span) for a, b in pairs if a.name and b.form in (Form.CALL, Form.BLOCK)]
 
 

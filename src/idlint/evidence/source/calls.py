@@ -52,7 +52,10 @@ _ID_WORDS = frozenset(
     }
     | {"identifier", "generate", "gen", "hash", "slug", "nonce"}
 )
-_SHAPE_PARAMETER = r"(?i)\$?(?:[klns]|\w*(?:len|length|size|bytes|bits|count|num|prefix|alphabet|chars|charset|characters|letters|runes))"
+_SHAPE_PARAMETER = (
+    r"(?i)\$?(?:[klns]|\w*(?:len|length|size|bytes|bits|count|num|prefix"
+    r"|alphabet|chars|charset|characters|letters|runes))"
+)
 _RANDOM_WORDS = frozenset({"random", "rand", "generate", "gen", "new", "make", "create", "secure"})
 
 
@@ -88,7 +91,11 @@ class Calls:
             if function.parameters and not arguments.code.strip():
                 # A function that hashes its arguments, if it has any, was given none.
                 found = [o for o in found if o.generator not in ("hash", "uuid3", "uuid5")] or found
-            yield from found or (self._assembled(function, inner) if way.wants_whole else ())
+            if not found and way.wants_whole:
+                found = list(self._assembled(function, inner))
+            if not found and inner.wrapper and not way.wrapper and _is_named_as_generator(function):
+                self._trace.unexplained.add(inner.wrapper)
+            yield from found
 
     def argument(self, function: Function, position: int, way: Way) -> Iterator[Origin]:
         """What a parameter is given: by the call that was entered, else by every caller."""
@@ -98,8 +105,9 @@ class Calls:
             frame = way.frames[entered]
             given, outer = [frame.arguments], way._replace(frames=way.frames[:entered], wrapper=frame.wrapper)
         else:
-            calls = trace.symbols.callers(function) if trace.is_new(function, position, way.path) else []
-            given, outer = [call.arguments for call in calls], way._replace(frames=(), wrapper=None)
+            is_open = way.may_fan_out and trace.is_new(function, position, way.path)
+            calls = trace.symbols.callers(function) if is_open else []
+            given, outer = [call.arguments for call in calls], way.fan_out()
         values = [_given(arguments, function, position) for arguments in given]
         for value, spread in (value for value in values if value):
             yield from trace.value(value, outer.take(parameter.name) if spread else outer)
@@ -238,6 +246,14 @@ def _is_named_for_ids(function: Function) -> bool:
     if not own.isdisjoint(("random", "rand", "uuid", "guid", "nanoid", "uid")):
         return True
     return not (_RANDOM_WORDS.isdisjoint(own) or _ID_WORDS.isdisjoint(own))
+
+
+def _is_named_as_generator(function: Function) -> bool:
+    own = {*words(function.name), *words(function.owner)}
+    return not (
+        own.isdisjoint(("new", "next", "gen", "generate", "generator"))
+        or own.isdisjoint(("id", "uid", "uuid", "guid"))
+    )
 
 
 def _given(arguments: Span, function: Function, position: int) -> tuple[Span, bool] | None:

@@ -43,16 +43,19 @@ def _beside_wrapper(
     named = list(pattern(r"[\w$]+").finditer(head))
     if not named:
         return None
+    named_at = f"{wrapper.name} ({wrapper.home.location})"
     if origin.generator == origin.maker.generator:
-        how = f"a copy of {wrapper.name} ({wrapper.home.location}) that calls {fix.call} in place of {origin.site.text[:60]}"
+        how = f"a copy of {named_at} that calls {fix.call} in place of {origin.shown}"
     else:
-        how = f"beside {wrapper.name} ({wrapper.home.location}), returning the whole of {fix.call}"
+        how = f"beside {named_at}, returning the whole of {fix.call}"
     if not wrapper.function:
-        how = f"beside {wrapper.name} ({wrapper.home.location}), returning {fix.call}"
+        how = f"beside {named_at}, returning {fix.call}"
+    filled = {site.file for site in key_sites}
     others = [
         site.location
         for site in _callers(wrapper, symbols)
-        if not any(own.file is site.file and own.holds(site.start) for own in key_sites)
+        if site.file not in filled
+        or not any(own.file is site.file and own.holds(site.start) for own in key_sites)
     ]
     return _replace(
         call.cut(*named[-1].span()), name, [f"add {name}, {how}", *notes], tuple(sorted(set(others)))

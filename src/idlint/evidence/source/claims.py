@@ -1,12 +1,12 @@
 """Turns the origins found for each key into evidence that cites them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from idlint.evidence.source.changes import code_change
 from idlint.evidence.source.code import Span
-from idlint.evidence.source.origins import Origin
+from idlint.evidence.source.origins import Origin, Wrapper
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.tables import Target
 from idlint.model.evidence import Confidence, Evidence, Source
@@ -44,11 +44,18 @@ class Claims:
         """Some insert gives the column no value, so its model's default is in use whatever others give."""
         self._defaulted.add((target, column.name))
 
-    def evidence(self) -> dict[tuple[str, str, str], tuple[Evidence, ...]]:
+    def evidence(
+        self, unexplained: Mapping[tuple[Target, str], set[Wrapper]]
+    ) -> dict[tuple[str, str, str], tuple[Evidence, ...]]:
         found = {}
         for (target, name), claims in self._claims.items():
             column, sites = target.table.column(name), {site for site, _ in claims}
             items = [self._evidence(claim, column, sites) for claim in claims.values()]
+            known = {c.origin.wrapper.home for c in claims.values() if c.origin.wrapper}
+            unknown = {w.call for w in unexplained.get((target, name), ()) if w.home not in known}
+            if len(unknown) >= len(sites):
+                # Most rows get their key from a generator of the project's own, which may make anything.
+                items = [replace(item, confidence=Confidence.POSSIBLE) for item in items]
             given = {item.generator.order for item in items if item.source is Source.CODE}
             if (target, name) in self._defaulted and given:
                 items = [replace(e, source=Source.CODE) if given != {e.generator.order} else e for e in items]
@@ -71,19 +78,9 @@ class Claims:
 
 def _note(claim: _Claim) -> str:
     origin = claim.origin
-    made = _shown(origin.site)
+    made = origin.shown
     if origin.wrapper:
         made = f"{origin.wrapper.name}, which calls {made} at {origin.site.location}"
     if claim.source is Source.MODEL:
         return f"the model {claim.tie.text} defaults to {made}"
     return f"{made}, stored at {claim.tie.location}"
-
-
-def _shown(site: Span) -> str:
-    """A call as written, unless its arguments are long or hold a string, which may be a salt or a key."""
-    text = " ".join(site.text.split())
-    return (
-        text
-        if len(text) <= 60 and (text[0] == "@" or "\x01" not in site.code)
-        else text.partition("(")[0][:60] + "(...)"
-    )

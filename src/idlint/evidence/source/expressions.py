@@ -10,7 +10,10 @@ _LEADING = (
     r"(?:(?:await|new|try|return|yield|mut|ref|out|range|async|move)\b\s*\*?|[&*\\\s]|\.\.\.?"
     r"|\((?:string|String|UUID|Guid|array)\)(?=\s*[\w$]))*+"
 )
-_STEP = r"(?P<dot>\s*+(?:(?:[?!&]|!!)?\.(?!\.)|\??->|::|\\)\s*+(?:::)?)?(?:(?P<name>[\w$]++)|\s*+(?P<open>[(\[{\x01]))"
+_STEP = (
+    r"(?P<dot>\s*+(?:(?:[?!&]|!!)?\.(?!\.)|\??->|::|\\)\s*+(?:::)?)?"
+    r"(?:(?P<name>[\w$]++)|\s*+(?P<open>[(\[{\x01]))"
+)
 
 
 class Form(Enum):

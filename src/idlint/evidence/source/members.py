@@ -1,18 +1,25 @@
-"""The part of a trace that asks what a type's field holds: its default, its hooks, and who builds the type."""
+"""The part of a trace that asks what a type's field holds: its default, its hooks and its makers."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from idlint.evidence.source.catalog import BASE_MARKS, FIELD_MARKS, find_maker
+from idlint.evidence.source.catalog import BASE_MARKS, find_maker
 from idlint.evidence.source.code import Span, pattern
 from idlint.evidence.source.expressions import Chain, Form, chain_at, entries, expression_at, word_before
+from idlint.evidence.source.fields import (
+    assignments,
+    declaration_start,
+    declarations,
+    is_own_field,
+    key_field,
+    marks_on,
+)
 from idlint.evidence.source.languages import GO, PHP, RUBY, RUST
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.origins import Origin
-from idlint.evidence.source.outline import Function, Type, annotated_start, outline_of
+from idlint.evidence.source.outline import Function, Type, outline_of
 from idlint.evidence.source.symbols import CONSTRUCTORS, SELF
 from idlint.evidence.source.variables import assigned_name, later_uses, local_bindings
 from idlint.evidence.source.way import DEFAULT, Way
@@ -25,7 +32,6 @@ _FACTORIES = frozenset(
 )
 _BUILT = r"(?:\s?[({]|\s+\{|(?:\.|::)(?:new|create|build|newBuilder|forceCreate|objects\.create))"
 _ID_METHOD = r"newUniqueId|generate_id"
-_KEY_NAME = r"\{[^{}\n]{0,40}getKeyName\(\)\}"
 
 
 class Members:
@@ -73,12 +79,13 @@ class Members:
 
     def of(self, types: list[Type], way: Way) -> Iterator[Origin]:
         """A field of any value of a type."""
-        if not way.field or not types or not self._trace.is_new(types[0], way.path):
+        if not (way.field and types and way.may_fan_out and self._trace.is_new(types[0], way.path)):
             return
-        way = way._replace(frames=(), wrapper=None, depth=way.depth + 1)
+        way = way.fan_out()
         yield from self.defaults(types, way)
         yield from self._active_models(types[0], way)
-        yield from list(self._constructions(types, way)) or self._set_elsewhere(types[0], way)
+        found = list(self._constructions(types, way))
+        yield from found if found or way.hops > 2 else self._set_elsewhere(types[0], way)
 
     def defaults(self, types: list[Type], way: Way, skip: list[Function] | None = None) -> Iterator[Origin]:
         """What a type gives a field by itself, or its bases do."""
@@ -101,7 +108,7 @@ class Members:
         file = heir.name.file
         if types := [t for t in self._trace.symbols.types(base, file) if t is not heir]:
             yield from self.defaults(types, way)
-        elif (maker := find_maker(BASE_MARKS, base)) and plain(way.field) == _primary_key(heir):
+        elif (maker := find_maker(BASE_MARKS, base)) and plain(way.field) == key_field(heir):
             at = next(file.mentions(base, heir.name.end), heir.name.start)
             if "newUniqueId" not in heir.body.code:
                 yield Origin(
@@ -110,7 +117,7 @@ class Members:
 
     def _overridden(self, part: Type, way: Way) -> Iterator[Origin]:
         """From the method by which a model tells its store how to make an id, as Laravel's `newUniqueId`."""
-        if plain(way.field) == _primary_key(part) and pattern(_ID_METHOD).search(part.body.text):
+        if plain(way.field) == key_field(part) and pattern(_ID_METHOD).search(part.body.text):
             for method in outline_of(part.name.file).functions:
                 is_own = part.body.holds(method.signature.start) and not method.parameters
                 if is_own and pattern(_ID_METHOD).fullmatch(method.name):
@@ -130,7 +137,7 @@ class Members:
         trace = self._trace
         for position, parameter in enumerate(part.constructor.parameters if part.constructor else ()):
             if part.constructor and way.wants(parameter.name):
-                marked = list(_marked(parameter.span))
+                marked = list(marks_on(parameter.span))
                 given = trace.calls.argument(part.constructor, position, way.taken())
                 yield from marked or given
                 return
@@ -138,9 +145,9 @@ class Members:
             file = name.file
             rest = expression_at(file, name.end) if file.code[name.end] != "\n" else name
             accessors = pattern(r"\s*\{").match(file.code, name.end)
-            whole = Span(file, _declaration_start(part, name.start), max(rest.end, name.end))
+            whole = Span(file, declaration_start(part, name.start), max(rest.end, name.end))
             equals = pattern(r"=(?![=>])").search(Span(file, name.end, whole.end).flat)
-            if marked := list(_marked(whole)):
+            if marked := list(marks_on(whole)):
                 yield from marked
             elif equals and not (accessors and equals.start() > 80):
                 value = expression_at(file, name.end + equals.end())
@@ -162,7 +169,7 @@ class Members:
                 file.code, part.body.start, part.body.end
             ):
                 if way.wants(match[2] or "token"):
-                    yield from _marked(Span(file, *match.span()))
+                    yield from marks_on(Span(file, *match.span()))
                     options = [
                         item.value for item in entries(Span(file, *match.span(3))) if item.key == "default"
                     ]
@@ -190,9 +197,9 @@ class Members:
         )
         for body, receiver in bodies:
             file = body.file
-            for match in _assignments(body, plain(way.field), _primary_key(part)):
+            for match in assignments(body, plain(way.field), key_field(part)):
                 name, method = way.field, outline_of(file).function_at(match.start())
-                if method not in skip and _is_own_field(part, match[1], match.start(), receiver):
+                if method not in skip and is_own_field(part, match[1], match.start(), receiver):
                     is_setter = method is not None and plain(method.name) == "set" + plain(name)
                     found = (
                         () if is_setter else self._trace.value(expression_at(file, match.end()), way.taken())
@@ -244,7 +251,7 @@ class Members:
             whole = steps if is_builder or steps[-1].form is Form.BLOCK else steps[: end + 1]
             if (
                 any(plain(way.field) in plain(step.span.text) for step in whole[1:])
-                or not file.language.family == "go"
+                or file.language.family != "go"
             ):
                 yield from trace.chain(whole, way)
             yield from self._set_later(site, way)
@@ -285,99 +292,3 @@ class Members:
         for field, value, _ in local_bindings(site.file, uses[-1].text, uses[-1].end).fields if uses else ():
             if way.wants(field):
                 yield from self._trace.value(value, way.taken())
-
-
-def field_names(part: Type) -> set[str]:
-    """The plain words at the top level of a type, among which are the names of its fields."""
-    own = part.constructor.signature.flat if part.constructor else ""
-    return {plain(word) for word in pattern(r"\w+").findall(f"{own} {part.body.flat}")}
-
-
-def field_for(part: Type, column: str) -> str:
-    """What a model calls a column: its own name, unless an annotation or a tag maps another to it."""
-    if part.name.file.language is GO:
-        tagged = pattern(r"\n\s*+(\w++) [^\n`]++`[^\n`]{0,200}?(?:column:|(?:db|bun):\")(\w++)").findall(
-            part.body.text
-        )
-        return next((str(field) for field, name in tagged if name == column), column)
-    names = [name.text for name in declarations(part, column)] if column in part.body.text else []
-    return column if not names or plain(column) in map(plain, names) else names[0].lstrip("$")
-
-
-def declarations(part: Type, column: str) -> Iterator[Span]:
-    """The name of each field that is called like the column, or that is mapped to it."""
-    file, outline = part.name.file, outline_of(part.name.file)
-    for name in part.fields:
-        if plain(name.text) != plain(column):
-            if column not in file.text[max(0, name.start - 400) : name.end + 200]:
-                continue
-            line = file.text[annotated_start(file, name.start) : name.end + 200]
-            mapped = (
-                pattern(r"(?:[cC]olumn(?:_name)?|name)\s*+[(=:]\s*+[\"'](\w++)[\"']").search(
-                    line[: line.find("\n", len(line) - 200)]
-                )
-                if column in line
-                else None
-            )
-            if not mapped or mapped[1] != column:
-                continue
-        if outline.function_at(name.start) is None and outline.type_at(name.start) is part:
-            yield name
-
-
-def _assignments(body: Span, field: str, primary_key: str) -> Iterator[re.Match[str]]:
-    """Each `field =` and `owner.field =`, with the owner in group 1."""
-    code = body.file.code
-    target = pattern(rf"(?<![\w$.>])(?:([\w$]++)(?:\.|->)|@)?(\w++|{_KEY_NAME})\s*+(?:\|\||\?\?)?=$")
-    ending = field[-2:] if field != primary_key else (field[-2:], ")}")
-    for equals in pattern(r"=(?![=>~])").finditer(code, body.start, body.end):
-        if code[max(0, equals.start() - 8) : equals.start()].rstrip(" |?").lower().endswith(ending):
-            match = target.search(code, max(body.start, equals.start() - 120), equals.end())
-            if match and (primary_key if match[2][0] == "{" else plain(match[2])) == field:
-                yield match
-
-
-def _declaration_start(part: Type, name: int) -> int:
-    return max(annotated_start(part.name.file, name), part.body.start)
-
-
-def _marked(declaration: Span) -> Iterator[Origin]:
-    for maker in FIELD_MARKS:
-        match = pattern(maker.pattern).search(declaration.text[:2000])
-        if match and declaration.code[match.start()] == match.group()[0]:
-            yield Origin(maker, declaration.cut(*match.span()), maker.generator)
-            return
-
-
-def _primary_key(part: Type) -> str:
-    named = part.name.file.language is PHP and pattern(r"\$primaryKey\s*+=\s*+[\"'](\w+)").search(
-        part.body.text
-    )
-    return plain(named[1]) if named else "id"
-
-
-def _is_own_field(part: Type, owner: str | None, at: int, receiver: str) -> bool:
-    """Whether `owner.field =`, or a bare `field =`, sets a field of the type that it stands in."""
-    if receiver or part.name.file.language is GO:
-        return bool(owner) and owner == receiver
-    file = part.name.file
-    outline = outline_of(file)
-    if outline.type_at(at) is not part:
-        return False
-    if owner:
-        # Laravel hands the new model to a closure: static::creating(function ($model) { ... }).
-        return owner in SELF or any(
-            file.before(opener).endswith(("creating", "saving")) for opener in file.enclosing(at)
-        )
-    opener = next(file.enclosing(at), -1)
-    starts_statement = file.before(at).endswith(("{", "}", ";", ")")) and (
-        opener < 0 or file.code[opener] == "{"
-    )
-    method = outline.function_at(at)
-    return (
-        file.language.implicit_this
-        and file.language is not RUBY
-        and starts_statement
-        and method is not None
-        and not pattern(r"new\b[^;{]*$").search(file.before(opener))
-    )

@@ -7,24 +7,28 @@ from enum import Enum, auto
 from idlint.evidence.names import words
 from idlint.evidence.source.code import File, Span, pattern
 from idlint.evidence.source.expressions import entries, text_of
-from idlint.evidence.source.members import field_names
+from idlint.evidence.source.fields import field_names
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.outline import Type, outline_of
 from idlint.evidence.source.tables import DIALECT_WORDS, Tables, Target
 from idlint.evidence.source.variables import assigned_name, global_bindings
 from idlint.model.schema import Dialect
 
-#: How a model names its table: SQLAlchemy, Django, Rails, Laravel, JPA, Doctrine, EF Core, TypeORM, Diesel, bun.
+#: How a model names its table: SQLAlchemy, Django, Rails, Laravel, JPA, Doctrine, EF Core, TypeORM and more.
 _TABLE_MARK = (
     r"(?:__tablename__|db_table|table_?[nN]ame|\$table)(?:\s*+:\s*+\w++)?\s*+[=:]\s*+[\"':]?([\w.]++)"
     r"|[@\[\\](?:Table|TableName|Entity)\(\s*+(?:\{?\s*+(?:name|value)\s*+[=:]\s*+)?[\"'][`\\\"]{0,2}([\w.]++)"
     r"|[\",]table:([\w.]++)|(?:Id|UUID|\s)Table(?:<\w+>)?\((?:name = )?\"(\w++)"
 )
-_GO_TABLE_NAME = r"func \((?:\w++ )?\*?(\w++)\) TableName\([^()]{0,80}+\) string \{\s*+(?:return|\w++ :=) (\"[\w.]++\"|\w++)"
+_GO_TABLE_NAME = (
+    r"func \((?:\w++ )?\*?(\w++)\) TableName\([^()]{0,80}+\) string \{"
+    r"\s*+(?:return|\w++ :=) (\"[\w.]++\"|\w++)"
+)
 #: Signs that a type is a model, whose table its ORM names after it.
 _MODEL_MARK = (
-    r"@Entity\b|@Table\b|ORM\\Entity|gorm[:.]|ent\.Schema|table\s*=\s*True|Insertable|\[Key\]|[( .]Model[),]"
-    r"|extends (?:Model|Authenticatable|Pivot)\b|< (?:ApplicationRecord|ActiveRecord::Base)|\[PrimaryKey"
+    r"@Entity\b|@Table\b|ORM\\Entity|gorm[:.]|ent\.Schema|`[^`\n]{0,80}\bdb:\"|Insertable|FromRow\b"
+    r"|table\s*=\s*True|[( .]Model[),]|\[Key\]|\[DatabaseGenerated|\[PrimaryKey"
+    r"|extends (?:Model|Authenticatable|Pivot)\b|< (?:ApplicationRecord|ActiveRecord::Base)"
 )
 #: ORMs that write the DDL from the model, whatever else the project holds.
 _OWNS_DDL = r"ent\.Schema|\(models\.Model\)"

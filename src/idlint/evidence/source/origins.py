@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from idlint.evidence.source.catalog import BY_NAME, MAKERS, Maker, find_maker
-from idlint.evidence.source.code import Span, pattern
+from idlint.evidence.source.code import OPEN, Span, pattern
 from idlint.evidence.source.expressions import Chain, Form, Step, entries, text_of
 from idlint.evidence.source.imports import imports_of, qualified
 from idlint.evidence.source.names import plain
@@ -47,6 +47,13 @@ class Origin:
     def cited(self) -> Span:
         """The call that a reader should look at, and that advice would change."""
         return self.wrapper.call if self.wrapper else self.site
+
+    @property
+    def shown(self) -> str:
+        """The call as written, unless its arguments are long or hold a string, which may be a salt."""
+        text = " ".join(self.site.text.split())
+        is_safe = text[0] == "@" or OPEN not in self.site.code
+        return text if len(text) <= 60 and is_safe else text.partition("(")[0][:60] + "(...)"
 
     @property
     def length(self) -> int | None:

@@ -8,9 +8,10 @@ from idlint.evidence.source.tables import nearness
 from idlint.model.schema import Dialect, Schema
 
 _GLUE = r"[\"']?\s*+[=(,]\s*+[\"'&]{0,2}"
+_PRAGMA = r"pragma\W{1,12}(?:main\.)?|pragma_update\([^,()]{0,20},\s*\""
 _SETTINGS = {
-    "page_size": rf"(?i)(?:pragma\W{{1,12}}(?:main\.)?|pragma_update\([^,()]{{0,20}},\s*\")page_size{_GLUE}(\d{{3,5}})\b",
-    "cache_size": rf"(?i)(?:pragma\W{{1,12}}(?:main\.)?|pragma_update\([^,()]{{0,20}},\s*\"|[?&]_)cache_size{_GLUE}(-?\d{{1,9}})(?![\w.]|\s*[*/+])",
+    "page_size": rf"(?i)(?:{_PRAGMA})page_size{_GLUE}(\d{{3,5}})\b",
+    "cache_size": rf"(?i)(?:{_PRAGMA}|[?&]_)cache_size{_GLUE}(-?\d{{1,9}})(?![\w.]|\s*[*/+])",
     "journal_mode": (
         rf"(?i)(?:journal_mode{_GLUE}|[?&]_journal=|JournalMode(?:::|\.))(wal|delete|truncate|persist|memory|off)\b"
     ),

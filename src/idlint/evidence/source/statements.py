@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from idlint.evidence.source.code import CLOSE, FILL, OPEN, File, Span, pattern
-from idlint.evidence.source.expressions import chain_at, operand_start
+from idlint.evidence.source.expressions import chain_at, expression_at, operand_start
 from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
 
 #: In a statement's text, where the program puts something in.
@@ -91,10 +91,9 @@ def _sql(span: Span) -> str:
             pieces.append(text[run.start() : run.end()])
         else:
             pieces.append((" " if OPEN in run.group() or CLOSE in run.group() else HOLE) * size)
-    sql = pattern(r"\\[ntr\n]|\\|(?<=\s)\"\"|\"\"(?=\s)").sub(
+    return pattern(r"\\[ntr\n]|\\|(?<=\s)\"\"|\"\"(?=\s)").sub(
         lambda match: " " * len(match.group()), "".join(pieces)
     )
-    return sql
 
 
 def _parse(span: Span, start: int) -> Insert | None:
@@ -127,7 +126,12 @@ def _parse(span: Span, start: int) -> Insert | None:
             )
         slots.append(slot)
     arity = max((slot.position + 1 for slot in slots if slot.position is not None), default=len(names))
-    return Insert(span, table, _hole(span, sql, *head.span(1)), tuple(names), tuple(slots), arity)
+    table_hole = _hole(span, sql, *head.span(1))
+    if head[1].strip('"`') in ("%s", "%v", "{}") and not pattern("[%{]").search(sql, 0, head.start(1)):
+        # The first argument of the call that formats the statement.
+        comma = pattern(r"\s*+,").match(span.file.code, span.end)
+        table_hole = expression_at(span.file, comma.end()) if comma else None
+    return Insert(span, table, table_hole, tuple(names), tuple(slots), arity)
 
 
 def _without_strings(sql: str) -> str:

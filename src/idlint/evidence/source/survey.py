@@ -12,8 +12,8 @@ from idlint.evidence.source.builders import Write, omits, row_origins, table_nam
 from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.code import File, Span, pattern
+from idlint.evidence.source.fields import field_for
 from idlint.evidence.source.files import Sources
-from idlint.evidence.source.members import field_for
 from idlint.evidence.source.models import ClassModel, Tie, call_models, class_models
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.origins import Origin
@@ -64,16 +64,19 @@ class Survey:
             self._read_writes()
             self._read_classes()
         settings = pragmas(sources, paths, self._schemas)
-        return SourceFacts(self._claims.evidence(), self._models, settings, tuple(sources.skipped))
+        unexplained = {
+            key: {w for t in traces for w in t.unexplained} for key, traces in self._searches.items()
+        }
+        return SourceFacts(self._claims.evidence(unexplained), self._models, settings, tuple(sources.skipped))
 
     def _trace(self, target: Target, column: Column) -> Trace:
         """A long search is kept for an id that no code is yet known to fill, until two have run out."""
         is_id = is_named_like_id(column) or is_shaped_like_generated_id(column)
-        spent = sum(trace.is_spent for trace in self._searches.setdefault((target, column.name), []))
-        if not is_id or spent > 1 or self._claims.has(target, column, Source.CODE):
-            return Trace(self._symbols, BRIEF)
-        self._searches[target, column.name].append(trace := Trace(self._symbols, THOROUGH))
-        return trace
+        earlier = self._searches.setdefault((target, column.name), [])
+        is_long = is_id and sum(t.is_spent for t in earlier if t.steps == THOROUGH) < 2
+        is_long = is_long and not self._claims.has(target, column, Source.CODE)
+        earlier.append(Trace(self._symbols, THOROUGH if is_long else BRIEF))
+        return earlier[-1]
 
     @contextmanager
     def _following(self, site: Span) -> Iterator[None]:

@@ -9,13 +9,20 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from idlint.evidence.names import words
 from idlint.evidence.source.code import File, Span, pattern
 from idlint.evidence.source.expressions import Chain, Form, chain_at, chain_start, entries
 from idlint.evidence.source.files import Sources
+from idlint.evidence.source.hints import (
+    declared_types,
+    is_distinctive_name,
+    module_match,
+    module_name,
+    plain_text,
+    subject,
+)
 from idlint.evidence.source.imports import imports_of, reexports_of
 from idlint.evidence.source.languages import RUST
-from idlint.evidence.source.names import plain, stem
+from idlint.evidence.source.names import plain
 from idlint.evidence.source.outline import Function, Type, outline_of
 from idlint.evidence.source.tables import nearness
 
@@ -25,40 +32,6 @@ CONSTRUCTORS = frozenset({"__init__", "constructor", "__construct", "initialize"
 #: A name that more files than this use is looked for only in those that also name its owner.
 _COMMON = 25
 _MOST_FILES = 60
-_ROLES = frozenset(
-    {
-        "get",
-        "new",
-        "i",
-        "impl",
-        "dao",
-        "repo",
-        "repository",
-        "service",
-        "store",
-        "storage",
-        "manager",
-        "model",
-    }
-    | {
-        "mapper",
-        "db",
-        "sql",
-        "sqlite",
-        "jdbc",
-        "default",
-        "queries",
-        "util",
-        "utils",
-        "helper",
-        "helpers",
-        "s",
-    }
-)
-_VERBS = frozenset(
-    {"create", "insert", "upsert", "update", "save", "add", "new", "get", "set", "put", "find", "from", "to"}
-    | {"or", "one", "many", "all", "async", "by", "id", "with", "string", "batch", "row", "value", "tx"}
-)
 
 
 class Call(NamedTuple):
@@ -97,7 +70,7 @@ class Symbols:
 
         def rank(found: Type) -> tuple[bool, int, int]:
             file = found.name.file
-            return file is near, _module_match(module, file), nearness(near.path, file.path)
+            return file is near, module_match(module, file), nearness(near.path, file.path)
 
         best = max(map(rank, self._types[key]), default=None)
         return [found for found in self._types[key] if rank(found) == best]
@@ -134,8 +107,8 @@ class Symbols:
             ]
         files = [file for file in self._assigning[family, name] if file is not near]
         if module:
-            ranked = sorted(files, key=lambda file: -_module_match(module, file))
-            return name, [file for file in ranked if len(files) <= 3 or _module_match(module, file)][:3]
+            ranked = sorted(files, key=lambda file: -module_match(module, file))
+            return name, [file for file in ranked if len(files) <= 3 or module_match(module, file)][:3]
         return name, [file for file in files if file.folder == near.folder and family in ("go", "jvm")][:3]
 
     def passed_on(self, alias: str, near: File) -> list[str]:
@@ -153,7 +126,7 @@ class Symbols:
                 file
                 for file in self._sources.holding(near.language.family, name)
                 if key[1] in plain(file.path.rpartition(".")[0]).replace("-", "").replace(".", "/").split("/")
-                and (is_script or _module_match(module, file) > 1 or _module(file) == module[-1])
+                and (is_script or module_match(module, file) > 1 or module_name(file) == module[-1])
                 and exported.search(file.text)
             ]
             self._passed_on[key] = [path for file in files[:8] if (path := reexports_of(file).get(name))]
@@ -166,7 +139,7 @@ class Symbols:
             name = imports_of(file).get(name, name).rpartition(".")[2]
         files = self._homes(callee) or self._defining(file.language.family, name)
         if len(files) > _COMMON:
-            hints = {_core(hint) for hint in self._receivers(callee)} - {""}
+            hints = {subject(hint) for hint in self._receivers(callee)} - {""}
             files = [f for f in files if f is file or any(hint in plain(f.path) for hint in hints)][:_COMMON]
         count = len(entries(arguments)) if arguments else None
         named = [f for other in files for f in outline_of(other).functions if f.name == name]
@@ -208,12 +181,12 @@ class Symbols:
                     yield call
             return
         files = self._sources.holding(home.language.family, function.name)
-        is_distinctive = _is_distinctive(function.name)
+        is_distinctive = is_distinctive_name(function.name)
         if home.language is RUST and function.owner and "self" not in function.signature.code:
             files = [f for f in files if f is home or f"{function.owner}::{function.name}" in f.text]
         elif len(files) > _COMMON and not is_distinctive:
-            hint = _core(function.owner or _module(home)) or plain(function.owner or _module(home))
-            files = [file for file in files if file is home or hint in file.derived(_plain_text)]
+            hint = subject(function.owner or module_name(home)) or plain(function.owner or module_name(home))
+            files = [file for file in files if file is home or hint in file.derived(plain_text)]
         files = [
             file for file in files if f"{function.name}(" in file.text or f"{function.name}<" in file.text
         ]
@@ -244,7 +217,8 @@ class Symbols:
                 for before in ("fn ", "def ", "func ", r"\) ", "fun ", "function ", r"def self\.")
             )
             bare = {
-                "javascript": rf"|(?<=\s{word})(?:[(<][^;\n]{{0,300}}[{{(,]\n|\([^;\n]{{0,300}}\{{|\s?[=:][^;\n]{{0,80}}(?:\(|function))",
+                "javascript": rf"|(?<=\s{word})(?:[(<][^;\n]{{0,300}}[{{(,]\n|\([^;\n]{{0,300}}\{{"
+                r"|\s?[=:][^;\n]{0,80}(?:\(|function))",
                 "jvm": rf"|(?<=[\w>\]] {word})\(|(?<=\w\.{word})\([^)\n]{{0,200}}\)\s?[:=]",
                 "csharp": rf"|(?<=[\w>\]?] {word})[(<]",
             }.get(family, "")
@@ -260,7 +234,7 @@ class Symbols:
         if not name:
             return imports_of(file).get(callee[-1].name, "").split(".")[-2:-1]
         imported = imports_of(file).get(name, name).rpartition(".")[2]
-        return [name, imported, *_declared_types(file, name)]
+        return [name, imported, *declared_types(file, name)]
 
     def _score(self, callee: Chain, function: Function) -> int:
         """How surely a call means this function of its name: 0 for no sign of it."""
@@ -270,7 +244,7 @@ class Symbols:
         caller = outline_of(file).function_at(callee[0].start) if len(callee) == 2 else None
         if len(callee) == 2 and (callee[0].name in SELF or (caller and caller.receiver == callee[0].name)):
             return self._score_own(callee, function)
-        owners = [function.owner] if function.owner else [_module(home), home.folder.rpartition("/")[2]]
+        owners = [function.owner] if function.owner else [module_name(home), home.folder.rpartition("/")[2]]
         if declared := function.owner and outline_of(home).type_at(function.signature.start):
             owners += [
                 *declared.bases,
@@ -283,7 +257,7 @@ class Symbols:
             return 20 + nearness(file.path, home.path) * (
                 not function.owner or callee[-2].name == function.owner
             )
-        return 10 * bool({_core(name) for name in receivers} & {_core(name) for name in owners} - {""})
+        return 10 * bool({subject(name) for name in receivers} & {subject(name) for name in owners} - {""})
 
     def _score_bare(self, callee: Chain, function: Function) -> int:
         file, home = callee[0].span.file, function.file
@@ -292,7 +266,7 @@ class Symbols:
         if imported := imports_of(file).get(callee[0].name):
             if home is file or (function.owner and not file.language.implicit_this):
                 return 0
-            matched = _module_match(imported.split(".")[:-1], home)
+            matched = module_match(imported.split(".")[:-1], home)
             return 10 * matched + nearness(file.path, home.path) if matched else 0
         if function.owner:
             return 0
@@ -323,12 +297,12 @@ class Symbols:
                 bool(reachable)
                 and len(named) == 1
                 and not named[0].owner
-                and (bool(imported) or _is_distinctive(name))
+                and (bool(imported) or is_distinctive_name(name))
             )
         if len(callee) == 2 and callee[0].name[:1].isupper() and not imported.startswith((".", "@")):
             return False
         return (
-            _is_distinctive(name)
+            is_distinctive_name(name)
             and (len(named) == 1 or len({len(f.parameters) for f in named}) == 1)
             and len(named) <= 8
         )
@@ -359,59 +333,3 @@ def _takes(function: Function, count: int) -> bool:
     family = function.file.language.family
     required = 0 if family in ("javascript", "ruby") else sum(p.default is None for p in parameters)
     return required <= count <= len(parameters)
-
-
-def _declared_types(file: File, name: str) -> list[str]:
-    known = file.derived(_declarations)
-    if name not in known:
-        after = r"(?:\s?:\s|\s+|\s:?=\s(?:new |await )?)[&*]?(?:(?:Arc|Box|Rc)<)?(?:dyn |impl )?(?:\w+\.)?(?:New)?([A-Z]\w+)"
-        matches = (pattern(after).match(file.text, at + len(name)) for at in islice(file.mentions(name), 40))
-        found = [match[1] for match in matches if match]
-        if file.language.type_first:
-            before = pattern(r"\b([A-Z]\w++)(?:<[^<>\n]{1,80}>)?\?? \$?$")
-            for at in islice(file.mentions(name), 12):
-                found += before.findall(file.text, max(0, at - 120), at)
-        known[name] = list(dict.fromkeys(found))[:4]
-    return known[name]
-
-
-def _declarations(_: File) -> dict[str, list[str]]:
-    return {}
-
-
-def _plain_text(file: File) -> str:
-    return plain(file.text)
-
-
-def _core(name: str) -> str:
-    """What a class or a module is about: `user` for `SqliteUserRepository` and for `getUserDao`."""
-    return stem("".join(word for word in words(name) if word not in _ROLES))
-
-
-def _is_distinctive(name: str) -> bool:
-    parts = words(name)
-    return len(parts) > 1 and (not _VERBS.issuperset(parts) or parts in (("new", "id"), ("create", "id")))
-
-
-def _module(file: File) -> str:
-    name = file.path.rpartition("/")[2].rpartition(".")[0]
-    return file.folder.rpartition("/")[2] if name in ("index", "mod", "__init__") else name
-
-
-def _module_match(module: list[str], file: File) -> int:
-    """How many of the last parts of an import's path are those of this file, or of its folder."""
-    best = 0
-    for is_folder, parts in enumerate(file.derived(_module_paths) if module else ()):
-        count = 0
-        for ours, theirs in zip(reversed(module), parts, strict=False):
-            if plain(ours).replace("-", "") != theirs:
-                break
-            count += 1
-        best = max(best, 2 * count - is_folder if count else 0)
-    return best
-
-
-def _module_paths(file: File) -> list[list[str]]:
-    """The file's path and its folder's, last part first."""
-    whole = file.path.rpartition(".")[0].replace(".", "/").split("/")
-    return [[plain(p).replace("-", "") for p in reversed(path) if p != "src"] for path in (whole, whole[:-1])]

@@ -55,7 +55,7 @@ class Target:
 
 class Tables:
     def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
-        self._sources = sources
+        self._sources, self._schemas = sources, schemas
         self.own_files = {path for schema in schemas for path in schema.layout.files}
         self.all = [Target(schema, table) for schema in schemas for table in schema.tables]
         self._by_stem: dict[str, list[Target]] = {}
@@ -64,10 +64,10 @@ class Tables:
 
     @cached_property
     def prefixes(self) -> list[str]:
-        """A short word that most of a schema's tables start with, as `tbl_` does, and that classes leave out."""
+        """What most of a schema's tables start with, as `tbl_`, and what classes leave out."""
         found = set()
-        for schema in dict.fromkeys(id(target.schema) for target in self.all):
-            names = [_bare(t.table.name).lower() for t in self.all if id(t.schema) == schema]
+        for schema in self._schemas:
+            names = [_bare(table.name).lower() for table in schema.tables]
             heads = Counter(name.partition("_")[0] for name in names if "_" in name[:9])
             found |= {head for head, count in heads.items() if count > 2 and 3 * count > 2 * len(names)}
         return sorted(found)
@@ -121,7 +121,7 @@ class Tables:
         return [target for target in found if nearness(path, target.schema.path) == nearest]
 
     def _unread_homes(self, target: Target) -> list[str]:
-        """SQL files outside this run that create another table of the same name: the project's other databases.
+        """SQL files outside this run that create a table of the same name: the project's other databases.
 
         One with the same columns is this table again, for another engine, and the same code writes both.
         """

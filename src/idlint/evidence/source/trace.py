@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from idlint.evidence.source.calls import Calls
 from idlint.evidence.source.code import FILL, Span, pattern
-from idlint.evidence.source.expressions import Chain, Entry, Form, Step, chain_of, entries, last_name, text_of
+from idlint.evidence.source.expressions import Chain, Entry, Form, Step, chain_of, entries, text_of
 from idlint.evidence.source.imports import imports_of
 from idlint.evidence.source.members import Members
 from idlint.evidence.source.operators import Text, choices, is_constant, joined
@@ -32,7 +32,9 @@ class Trace:
     """One search. It visits no expression twice, so a new question needs a new Trace."""
 
     def __init__(self, symbols: Symbols, steps: int = THOROUGH) -> None:
-        self._steps = steps
+        self.steps = steps
+        #: Calls of the project's own generators, whose workings could not be made out.
+        self.unexplained: set[Wrapper] = set()
         self.symbols = symbols
         self.members = Members(self)
         self.calls = Calls(self)
@@ -40,7 +42,7 @@ class Trace:
 
     @property
     def is_spent(self) -> bool:
-        return len(self._seen) > self._steps
+        return len(self._seen) > self.steps or len(self.unexplained) > 3
 
     def is_new(self, *state: object) -> bool:
         if state in self._seen or self.is_spent:
@@ -176,6 +178,9 @@ class Trace:
         if bound.parameter:
             function, position, path = bound.parameter
             found += self.calls.argument(function, position, way.take(*path))
+            given = (frame.arguments.code for frame in way.frames if frame.function is function)
+            if bound.default and not found and not any(name.text in code for code in given):
+                found += self.value(bound.default, way)
         yield from found
         if not found and way.field and bound.type:
             yield from self.members.of(self.symbols.types(bound.type, name.file), way)

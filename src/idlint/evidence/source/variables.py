@@ -28,6 +28,8 @@ class Bindings:
     added: list[Span] = field(default_factory=list)
     #: The function and position of the parameter that it is, or is taken from.
     parameter: tuple[Function, int, Path] | None = None
+    #: The `x` of a parameter `{ name = x }`.
+    default: Span | None = None
     type: str = ""
     #: Its declaration was reached.
     closed: bool = False
@@ -147,14 +149,12 @@ class _Mention:
             if not parameter.span.holds(self._name.start):
                 continue
             path: Path = ()
-            if (
-                not parameter.name
-                and self._bracket == "{"
-                and not parameter.span.flat.partition(":")[0].strip("{}\x03 ")
-            ):
+            if not parameter.name and self._bracket == "{" and parameter.span.code.startswith("{"):
                 if self._opener != parameter.span.start:
                     return
                 path = (self._key(),)
+                if end := self._after(_ASSIGN):
+                    self._found.default = expression_at(self._file, end)
             elif parameter.name != self._name.code:
                 return
             self._found.closed, self._found.type = True, parameter.type

@@ -10,6 +10,7 @@ from idlint.evidence.source.variables import Path
 
 #: In a path: the default of a column's definition, by any of the names that ORMs give it.
 DEFAULT = "<default>"
+_MOST_HOPS = 5
 _DEFAULTS = frozenset(
     {
         "default",
@@ -38,6 +39,8 @@ class Way(NamedTuple):
     frames: tuple[Frame, ...] = ()
     wrapper: Wrapper | None = None
     depth: int = 0
+    #: How often the trace has fanned out, to every caller of a function or every maker of a type.
+    hops: int = 0
 
     @property
     def field(self) -> str:
@@ -52,6 +55,13 @@ class Way(NamedTuple):
     def wants_whole(self) -> bool:
         """The value itself is wanted, or the first of Go's `value, err`."""
         return self.path in ((), (0,))
+
+    @property
+    def may_fan_out(self) -> bool:
+        return self.hops < _MOST_HOPS
+
+    def fan_out(self) -> "Way":
+        return self._replace(frames=(), wrapper=None, hops=self.hops + 1)
 
     def wants(self, name: str) -> bool:
         return (

@@ -1,0 +1,96 @@
+import pytest
+
+INSERT = '"INSERT INTO notes (id) VALUES (?)"'
+
+
+def only_change(app, files, *schema):
+    [item] = app.key(files, *schema).evidence
+    return item.change
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "line", "becomes", "needs"),
+    [
+        ("a.py", "import uuid", f"db.execute({INSERT}, [str(uuid.uuid4())])", "str(uuid.uuid7())", "Python"),
+        ("a.ts", "", f"db.run({INSERT}, crypto.randomUUID());", ", uuidv7());", '"uuid"'),
+        ("a.rs", "", f"fn a() {{ db.execute({INSERT}, [Uuid::new_v4()]); }}", "[uuid::Uuid::now_v7()]", "v7"),
+        ("a.rb", "", f"db.execute({INSERT}, [SecureRandom.uuid])", "[SecureRandom.uuid_v7(", "Ruby 3.3"),
+        ("a.php", "<?php", f"$db->run({INSERT}, [Str::uuid()]);", "[Str::uuid7()]", "Laravel"),
+        (
+            "a.go",
+            'package a\nimport "github.com/google/uuid"',
+            f"func a() {{ db.Exec({INSERT}, uuid.NewString()) }}",
+            ", uuid.Must(uuid.NewV7()).String()) }",
+            "google/uuid",
+        ),
+    ],
+)
+def test_the_change_is_shown_on_the_line_that_makes_the_key(app, path, heading, line, becomes, needs):
+    change = only_change(app, f"=== {path}\n{heading}\n{line}\n")
+    assert (change.location.path, change.location.text) == (path, line)
+    assert becomes in change.replacement
+    assert needs in change.note
+
+
+def test_a_default_that_is_named_is_replaced_by_a_name(app):
+    files = """
+        === models.py
+        import uuid
+        class Note(models.Model):
+            id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    """
+    assert (
+        only_change(app, files).replacement
+        == "    id = models.UUIDField(primary_key=True, default=uuid.uuid7)"
+    )
+
+
+def test_an_orm_that_owns_the_schema_is_changed_in_its_model(app):
+    facts = app.scan("=== schema.prisma\nmodel notes {\n  id String @id @default(uuid())\n}\n")
+    [item] = facts.keys["schema.sql", "notes", "id"]
+    assert str(facts.models["schema.sql", "notes"]) == "schema.prisma:1"
+    assert (item.source, item.change.replacement) == ("model", "  id String @id @default(uuid(7))")
+
+
+def test_a_shared_wrapper_is_left_alone_and_its_other_callers_are_listed(app):
+    files = f"""
+        === ids.py
+        import uuid
+        def new_id():
+            return str(uuid.uuid4())
+        === notes.py
+        from ids import new_id
+        def add(db):
+            db.execute({INSERT}, (new_id(),))
+        def copy(db):
+            db.execute({INSERT}, (new_id(),))
+        === links.py
+        from ids import new_id
+        def share():
+            return "/s/" + new_id()
+    """
+    changes = [item.change for item in app.key(files).evidence]
+    assert [str(change.location) for change in changes] == ["notes.py:3", "notes.py:5"]
+    for change in changes:
+        assert change.replacement.endswith("(new_ordered_id(),))")
+        assert "ids.py:2" in change.note
+        assert [str(caller) for caller in change.other_callers] == ["links.py:3"]
+
+
+@pytest.mark.parametrize("value", ["secrets.token_hex(16)", "uuid.uuid7()", "uuid.uuid4().hex[:8]"])
+def test_a_secret_an_ordered_id_and_a_shortened_id_get_no_change(app, value):
+    assert only_change(app, f"=== a.py\nimport secrets, uuid\ndb.execute({INSERT}, [{value}])\n") is None
+
+
+def test_a_column_too_narrow_for_a_uuid_is_mentioned(app):
+    files = f'=== a.ts\nimport {{ nanoid }} from "nanoid";\ndb.run({INSERT}, nanoid(12));\n'
+    [item] = app.key(files, "CREATE TABLE notes (id VARCHAR(12) PRIMARY KEY);").evidence
+    assert item.size == 12
+    assert "36 characters" in item.change.note
+
+
+def test_a_string_given_to_a_generator_is_not_repeated(app):
+    files = f'=== a.py\nimport hmac\ndb.execute({INSERT}, [hmac.new(b"pepper", body).hexdigest()])\n'
+    [item] = app.key(files).evidence
+    assert item.generator.name == "hash"
+    assert "pepper" not in item.note
