@@ -6,6 +6,7 @@ from random import Random
 import apsw
 
 from idlint import edit
+from idlint.model.edits import DropColumn, IntegerKey
 from idlint.model.schema import Schema
 from idlint.sql.names import quote
 from idlint.sql.tokens import TokenKind, tokenize
@@ -32,7 +33,7 @@ _ODDITIES = (
     "UNIQUE",
     "COLLATE NOCASE",
     "DEFAULT NULL",
-    "DEFAULT -1",
+    "DEFAULT 1e3",
     "CHECK (1)",
     "NOT NULL ON CONFLICT FAIL",
     "CONSTRAINT [primary] NOT NULL",
@@ -101,3 +102,10 @@ def fuzz(seed: int) -> bool:
 
 def test_layout_comments_and_oddities_do_not_change_what_an_edit_means() -> None:
     assert sum(map(fuzz, range(60))) > 50
+
+
+def test_code_between_two_comments_on_a_line_is_not_taken_for_comment() -> None:
+    schema = read("CREATE TABLE t (/* a */ id TEXT PRIMARY KEY, /* b */\n  x, /* c */ y /* d */\n);")
+    edited = edit.apply(schema, "t", [IntegerKey("pk"), DropColumn("x")], SQLITE)
+    columns = apsw.Connection(":memory:").execute(f"{edited.ddl} SELECT name FROM pragma_table_info('t')")
+    assert columns.get == ["pk", "id", "y"]

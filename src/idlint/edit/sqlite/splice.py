@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from idlint.sql.outline import TableOutline
 from idlint.sql.tokens import Token, TokenKind, scan, tokenize
 
-_REST_OF_LINE = re.compile(r"[ \t]*(?:/\*[^\n]*?\*/[ \t]*)*(?:--[^\n]*)?(?=\n)")
+_REST_OF_LINE = re.compile(r"[ \t]*(?:/\*(?:(?!\*/)[^\n])*\*/[ \t]*)*(?:--[^\n]*)?(?=\n)")
 
 
 def terminable(sql: str) -> str:
