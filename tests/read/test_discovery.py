@@ -78,3 +78,19 @@ def test_examples_count_where_there_is_nothing_else(workspace):
 def test_an_unreadable_schema_does_not_hide_the_others(workspace):
     broken, whole = workspace.write({"a/schema.sql": "CREATE TABLE t (a,);", "b/schema.sql": USERS}).read()
     assert (names(broken), len(broken.unchecked), names(whole)) == ([], 1, ["users"])
+
+
+def test_upgrades_in_version_folders_give_way_to_the_latest_schema(workspace):
+    workspace.write(
+        {
+            "store/migration/LATEST.sql": "CREATE TABLE a (b); CREATE TABLE c (d);",
+            "store/migration/0.9/00__tag.sql": "CREATE TABLE tag (name);",
+            "store/migration/0.10/00__more.sql": "ALTER TABLE a ADD b; DROP TABLE tag;",
+        }
+    )
+    assert [schema.path for schema in workspace.read()] == ["store/migration/LATEST.sql"]
+
+
+def test_an_installers_tables_are_no_schema(workspace):
+    sql = "CREATE TABLE `Move` (`Key` CHAR(72) NOT NULL, `Name` CHAR(255) LOCALIZABLE PRIMARY KEY `Key`)"
+    assert workspace.write({"setup/tables.sql": sql}).read() == []

@@ -113,3 +113,9 @@ def test_a_migration_that_links_out_of_the_project_is_reported_and_not_read(work
     (workspace.root / "migrations/2_b.sql").symlink_to(workspace.root.parent / "outside.sql")
     schema = workspace.one("migrations")
     assert (names(schema), unchecked(schema)) == (["t"], [(1, "this is a link out of the project")])
+
+
+@pytest.mark.parametrize(("manifest", "runner"), [('sqlx = "0.8"', Runner.SQLX), ("", Runner.SCHEMA_FILE)])
+def test_one_numbered_file_is_a_series_only_beside_a_runner(workspace, manifest, runner):
+    workspace.write({"Cargo.toml": manifest, "db/0001_init.sql": "CREATE TABLE a (b);"})
+    assert workspace.one().layout.runner is runner

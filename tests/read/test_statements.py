@@ -125,7 +125,8 @@ def test_mysql_may_change_its_delimiter(delimiter):
 
 
 def test_mysql_version_comments_are_code():
-    sql = "/*M!999999\\- enable the sandbox mode */\n/*!40101 SET a = 1 */;\nCREATE TABLE a (b INT) /*!50100 X */;"
+    sql = "/*M!999999\\- enable the sandbox mode */\n"
+    sql += "/*!40101 SET a = 1 */;\nCREATE TABLE a (b INT) /*!50100 X */;"
     assert [text.split() for text in texts(sql, MYSQL)] == [
         ["SET", "a", "=", "1"],
         ["CREATE", "TABLE", "a", "(b", "INT)", "X"],
@@ -203,3 +204,8 @@ def test_templates_are_rendered_where_their_meaning_is_plain(template, plain):
     assert " ".join(first.text.split()) == plain
     assert first.location.text.startswith(template.partition("\n")[0])
     assert second.location.line == template.count("\n") + 2
+
+
+@pytest.mark.parametrize("gap", ["/**/", " /* why */ TEMP -- how\n"])
+def test_a_comment_does_not_hide_a_trigger(gap):
+    assert len(texts(f"CREATE{gap}TRIGGER g AFTER DELETE ON t BEGIN SELECT 1; END; SELECT 2")) == 2

@@ -16,7 +16,7 @@ from idlint.read.statements import Statement
 
 
 class Intake:
-    """Holds back includes, runaways, oversize DDL and file-wide annotations, and later adds them to the schema."""
+    """Holds back includes, runaways, oversize DDL and file-wide annotations, to add them at the end."""
 
     def __init__(self, path: str, lost: Mapping[int, str]) -> None:
         """`lost` gives the statements, by number, that brought an earlier attempt down, and how."""
@@ -38,6 +38,9 @@ class Intake:
             if statement.includes:
                 reason = f"the included file {statement.includes} is not followed; name it as another path"
                 self.report(Unchecked(statement.locate(0), reason))
+            if statement.copied is None:
+                reason = "no \\. ends the rows of this COPY, so the rest of the file was not read"
+                self.report(Unchecked(statement.location, reason))
             if cause := self._lost.get(self._number):
                 self._hold_back(statement, f"this statement was stopped: {cause}")
             elif statement.truncated and not statement.holds_data:

@@ -18,8 +18,12 @@ from idlint.read.survey import Surveyor
 from idlint.read.versions import is_down, is_flyway_style, number_of, version_of
 
 _STEP_FILES = ("up.sql", "migration.sql")
-_UP_TO_DATE = r"(?i)(?:^|[-_.])(?:latest|current)[-_.]"
-_WHOLE_SCHEMA = r"(?i)(?:\w+[-_.])?(?:schema|structure|init|initial|base|baseline|create|tables|install|latest|current|full)\.sql"
+#: A full schema whose name says that the numbered files beside it are only upgrades.
+UP_TO_DATE = r"(?i)(?:^|[-_.])(?:latest|current)[-_.]"
+_WHOLE_SCHEMA = (
+    r"(?i)(?:\w+[-_.])?"
+    r"(?:schema|structure|init|initial|base|baseline|create|tables|install|latest|current|full)\.sql"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +61,19 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series
     runner = evident_runner(project, folder, numbered, map(surveyor, numbered))
     files = _ordered(project, folder, _up_files(numbered, runner), runner)
     whole = next((f for f in others if re.fullmatch(_WHOLE_SCHEMA, f.name) and surveyor(f).creates), None)
-    if whole and not runner and re.search(_UP_TO_DATE, whole.name):
+    if whole and not runner and re.search(UP_TO_DATE, whole.name):
         return [Series(Runner.SCHEMA_FILE, (whole,))]
     if whole and not runner and not (surveyor.stand_alone(files) and _covers(files, whole, surveyor)):
         if _is_current(whole, files, surveyor):
             return [Series(Runner.SCHEMA_FILE, (whole,))]
         files.insert(0, whole)
-    if not runner and not _look_like_migrations(project.name(folder), files, surveyor):
+    is_series = runner or _look_like_migrations(project.name(folder), files, surveyor)
+    if not is_series and len(files) != 1:
         return []
     runner = runner or likely_runner(project, folder, files)
+    # One numbered file starts a series only in a project that has a runner for it.
+    if not is_series and (runner not in (Runner.SQLX, Runner.D1) or files[0].parent != folder):
+        return []
     if runner is Runner.FLYWAY:
         files += [file for file in others if file.name.startswith("R__")]
     return [Series(runner, tuple(chosen), tag, links) for tag, chosen in _by_dialect(files).items() if chosen]

@@ -62,13 +62,20 @@ def _in_dialect(
 def _finished(project: Project, source: SchemaSource, schema: Schema) -> Schema:
     schema = allow_for_code(project, schema)
     links = (Unchecked(Location(name), "this is a link out of the project") for name in source.links)
-    unchecked = (*links, *schema.unchecked)
+    unchecked = (*links, *map(_with_hidden_cause, schema.unchecked))
     if len(unchecked) > MOST_UNCHECKED:
         rest = Unchecked(
             unchecked[MOST_UNCHECKED].location, "from here on, further unread statements are not listed"
         )
         unchecked = (*unchecked[:MOST_UNCHECKED], rest)
     return replace(schema, unchecked=unchecked)
+
+
+def _with_hidden_cause(problem: Unchecked) -> Unchecked:
+    """SQL that was pasted from a web page can look right and still be wrong."""
+    if "\xa0" not in problem.location.text:
+        return problem
+    return replace(problem, reason=f"{problem.reason}; the line holds a non-breaking space")
 
 
 def _nothing_read(selector: Selector, source: SchemaSource, schema: Schema) -> IdlintError:

@@ -1,6 +1,7 @@
 """Turns files and folders into the sources of schemas: what belongs together, and in which dialect."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path
 from idlint.model.layout import Layout, Runner
 from idlint.model.schema import Dialect
 from idlint.read import dialects
-from idlint.read.layouts import Series, is_step, series_in
+from idlint.read.layouts import UP_TO_DATE, Series, is_step, series_in
 from idlint.read.project import Project
 from idlint.read.source import SchemaSource
 from idlint.read.survey import Surveyor
@@ -40,7 +41,10 @@ class Selector:
         if file.parent != self.project.root and is_step(file) and (outer := self.folder(file.parent.parent)):
             # A folder such as `v2` may just as well hold a series of its own.
             is_in_outer = any(file.parent == other.parent for source in outer for other in source.files)
-            if is_in_outer:
+            is_upgrade = any(
+                re.search(UP_TO_DATE, other.name) for source in outer for other in source.files[:1]
+            )
+            if is_in_outer or (is_upgrade and not outer[0].layout.is_migrations):
                 return outer
         return self.folder(file.parent)
 

@@ -21,6 +21,7 @@ _BREAK = rf"{_DOWN}|-->[ \t]*statement-breakpoint|--[ \t]*\+(?:goose|migrate)[ \
 # MySQL runs what stands in a version comment. MariaDB's dumps open with one that no version reaches.
 _VERSION_COMMENT = r"/\*M?!(?!999999)"
 _INSERT = r"(?:INSERT|REPLACE)\b[^;']{1,2000}?\bVALUES"
+_END_OF_ROWS = r"\n\\\.[ \t]{0,100}(?=\n|\Z)"
 _COPY_FROM_STDIN = r"COPY\b.*\bFROM\s++STDIN\b"
 
 
@@ -36,8 +37,8 @@ class Piece:
     #: How many more INSERTs like this one followed it, or rows if it is a COPY; and their characters.
     repeats: int = 0
     repeated_text: int = 0
-    #: The first rows of a COPY.
-    copied: tuple[str, ...] = ()
+    #: The first rows of a COPY; None if no line ends them.
+    copied: tuple[str, ...] | None = ()
 
 
 class Splitter:
@@ -173,11 +174,11 @@ class Splitter:
     def _copies_rows(self, text: str) -> bool:
         return self._syntax.dialect is Dialect.POSTGRES and bool(compiled(_COPY_FROM_STDIN).match(text))
 
-    def _skip_copied_rows(self) -> tuple[int, tuple[str, ...]]:
-        """How many there are, and the first of them."""
-        self._cursor.seek(compiled(r"\n\\\.(?=\n|\Z)"))
+    def _skip_copied_rows(self) -> tuple[int, tuple[str, ...] | None]:
+        """How many there are, and the first of them; None if they run on to the end of the file."""
+        ended = self._cursor.seek(compiled(_END_OF_ROWS))
         rows = self._cursor.take()
-        return max(rows.lines - 1, 0), tuple(rows.text.split("\n", SAMPLE_ROWS + 1)[1:-1])
+        return max(rows.lines - 1, 0), tuple(rows.text.split("\n", SAMPLE_ROWS + 1)[1:-1]) if ended else None
 
     def _skip_like_inserts(self, text: str) -> tuple[int, int]:
         """Once a table has had its sample, pass the INSERTs that follow: how many, and their length."""

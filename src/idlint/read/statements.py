@@ -60,8 +60,8 @@ class Statement:
     repeats: int = 0
     #: The characters of those INSERTs, and of its own end if it is truncated.
     passed_over: int = 0
-    #: The first rows of a COPY, as they are written.
-    copied: tuple[str, ...] = ()
+    #: The first rows of a COPY, as they are written; None if no line ends them.
+    copied: tuple[str, ...] | None = ()
     #: The file that this client command (`.read`, `\i`, `source`) would run. `text` is then empty.
     includes: str | None = None
 

@@ -8,6 +8,7 @@ from idlint.sql.tokens import tokenize
 
 # Look-aheads here are positive: where a chunk ends they must fail, and leave the matter to the next one.
 _PLAIN_DASH_OR_SLASH = r"-(?=[^-])|/(?=[^*])"
+_GAP = r"(?:\s|--[^\n]{0,200}+|/\*.{0,200}?\*/){1,200}+"
 _AFTER_E = r"(?<=[eE])(?<![\w$][eE])"
 
 
@@ -59,7 +60,7 @@ class _Sqlite(Syntax):
     quoted = r"""'[^']*+'|"[^"]*+"|`[^`]*+`|\[[^\]]*+\]"""
     opening = r"""['"`\[]"""
     command = r"\.[a-z]|#"
-    compound = r"CREATE\s+(?:TEMP(?:ORARY)?\s+)?TRIGGER\b"
+    compound = rf"CREATE{_GAP}(?:TEMP(?:ORARY)?{_GAP})?TRIGGER\b"
 
     def depth_after(self, depth: int, part: str) -> int:
         # As in sqlite3_complete(): only "; END;" closes a trigger, for a column may be called `end`.

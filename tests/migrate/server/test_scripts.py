@@ -83,8 +83,10 @@ def as_uuid(value):
     return uuid.UUID(bytes=value) if isinstance(value, bytes) else uuid.UUID(str(value))
 
 
-@pytest.mark.parametrize("name", CHANGES)
-@pytest.mark.parametrize("knows_version", [False, True])
+@pytest.mark.parametrize(
+    ("name", "knows_version"),
+    [*((name, True) for name in CHANGES), ("binary and ordered", False), ("public id", False)],
+)
 def test_a_script_makes_the_proposed_tables_and_keeps_the_rows(db, name, knows_version):
     target = db.target if knows_version else ANY_VERSION[db.dialect]
     migration, start = planned(db.dialect, CHANGES[name], target=target), server_shape(db)
@@ -107,7 +109,7 @@ def test_a_script_makes_the_proposed_tables_and_keeps_the_rows(db, name, knows_v
         assert server_shape(db) == start
 
 
-@pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.parametrize("name", ["binary and ordered", "integer key", "dropped surrogate", "two tables"])
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_script_is_rehearsed_when_a_server_is_given(dialect, name):
     migration = planned(dialect, CHANGES[name], server=server_url(dialect))

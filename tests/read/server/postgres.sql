@@ -123,3 +123,11 @@ BEGIN
   EXECUTE format('CREATE INDEX ON %I (created_at)', name);
 END $$;
 CALL stamp('C');
+
+-- case: a routine that makes triggers
+CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$;
+CREATE FUNCTION watch(name regclass) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+  EXECUTE format('CREATE TRIGGER touched BEFORE UPDATE ON %s FOR EACH ROW EXECUTE FUNCTION touch();', name);
+END $$;
+CREATE TABLE note (id int PRIMARY KEY);
+SELECT watch('note');

@@ -62,7 +62,8 @@ def test_rows_that_a_later_statement_changes_are_no_evidence(later):
 
 def test_copy_is_sampled_and_counted_exactly():
     rows = "".join(f"{KEY}\ta\\tb\t\\N\t2020-01-01\n" for _ in range(5000))
-    sql = f"CREATE TABLE t (id uuid, s text, n int, d date);\nCOPY public.t (id, s, n, d) FROM stdin;\n{rows}\\.\n"
+    sql = "CREATE TABLE t (id uuid, s text, n int, d date);\n"
+    sql += f"COPY public.t (id, s, n, d) FROM stdin;\n{rows}\\.\n"
     found = sample(sql, POSTGRES)
     assert (found.total, len(found.rows), found.in_arrival_order) == (5000, SAMPLE_ROWS, True)
     assert (found.columns, found.rows[-1]) == (("id", "s", "n"), (KEY.bytes, "a\tb", None))

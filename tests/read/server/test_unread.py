@@ -135,3 +135,19 @@ def require_consistent(schema):
         assert all(table.find_column(name) for name in used)
         assert table.partition_of is None or schema.find_table(table.partition_of)
         assert create_table(table, schema.dialect)
+
+
+@pytest.mark.parametrize(("end", "tables"), [("\\.  \n", ["t", "other", "last"]), ("", ["t", "other"])])
+def test_a_copy_that_never_ends_is_reported(workspace, end, tables):
+    sql = f"{BASE}COPY t FROM stdin;\n1\t2\n{end}CREATE TABLE last (a int);\n"
+    schema = workspace.write({"dump.sql": sql}).one("dump.sql")
+    assert names(schema) == tables
+    assert [line for line, _ in unchecked(schema)] == ([] if end else [3])
+
+
+@pytest.mark.parametrize("dialect", Dialect)
+def test_a_non_breaking_space_is_named_as_the_cause(workspace, dialect):
+    workspace.write({"schema.sql": f"{BASE}CREATE\xa0TABLE last (a int);"})
+    (schema,) = workspace.read("schema.sql", dialect=dialect)
+    ((line, reason),) = unchecked(schema)
+    assert (line, reason.endswith("the line holds a non-breaking space")) == (3, True)

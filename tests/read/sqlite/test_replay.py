@@ -173,8 +173,9 @@ def test_the_shells_output_for_a_virtual_table_is_understood(workspace, virtual,
 
 WORDS = (
     "CREATE TABLE t|CREATE TABLE u (a, b UNIQUE|CREATE UNIQUE INDEX i ON base|ALTER TABLE base|ALTER TABLE u|"
-    "DROP TABLE u|INSERT INTO base|RENAME|TO|ADD|DROP|COLUMN|CONSTRAINT|PRIMARY KEY|REFERENCES base|CHECK (a)|"
-    "(a)|(|)|,|;|;|;|a|c|'|\"|\n|\x00|COLLATE x|DEFAULT|AS|NOT NULL|VALUES (1, 2)|PRAGMA|-- idlint: x\n|{{ a }}"
+    "DROP TABLE u|INSERT INTO base|RENAME|TO|ADD|DROP|COLUMN|CONSTRAINT|PRIMARY KEY|REFERENCES base|"
+    "CHECK (a)|(a)|(|)|,|;|;|;|a|c|'|\"|\n|\x00|COLLATE x|DEFAULT|AS|NOT NULL|VALUES (1, 2)|PRAGMA|"
+    "-- idlint: x\n|{{ a }}"
 )
 
 

@@ -15,6 +15,8 @@ from idlint.migrate.server.script import Author
 from idlint.model.profile import Target
 from idlint.model.schema import Dialect, ObjectKind, Schema
 
+_MOST_LISTED = 6
+
 
 def plan(schema: Schema, changes: Sequence[Change], *, target: Target, server: str | None) -> Migration:
     """The statements for these changes, rehearsed on `server` if one is given."""
@@ -57,6 +59,8 @@ def _rehearsed(
     changed = {difference.old.name for difference in up.tables}
     left_out += tuple(f"the {item.kind} {item.name}" for item in schema.objects if item.table in changed)
     migration = replace(migration, rehearsal=rehearsal)
+    if len(left_out) > _MOST_LISTED:
+        left_out = (*left_out[: _MOST_LISTED - 1], f"and {len(left_out) - _MOST_LISTED + 1} more such parts")
     return _noted(migration, f"The rehearsal left out {'; '.join(left_out)}.") if left_out else migration
 
 

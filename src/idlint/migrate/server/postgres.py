@@ -43,7 +43,8 @@ class PostgresAuthor(Author):
 
     def guard(self, offenders: str, message: str) -> str:
         # On one line, for the runners that end a statement at a line that ends in a semicolon.
-        body = f"BEGIN IF EXISTS ({offenders}) THEN RAISE USING MESSAGE = {self.write.string(message)}; END IF; END"
+        failure = f"RAISE USING MESSAGE = {self.write.string(message)}"
+        body = f"BEGIN IF EXISTS ({offenders}) THEN {failure}; END IF; END"
         tag = "$guard$"
         while tag[:-1] in body:
             tag = f"{tag[:-1]}_$"

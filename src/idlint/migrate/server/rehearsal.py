@@ -49,7 +49,8 @@ def _set_up(
 ) -> tuple[dict[str, Table], dict[str, Table], tuple[str, ...]]:
     """Build and fill the tables. Returns them as they stand, and as they should end up."""
     tables = [_fillable(schema, table) for table in _involved(schema, up)]
-    left_out = [f"the CHECKs of {table.name}" for table in tables if schema.table(table.name).checks]
+    checked = [table.name for table in tables if schema.table(table.name).checks]
+    left_out = [f"the CHECKs of {', '.join(checked)}"] if checked else []
     try:
         bare = db.build(map(_without_automatic_indexes, tables), foreign_keys=False)
         pairs = zip(bare.tables, tables, strict=True)

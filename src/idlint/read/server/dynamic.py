@@ -14,6 +14,7 @@ _DDL = (
     r"(?:row\s+level|owner\s+to|(?:en|dis)able\s+trigger|replica\s+identity))"
     r"|(?:create|drop)\s+(?:unique\s+|unlogged\s+)?(?:table|index)\b|rename\s+table\b)"
 )
+_TRIGGER = r"(?i)\bcreate\s+(?:or\s+replace\s+)?trigger\b"
 #: Extensions' functions that turn a table into something else.
 _EXTENSION_ROUTINES = ("create_hypertable", "create_distributed_table", "create_parent")
 _LONGEST_SELECT = 20_000
@@ -33,14 +34,17 @@ class DynamicDdl:
     def __init__(self) -> None:
         #: The text of each routine that can change a table.
         self._routines: dict[str, str] = dict.fromkeys(_EXTENSION_ROUTINES, "")
+        #: And of each that makes a trigger. One that cannot be followed casts doubt on no key.
+        self._trigger_makers: dict[str, str] = {}
         #: MySQL statements that have put DDL into a variable since the last EXECUTE.
         self._prepared = ""
 
     def define(self, name: str, statement: Statement) -> None:
-        if re.search(_DDL, statement.text):
-            self._routines[fold(name)] = statement.text
-        else:
-            self._routines.pop(fold(name), None)
+        for routines, pattern in ((self._routines, _DDL), (self._trigger_makers, _TRIGGER)):
+            if re.search(pattern, statement.text):
+                routines[fold(name)] = statement.text
+            else:
+                routines.pop(fold(name), None)
 
     def expand(self, word: str, statement: Statement) -> list[Statement] | None:
         """The DDL that a statement runs, where that is plain enough to tell."""
@@ -55,8 +59,9 @@ class DynamicDdl:
 
     def _called(self, statement: Statement) -> list[str] | None:
         call = re.match(r"(?i)(?:call|select)\s+(?:\w+\.)?(\w+)\s*\(", statement.text)
-        is_followed = call and statement.dialect is Dialect.POSTGRES
-        definition = self._routines.get(fold(call[1])) if call and is_followed else None
+        if call is None or statement.dialect is not Dialect.POSTGRES:
+            return None
+        definition = self._routines.get(fold(call[1])) or self._trigger_makers.get(fold(call[1]))
         return expand_call(definition, statement.text) if definition else None
 
     def _constant(self, statement: Statement) -> list[str] | None:

@@ -38,7 +38,7 @@ def _run(dialect: Dialect, also: str, depth: int = _DEEPEST_CALL) -> str:
 
 
 def is_sampled(column: Column) -> bool:
-    """Keys, and columns whose size varies. The text of a date or a float tells nothing of how it is stored."""
+    """Keys, and columns whose size varies. The text of a date or a float does not show its stored size."""
     return column.kind in (Kind.INTEGER, Kind.TEXT, Kind.BLOB, Kind.UUID, Kind.JSON) and not column.choices
 
 

@@ -104,7 +104,7 @@ class RowSamples:
         if verb == "COPY":
             self._is_dump = True
             rows.rows, rows.statements = rows.rows + statement.repeats, rows.statements + statement.repeats
-            _keep(rows, columns, (line.split("\t") for line in statement.copied), None)
+            _keep(rows, columns, (line.split("\t") for line in statement.copied or ()), None)
         elif rows.text < SAMPLE_TEXT // 16 and self._text < SAMPLE_TEXT:
             self._count(rows, columns, statement, cursor.token.end)
         else:

@@ -1,0 +1,16 @@
+"""docs/limits.md states the limits that the code has."""
+
+import re
+from pathlib import Path
+
+from idlint.engine.sqlite import LONGEST_VALUE
+from idlint.engine.worker import HEAP_LIMIT
+from idlint.read import limits
+
+
+def test_the_documented_limits_are_the_real_ones():
+    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\|[^|]+\| ([\d,]+) ?(MiB|)[^|]*\|[^|]+\| `(\w+)` \|$", page)
+    stated = {name: int(number.replace(",", "")) << (20 if unit else 0) for number, unit, name in rows}
+    real = {name: value for name, value in vars(limits).items() if name.isupper()}
+    assert stated == real | {"LONGEST_VALUE": LONGEST_VALUE, "HEAP_LIMIT": HEAP_LIMIT}
