@@ -31,8 +31,10 @@ class Developer:
         self.repo = Repo.create(folder / "project")
         self.environment = os.environ | GIT_ENVIRONMENT
         self.environment |= {"PRE_COMMIT_HOME": str(home), "IDLINT_CACHE_DIR": str(folder / "cache")}
-        # Compiling every module of every dependency would be most of the installation's time.
+        # Compiling every module of every dependency would be most of the installation's time. The first
+        # commit compiles the few that are used.
         self.environment["PIP_COMPILE"] = "false"
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         config = f"repos:\n- repo: {source.as_posix()}\n  rev: '{revision}'\n  hooks:\n  - id: {hook}\n"
         self.repo.stage({".pre-commit-config.yaml": config})
         installed = self.run(sys.executable, "-m", "pre_commit", "install", "--install-hooks")

@@ -140,7 +140,9 @@ def test_measurements_are_kept_between_runs_even_when_the_job_fails(hub):
         report = json.loads(Path(result.outputs["json-file"]).read_text())
         return report["findings"][0]["proposals"][0]["measurement"]["current"]["bulk_insert"]["us_per_row"]
 
-    first, second = (hub.pull_request({SECOND: bad()}, bench="true", rows="3k", fail_on="note") for _ in "12")
+    first, second = (
+        hub.pull_request({SECOND: bad()}, bench="true", rows="30k", fail_on="note") for _ in "12"
+    )
     assert first.exit_code == 1
     # No two runs take exactly the same time.
     assert measured(first) == measured(second)

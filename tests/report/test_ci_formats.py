@@ -1,3 +1,4 @@
+import io
 import json
 from importlib.resources import files
 
@@ -111,3 +112,9 @@ def test_gitlab_s_fingerprints_are_distinct_and_outlast_moved_lines(render):
     before, after = ([i["fingerprint"] for i in render("gitlab", text)] for text in (schema, "\n\n" + schema))
     assert before == after
     assert len(set(before)) == 5
+
+
+def test_a_schema_from_standard_input_gets_a_command_that_migrate_accepts(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO(SCHEMA))
+    text = idlint.render(idlint.check("-", cwd=tmp_path, bench=False), "markdown")
+    assert "\nidlint migrate - --proposal=account:drop-index\n" in text

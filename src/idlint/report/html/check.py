@@ -10,6 +10,7 @@ from idlint.checks import documents
 from idlint.model.evidence import CodeChange
 from idlint.model.finding import NOT_RUN, Finding, Proposal, Report
 from idlint.model.location import Location
+from idlint.model.measurement import Outcome
 from idlint.report import figures, remarks
 from idlint.report.digest import TableAdvice, ddl_diff, plural, tally
 from idlint.report.html.markup import block, chip, code, diff, document, folded, prose, row, table
@@ -77,8 +78,8 @@ class _Card:
             self._summary(),
             map(_finding, self.advice.findings),
             self._fix(),
+            _unmeasured(remarks.chosen_outcome(self.advice)),
             measured(columns, with_pictures=with_pictures) if columns else None,
-            (h.p(".aside")[prose(f"Not measured: {reason}.")] for reason in self._unmeasured()),
             [h.h3["Other options"], map(_option, others)] if (others := self._others()) else None,
         ]
 
@@ -141,9 +142,11 @@ class _Card:
             if outcome and outcome.measurement
         ]
 
-    def _unmeasured(self) -> list[str]:
-        outcomes = (remarks.chosen_outcome(self.advice), *(p.outcome for p in self._others()))
-        return list(dict.fromkeys(o.reason for o in outcomes if o and o.reason and o != NOT_RUN))
+
+def _unmeasured(outcome: Outcome | None) -> h.Node:
+    if outcome and outcome.reason and outcome != NOT_RUN:
+        return h.p(".aside")[prose(f"Not measured: {outcome.reason}.")]
+    return None
 
 
 def _finding(finding: Finding) -> h.Element:
@@ -191,5 +194,9 @@ def _option(proposal: Proposal) -> h.Element:
     changed = ddl_diff(proposal.current_ddl, proposal.ddl, context=3)
     return folded(
         [h.strong[visible(proposal.title)], " ", chip(proposal.verdict), " ", code(proposal.id)],
-        [h.p[prose(remarks.instruction(proposal))], diff(changed) if changed else None],
+        [
+            h.p[prose(remarks.instruction(proposal))],
+            diff(changed) if changed else None,
+            _unmeasured(proposal.outcome),
+        ],
     )
