@@ -5,6 +5,7 @@ Import the fixtures that a module needs, or `pytest_plugins = ["tests.servers"]`
 
 import atexit
 import os
+import secrets
 from contextlib import ExitStack
 from functools import cache
 
@@ -29,6 +30,19 @@ def server_url(dialect):
         if not is_installed(dialect):
             pytest.skip(f"no {dialect} server is installed")
     return _running.enter_context(local_server(dialect))
+
+
+def user_url(dialect, password, *, may_create=False):
+    """The session's server as a new user, who may at most create scratch databases."""
+    url, name = server_url(dialect), f"user_{secrets.token_hex(4)}"
+    with scratch(url, dialect) as db:
+        if dialect is Dialect.POSTGRES:
+            db.execute(f"CREATE USER {name} PASSWORD '{password}' {'CREATEDB' * may_create}")
+        else:
+            db.execute(f"CREATE USER {name}@localhost IDENTIFIED BY '{password}'")
+            if may_create:
+                db.execute(rf"GRANT ALL ON `idlint\_scratch\_%`.* TO {name}@localhost")
+    return f"{dialect}://{name}:{password}@{url.partition('@')[2]}"
 
 
 @pytest.fixture

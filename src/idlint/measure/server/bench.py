@@ -158,7 +158,10 @@ class Bench:
             for count in (warming, *[probe.operations] * REPEATS):
                 if probe.setup:
                     self._run(self._plan, probe.setup, done, count)
-                self._run(self._plan, probe.steps, done, count, 1, usage if done else None)
+                    usage.mark = None
+                # Queries share a transaction, which spares PostgreSQL an EXPLAIN for each.
+                commit_size = 1 if probe.setup else count
+                self._run(self._plan, probe.steps, done, count, commit_size, usage if done else None)
                 done += count
         except RejectedError:
             if not probe.optional:

@@ -38,10 +38,12 @@ class InnodbMeter(Meter):
             ) from None
 
     def count(self, transactions: Transactions, usage: Usage) -> None:
-        before, began = self._counters(), time.perf_counter()
+        """A batch of writes is counted only when it ends, so no moment between two repeats goes unwatched."""
+        before, began = usage.mark or self._counters(), time.perf_counter()
         self.send(transactions)
         usage.seconds += time.perf_counter() - began
-        writes, reads, visits, intrusions = (a - b for a, b in zip(self._counters(), before, strict=True))
+        usage.mark = self._counters()
+        writes, reads, visits, intrusions = (a - b for a, b in zip(usage.mark, before, strict=True))
         usage.writes += writes
         usage.reads += reads
         usage.visits += visits

@@ -25,6 +25,8 @@ class Usage:
     wal_bytes: int | None = 0
     #: Statements of other sessions, whose pages are in the counts above.
     intrusions: int = 0
+    #: A server's own counters at the end of the last repeat, if nothing has run since.
+    mark: tuple[int, ...] | None = None
     seconds: float = 0.0
     times: list[float] = field(default_factory=list)
 

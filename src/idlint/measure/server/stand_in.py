@@ -23,6 +23,10 @@ _ROW_OVERHEAD = 18
 #: SQLite writes its dirty pages at every commit, and InnoDB only as they leave the cache. With this few
 #: commits in the whole table, SQLite too writes nearly all of them on eviction.
 _COMMITS = 10
+#: The same cache holds fewer of InnoDB's rows: it keeps some for undo and free pages, and random inserts
+#: leave its pages emptier. Both figures are fitted to MariaDB.
+_RESERVED_KIB = 4096
+_DENSITY = 0.75
 
 
 class StandIn:
@@ -47,7 +51,7 @@ class StandIn:
             except UnfillableError as error:
                 results[position] = str(error)
         if twins:
-            profile = replace(job.profile, commit_size=max(1, job.specimens[0].rows // _COMMITS))
+            profile = _like_innodb(job.profile, job.specimens[0].rows)
             mixed = frozenset(n for n, position in enumerate(twins) if position in job.mixed and 0 in twins)
             translated = replace(job, specimens=tuple(twins.values()), profile=profile, mixed=mixed)
             found = SqliteEngine().run(translated, worker, folder, on_step)
@@ -55,6 +59,11 @@ class StandIn:
                 n: r if isinstance(r, str) else _holding(r) for n, r in zip(twins, found, strict=True)
             }
         return [results[position] for position in range(len(job.specimens))]
+
+
+def _like_innodb(profile: Profile, rows: int) -> Profile:
+    usable = max(profile.cache_kib - _RESERVED_KIB, profile.cache_kib / 2)
+    return replace(profile, commit_size=max(1, rows // _COMMITS), cache_kib=max(1, round(usable * _DENSITY)))
 
 
 def _require_likeness(specimen: Specimen, first: Specimen, profile: Profile) -> None:
