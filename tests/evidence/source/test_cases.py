@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from idlint.model.generators import GENERATORS
+
 
 def cases():
     for path in sorted((Path(__file__).parent / "cases").glob("*.txt")):
@@ -32,5 +34,5 @@ def test_a_key_is_tied_to_the_generator_that_fills_it_and_to_no_other(app, gener
     if generator == "none":
         assert claimed == []
     else:
-        assert key.generator and key.generator.name == generator
+        assert key.generator is GENERATORS[generator]
         assert (claimed[0].location.path, claimed[0].location.line) in marked(files)

@@ -94,3 +94,18 @@ def test_a_string_given_to_a_generator_is_not_repeated(app):
     [item] = app.key(files).evidence
     assert item.generator.name == "hash"
     assert "pepper" not in item.note
+
+
+def test_a_base_model_names_the_other_tables_that_its_line_fills(app):
+    sql = "CREATE TABLE notes (id TEXT PRIMARY KEY); CREATE TABLE invites (id TEXT PRIMARY KEY);"
+    files = """
+        === models.py
+        import uuid
+        class Keyed:
+            id = Column(primary_key=True, default=uuid.uuid4)
+        class Note(Keyed):
+            __tablename__ = "notes"
+        class Invite(Keyed):
+            __tablename__ = "invites"
+    """
+    assert "also makes the keys of invites" in only_change(app, files, sql).note

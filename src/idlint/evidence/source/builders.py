@@ -57,7 +57,7 @@ class Write:
 def writes(file: File, table_words: set[str]) -> Iterator[Write]:
     text = file.text
     ends = (m for end in _VERB_ENDS for m in pattern(rf"{end}\w{{0,20}}+(?=\s?[({{<])").finditer(text))
-    for match in list(ends)[:500]:
+    for match in list(ends)[:300]:
         at = match.start() - (6 if text.endswith("batchI", 0, match.start()) else 1)
         word = text[at : match.end()]
         inserts = pattern(_INSERTS).fullmatch(plain(word))

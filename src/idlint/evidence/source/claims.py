@@ -48,9 +48,16 @@ class Claims:
         self, unexplained: Mapping[tuple[Target, str], set[Wrapper]]
     ) -> dict[tuple[str, str, str], tuple[Evidence, ...]]:
         found = {}
+        tables: dict[Span, set[str]] = {}
+        for (target, _), claims in self._claims.items():
+            for site, _ in claims:
+                tables.setdefault(site, set()).add(target.table.name)
         for (target, name), claims in self._claims.items():
             column, sites = target.table.column(name), {site for site, _ in claims}
-            items = [self._evidence(claim, column, sites) for claim in claims.values()]
+            items = [
+                self._evidence(claim, column, sites, sorted(tables[site] - {target.table.name}))
+                for (site, _), claim in claims.items()
+            ]
             known = {c.origin.wrapper.home for c in claims.values() if c.origin.wrapper}
             unknown = {w.call for w in unexplained.get((target, name), ()) if w.home not in known}
             if len(unknown) >= len(sites):
@@ -62,9 +69,14 @@ class Claims:
             found[target.schema.path, target.table.name, name] = tuple(items)
         return found
 
-    def _evidence(self, claim: _Claim, column: Column, sites: set[Span]) -> Evidence:
+    def _evidence(self, claim: _Claim, column: Column, sites: set[Span], shared_with: list[str]) -> Evidence:
         origin = claim.origin
         is_text = column.kind is not Kind.BLOB and column.kind is not Kind.UUID
+        change = code_change(origin, column, sites, self._symbols)
+        if change and shared_with:
+            more = f" and {len(shared_with) - 3} more" if len(shared_with) > 3 else ""
+            also = f"this line also makes the keys of {', '.join(shared_with[:3])}{more}"
+            change = replace(change, note=f"{change.note}; {also}, so check that none must stay unguessable")
         return Evidence(
             claim.source,
             GENERATORS[origin.generator],
@@ -72,7 +84,7 @@ class Claims:
             _note(claim),
             Confidence.POSSIBLE if origin.weak else Confidence.LIKELY,
             origin.size if is_text or origin.size == 16 else None,
-            code_change(origin, column, sites, self._symbols),
+            change,
         )
 
 

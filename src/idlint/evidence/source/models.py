@@ -8,6 +8,7 @@ from idlint.evidence.names import words
 from idlint.evidence.source.code import File, Span, pattern
 from idlint.evidence.source.expressions import entries, text_of
 from idlint.evidence.source.fields import field_names
+from idlint.evidence.source.languages import GO
 from idlint.evidence.source.names import plain
 from idlint.evidence.source.outline import Type, outline_of
 from idlint.evidence.source.tables import DIALECT_WORDS, Tables, Target
@@ -44,6 +45,7 @@ _TABLE_SIGNS = (
     "Entity(",
     "table:",
 )
+_NOT_ROWS = frozenset({"interface", "module", "trait", "type"})
 _TABLE_CALL = r"(?:[tT]able|define|\.init)\(\s*+(?=[\"'`{])"
 
 
@@ -141,7 +143,7 @@ def class_models(file: File, tables: Tables) -> Iterator[ClassModel]:
 def _may_hold_models(file: File, tables: Tables) -> bool:
     """Judged by the bare text. Patterns that start with a literal are many times faster than the rest."""
     text = file.text
-    keywords = ("class",) if file.language.family == "javascript" else file.language.type_words
+    keywords = ("type",) if file.language is GO else set(file.language.type_words) - _NOT_ROWS
     names = {name for keyword in keywords for name in pattern(rf"{keyword} (\w++)").findall(text)}
     if any(_may_name_a_table(name, file, tables) for name in names):
         return True
@@ -159,7 +161,8 @@ def _constant(file: File, written: str) -> str:
 
 def _marked_table(found: Type) -> str:
     span, outline = found.span, outline_of(found.name.file)
-    for match in pattern(_TABLE_MARK).finditer(span.text):
+    is_marked = any(sign in span.text for sign in _TABLE_SIGNS)
+    for match in pattern(_TABLE_MARK).finditer(span.text if is_marked else ""):
         at = span.start + match.start()
         inner = outline.type_at(at)
         is_own = inner in (None, found) or inner.name.text == "Meta" or at < found.name.start

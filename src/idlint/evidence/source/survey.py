@@ -31,6 +31,7 @@ from idlint.sql.tokens import tokenize
 
 #: Where no key needs evidence, only files with one of these in their path are read, for models and pragmas.
 _STORAGE = r"(?i)db|database|sql|schema|conn"
+_MOST_SEARCHES = 100
 
 
 class Survey:
@@ -73,6 +74,8 @@ class Survey:
         """A long search is kept for an id that no code is yet known to fill, until two have run out."""
         is_id = is_named_like_id(column) or is_shaped_like_generated_id(column)
         earlier = self._searches.setdefault((target, column.name), [])
+        if len(earlier) >= _MOST_SEARCHES:
+            return Trace(self._symbols, 0)
         is_long = is_id and sum(t.is_spent for t in earlier if t.steps == THOROUGH) < 2
         is_long = is_long and not self._claims.has(target, column, Source.CODE)
         earlier.append(Trace(self._symbols, THOROUGH if is_long else BRIEF))
@@ -215,6 +218,7 @@ class Survey:
             for file in self._sources.holding_any(family, self._tables.class_words)
             for model in class_models(file, self._tables)
         ]
+        modelled = {model.target for model in found if model.tie in _SURE}
         for tie in Tie:
             tied = [model for model in found if model.tie is tie]
             # A likeness counts only where nothing better was found.
@@ -222,7 +226,7 @@ class Survey:
                 (m, c)
                 for m in tied
                 for c in m.target.keys
-                if tie in _SURE or not self._claims.has(m.target, c)
+                if tie in _SURE or not (self._claims.has(m.target, c) or (c.default and m.target in modelled))
             ]
             for model, column in open_keys:
                 with self._following(model.type.name):

@@ -73,7 +73,7 @@ class Symbols:
             return file is near, module_match(module, file), nearness(near.path, file.path)
 
         best = max(map(rank, self._types[key]), default=None)
-        return [found for found in self._types[key] if rank(found) == best]
+        return [found for found in self._types[key] if rank(found) == best][:_COMMON]
 
     def methods(self, owner: Type) -> list[Function]:
         name, file = owner.name.text, owner.name.file
@@ -173,12 +173,12 @@ class Symbols:
     def _find_callers(self, function: Function) -> Iterator[Call]:
         home = function.file
         if function.name in CONSTRUCTORS or function.name == function.owner:
-            for call in self.calls(function.owner, home):
-                owners = self.types(function.owner, call.arguments.file)
+            for made in self.calls(function.owner, home):
+                owners = self.types(function.owner, made.arguments.file)
                 if any(t.name.file is home for t in owners) and _takes(
-                    function, len(entries(call.arguments))
+                    function, len(entries(made.arguments))
                 ):
-                    yield call
+                    yield made
             return
         files = self._sources.holding(home.language.family, function.name)
         is_distinctive = is_distinctive_name(function.name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from idlint.evidence.source.code import File, Span, pattern
 from idlint.evidence.source.expressions import chain_start, expression_at, operand_start, word_before
@@ -11,6 +12,7 @@ from idlint.evidence.source.outline import Function, outline_of, type_name
 #: The fields and positions to take from a value, outermost first.
 Path = tuple[str | int, ...]
 
+_FARTHEST = 30_000
 _ASSIGN = r"\s*+(?::=|\|\|=|\?\?=|=(?![=>~]))"
 _DOT = r"(?:\.|->)"
 _DECLARES = frozenset({"let", "const", "var", "val", "mut", "final"})
@@ -42,9 +44,9 @@ class Bindings:
 def local_bindings(file: File, name: str, at: int) -> Bindings:
     """Read backwards from a use, to the assignment that always precedes it."""
     functions = outline_of(file).functions_at(at)
-    start = functions[-1].signature.start if functions else 0
+    start = max(functions[-1].signature.start if functions else 0, at - _FARTHEST)
     found = Bindings()
-    for mention in reversed(list(file.mentions(name, start, at))[-200:]):
+    for mention in reversed(list(file.mentions(name, start, at))[-60:]):
         _Mention(Span(file, mention, mention + len(name)), at, found).read()
         if found.closed:
             break
@@ -54,7 +56,7 @@ def local_bindings(file: File, name: str, at: int) -> Bindings:
 def global_bindings(file: File, name: str) -> Bindings:
     """What the file assigns to a name outside its functions."""
     found, outline = Bindings(), outline_of(file)
-    for mention in list(file.mentions(name))[:200]:
+    for mention in islice(file.mentions(name), 200):
         match = pattern(rf"(?:\s*+:[^=;\n]{{1,100}}| [\w.*]++)?{_ASSIGN}").match(
             file.code, mention + len(name)
         )
