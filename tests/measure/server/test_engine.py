@@ -152,3 +152,10 @@ def test_the_reports_name_the_server_and_its_cache(folder):
     result = folder.run("check", *arguments)
     assert f"PostgreSQL {measured['engine'].split()[1]}, 10 MB cache" in " ".join(result.stdout.split())
     assert "hunter2" not in result.stdout + result.stderr
+
+
+def test_a_small_innodb_index_is_no_smaller_than_its_values():
+    found = on_server(
+        keyed("CHAR(36)", 10) + "CREATE INDEX copy ON t (id);", MYSQL, DropIndex("copy"), rows=3000
+    ).measurement
+    assert [36 * 3000 < tree.bytes < 200 * 3000 for tree in found.current.trees] == [True, True]

@@ -14,9 +14,11 @@ _STATEMENTS = tuple(
     f"Com_{verb}" for verb in ("select", "insert", "insert_select", "replace", "update", "delete", "load")
 )
 # information_schema has only the space that is reserved, which grows a megabyte or more at a time.
+# A small index is read whole. Some MariaDB releases then record one leaf, and the true count as the sample.
 _LEAVES = (
-    "SELECT index_name, stat_value FROM mysql.innodb_index_stats"
-    " WHERE database_name = DATABASE() AND lower(table_name) = lower(%s) AND stat_name = 'n_leaf_pages'"
+    "SELECT index_name, CAST(max(IF(stat_name = 'n_leaf_pages', stat_value, sample_size)) AS SIGNED)"
+    " FROM mysql.innodb_index_stats WHERE database_name = DATABASE() AND lower(table_name) = lower(%s)"
+    " GROUP BY index_name"
 )
 
 
