@@ -17,7 +17,8 @@ def proof_of():
         CREATE TABLE ignoring (a INT, b INT, UNIQUE (a, b) ON CONFLICT IGNORE);
         CREATE TABLE guarded (a INT NOT NULL, b INT NOT NULL);
         CREATE TRIGGER guard BEFORE INSERT ON guarded
-        WHEN EXISTS (SELECT 1 FROM guarded WHERE a = new.a AND b = new.b) BEGIN SELECT RAISE(ABORT, 'no'); END;
+        WHEN EXISTS (SELECT 1 FROM guarded WHERE a = new.a AND b = new.b)
+        BEGIN SELECT RAISE(ABORT, 'no'); END;
         CREATE TABLE named (name TEXT PRIMARY KEY);
         CREATE TABLE clustered (name TEXT PRIMARY KEY) WITHOUT ROWID;
         CREATE TABLE child (code TEXT REFERENCES p (code));

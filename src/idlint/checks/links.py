@@ -45,6 +45,7 @@ _AGAINST = vocabulary(
 class Link:
     """A table whose rows say that two things belong together."""
 
+    #: Three columns, if the table holds three references and nothing else.
     pair: tuple[str, ...]
     #: Its own single-column key, if it has one.
     surrogate: str | None
@@ -55,18 +56,20 @@ class Link:
 def as_link(schema: Schema, table: Table) -> Link | None:
     parents = _parents(schema, table)
     ends = _ends(table, parents)
-    if len(ends) != 2 or not table.complete:
+    if len(ends) not in (2, 3) or not table.complete:
         return None
     own_key = table.primary_key[0] if len(table.primary_key) == 1 else None
     surrogate = own_key if own_key and names.is_own_id(table, table.column(own_key)) else None
     rest = [column for column in table.columns if column.name not in (*ends, surrogate)]
     payload = [column for column in rest if not _is_link_time(column)]
     unusual = [column for column in payload if not _is_ordinary(column, parents)]
-    is_named = _is_named_as_link(table, ends, parents)
+    is_named = len(ends) == 2 and _is_named_as_link(table, ends, parents)
     has_nulls = not all(table.column(end).not_null for end in ends)
     is_parent = any(child is not table for child, _ in schema.references_to(table.name))
 
-    if is_named:
+    if len(ends) == 3:
+        holds = not (payload or has_nulls or is_parent or is_event_log(table))
+    elif is_named:
         holds = len(unusual) <= 1 and not any(_speaks_against(c, parents) for c in unusual)
         holds = holds and not ((has_nulls or is_parent) and unusual)
     else:
@@ -97,7 +100,14 @@ def _parents(schema: Schema, table: Table) -> dict[str, str]:
             found[column.name] = declared[column.name]
         elif implied := implied_parent(schema, table, column):
             found[column.name] = implied[0]
+    # Nothing but two ids: the parents are whatever their names say, even if no table is called that.
+    if len(table.columns) == 2 and all(_names_another_thing(table, column) for column in table.columns):
+        return {c.name: found.get(c.name) or "_".join(words(c.name)[:-1]) for c in table.columns}
     return found
+
+
+def _names_another_thing(table: Table, column: Column) -> bool:
+    return names.is_named_like_id(column) and not names.is_own_id(table, column) and not column.standalone
 
 
 def _ends(table: Table, parents: dict[str, str]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from idlint.model.schema import Index, IndexPart, Origin, Storage, Table
 
 #: When more of the real rows than this repeat, the application means them to.
 _ACCIDENTAL_SHARE = 0.2
+_SINGLETON = names.vocabulary("meta config configuration version info state")
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -77,16 +78,19 @@ def _targets(subject: Subject) -> Iterator[Finding]:
 
 def _keyless(subject: Subject) -> Iterator[Finding]:
     table = subject.table
-    if any(index.unique for index in table.indexes):
+    # A template only lends its columns to other tables, and holds no rows.
+    if any(index.unique for index in table.indexes) or names.stem(table.name)[0] == "template":
         return
     message = f"{table.name} has no primary or unique key"
     own_id = next((column for column in table.columns if names.is_own_id(table, column)), None)
-    if own_id and not keeps_history(table):
+    is_singleton = names.stem(table.name)[-1] in _SINGLETON
+    if own_id and not (keeps_history(table) or is_singleton or subject.key(own_id.name).copies):
         own = (own_id.name,)
         yield _finding(subject, message, own, own, Severity.WARNING, "two rows can have the same id")
         return
     # Logs, and tables of one row, go without a key on purpose.
-    is_deliberate = is_event_log(table) or len(table.columns) == 1 or any(map(names.is_time, table.columns))
+    is_log = is_event_log(table) or any(map(names.is_time, table.columns))
+    is_deliberate = is_log or is_singleton or len(table.columns) == 1
     yield subject.finding(
         message,
         (),

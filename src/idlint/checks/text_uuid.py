@@ -20,6 +20,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         if column is None or not (found := _text_size(column, subject.key(column.name))):
             continue
         size, confidence = found
+        key = subject.key(column.name)
         advice = (
             f"Store {column.name}, and the columns that refer to it, as 16 bytes. Every query that binds,"
             " compares or returns one must convert it."
@@ -38,7 +39,7 @@ def check(subject: Subject) -> Iterator[Finding]:
                 breaks=True,
             ),
             confidence=confidence,
-            label=proposals.cite(key) if (key := subject.key(column.name)).generator else column.type,
+            label=proposals.cite(key) if key.generator else column.type,
             evidence=key.evidence,
         )
 

@@ -12,6 +12,8 @@ def vocabulary(text: str) -> frozenset[str]:
 
 
 ID_WORDS = vocabulary("id uuid guid uid pk")
+#: SHA-1, SHA-256 and SHA-512. MD5 is the size of a UUID, and so tells nothing.
+DIGEST_BYTES = (20, 32, 64)
 _DIGEST = vocabulary("hash hashed checksum digest fingerprint md5 sha sha1 sha256 sha512 blake2 blake3 etag")
 _SECRET = vocabulary("token secret nonce password passcode otp apikey jti sid csrf salt verifier challenge")
 _SECRET_TABLE = vocabulary(
@@ -77,8 +79,10 @@ def is_public_id(table: Table, column: Column) -> bool:
     *prefix, last = words(column.name)
     if prefix == ["public"]:
         return last in ID_WORDS
-    # `uid` is often a user's, and `order_id` in `orders` may be another system's.
-    return is_own_id(table, column) and (last in ("uuid", "guid") or (last == "id" and not prefix))
+    # `uid` is often a user's, `order_id` in `orders` may be another system's, and a bare `id` beside
+    # another key is often a parent's. Under a composite key, the rows of one thing share its UUID.
+    has_plain_key = len(table.primary_key) == 1 and is_own_id(table, table.column(table.primary_key[0]))
+    return has_plain_key and is_own_id(table, column) and last in ("uuid", "guid")
 
 
 def is_shaped_like_generated_id(column: Column) -> bool:
@@ -103,7 +107,8 @@ def suggested_generator(column: Column) -> Generator | None:
         return GENERATORS["timestamp"]
     if column.kind not in (Kind.TEXT, Kind.BLOB, Kind.OTHER):
         return None
-    if _DIGEST.intersection(parts):
+    is_digest_sized = column.type.upper().startswith("BINARY(") and column.length in DIGEST_BYTES
+    if is_digest_sized or _DIGEST.intersection(parts):
         return GENERATORS["hash"]
     if parts[-1] in _SECRET:
         return GENERATORS["secret"]

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
+from idlint.evidence.names import DIGEST_BYTES
 from idlint.model.evidence import Confidence, Estimate, Evidence, Large, Sample, Source, Value
 from idlint.model.generators import GENERATORS, Generator
 from idlint.model.schema import Column, fold
@@ -19,7 +20,6 @@ _MOST = 0.9
 
 _UUID = re.compile(r"(?:[a-z]{1,12}[_:-])?\{?([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})\}?", re.I)
 _ULID = re.compile(r"01[0-9A-HJKMNP-TV-Z]{24}", re.I)
-_DIGEST_SIZES = {str: (40, 64, 128), bytes: (20, 32, 64)}
 
 
 def values_of(sample: Sample, column: str) -> list[Value]:
@@ -145,4 +145,5 @@ def _looks_generated(values: list[Any]) -> bool:
 
 
 def _random_kind(values: list[Any]) -> str:
-    return "hash" if len(values[0]) in _DIGEST_SIZES[type(values[0])] else "random"
+    characters_per_byte = 1 if isinstance(values[0], bytes) else 2
+    return "hash" if len(values[0]) / characters_per_byte in DIGEST_BYTES else "random"

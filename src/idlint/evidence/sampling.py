@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -116,7 +117,7 @@ def _by_rowid(db: Database, table: str, select: str, rowid: str) -> list[Any]:
         return []
     bounds = [first - 1, *(first + (last - first) * n // _WINDOWS for n in range(1, _WINDOWS + 1))]
     window = f"{select} WHERE {rowid} BETWEEN ? AND ? ORDER BY {rowid} DESC LIMIT {_WINDOW}"
-    spans = [(low + 1, high) for low, high in zip(bounds, bounds[1:], strict=False) if low < high]  # noqa: RUF007
+    spans = [(low + 1, high) for low, high in pairwise(bounds) if low < high]
     return [row for span in spans for row in reversed(_bounded(db, window, *span))]
 
 

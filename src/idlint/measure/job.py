@@ -126,7 +126,7 @@ class Window:
 
 def window(rows: int, profile: Profile) -> Window:
     """Share out the end of the table, so that it has exactly `rows` rows when the inserts are done."""
-    single_rows = max(min(rows // 500, 1000), min(rows // 50, 100), min(rows - 1, 1))
+    single_rows = max(min(rows // 500, 1000), min(rows // 20, 100), min(rows - 1, 1))
     single_repeats = min(REPEATS, rows - 1)
     left = rows - single_rows * single_repeats
     commit_size = min(profile.commit_size, left)

@@ -18,7 +18,11 @@ _DIRECTIVE = re.compile(r"^\s*--\s*(?:\+goose|\+migrate|migrate:)|--> statement-
 def header(migration: Migration, proposals: Sequence[Proposal]) -> str:
     needs = f" It needs {migration.needs} or later." if migration.needs else ""
     facts = [f"Written by idlint.{needs}"] if migration.steps else ["No database needs to change."]
-    return "\n--\n".join(map(comment, (*_advice(proposals), "\n\n".join((*facts, *migration.notes)))))
+    warning = ["NOT REHEARSED: no engine has run this script."] * bool(
+        migration.steps and not migration.rehearsal
+    )
+    paragraphs = (*warning, *_advice(proposals), "\n\n".join((*facts, *migration.notes)))
+    return "\n--\n".join(map(comment, paragraphs))
 
 
 def _advice(proposals: Sequence[Proposal]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from idlint.measure.verdict import hurts_from
 from idlint.model.comparison import Choice, Comparison, Entry
 from idlint.model.measurement import Cost, Method, Workload
 from idlint.report import figures
@@ -202,6 +203,10 @@ def _terminal(comparison: Comparison, verbose: bool) -> Iterator[Line]:
     charted = [(entry.strategy.name, entry.figures) for entry in contrast(comparison) if entry.figures]
     if chart := growth_chart(charted):
         yield from ([], *chart)
+        (first, dearer), *rest = charted
+        if rest and (rows := hurts_from(dearer, rest[0][1])):
+            onset = f"{first} costs clearly more than {rest[0][0]} from {figures.row_count(rows)} rows on."
+            yield from paragraph([Span("  ")], onset)
     for entry in comparison.entries if verbose else contrast(comparison)[:1]:
         yield from _details(entry, verbose)
     for label, advice in choices(comparison):

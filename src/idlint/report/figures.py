@@ -230,8 +230,8 @@ def explanations(measurement: Measurement) -> Iterator[str]:
 
 def _child_effect(now: Figures, then: Figures) -> str:
     writes = [_counted(figures, Workload.BULK_INSERT, Counter.WRITES) for figures in (now, then)]
-    pairs = (
-        (Workload.BULK_INSERT, Counter.WRITES, *writes),
+    pairs: tuple[tuple[Workload | None, Counter | None, float | None, float | None], ...] = (
+        (Workload.BULK_INSERT, Counter.WRITES, writes[0], writes[1]),
         (None, None, now.bytes_per_row, then.bytes_per_row),
     )
     changes = (Change(workload, counter, a, b) for workload, counter, a, b in pairs if a and b)

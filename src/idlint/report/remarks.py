@@ -45,7 +45,7 @@ def chosen(advice: TableAdvice) -> tuple[Proposal, ...]:
 
 def chosen_outcome(advice: TableAdvice) -> Outcome | None:
     change = advice.recommendation or next(iter(chosen(advice)), None)
-    return change and change.outcome
+    return change.outcome if change else None
 
 
 def asides(finding: Finding) -> str:

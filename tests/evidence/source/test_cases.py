@@ -27,7 +27,7 @@ def marked(files):
     }
 
 
-@pytest.mark.parametrize(("generator", "files"), cases())
+@pytest.mark.parametrize(("generator", "files"), list(cases()))
 def test_a_key_is_tied_to_the_generator_that_fills_it_and_to_no_other(app, generator, files):
     key = app.key(files.replace(" <-\n", "\n"))
     claimed = [item for item in key.evidence if item.confidence != "possible"]

@@ -60,6 +60,7 @@ def test_the_terminal_report_fits_80_ascii_columns_and_ends_with_the_advice(exam
     assert text.isascii()
     assert max(map(len, text.splitlines())) <= 80
     assert "\n> integer " in text
+    assert "uuid4 costs clearly more than integer from " in text
     assert text.split("\n\n")[-1].startswith("For internal ids: integer")
 
 

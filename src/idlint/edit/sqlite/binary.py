@@ -45,9 +45,12 @@ def _change(tokens: Sequence[Token], position: int, columns: Collection[str]) ->
             return None
         if _ends(tokens, other) and (blob := uuid_literal(tokens[other])):
             return tokens[other], blob
+        if _ends(tokens, other) and tokens[other].text == "''":
+            return tokens[other], "x''"
     if len(before) == 2 and before[1] in _COMPARISON and _is_one_of(tokens, start - 2, columns):
         return None
-    raise EditError(f"an expression treats {tokens[position].name} as text")
+    shown = " ".join(token.text for token in tokens)
+    raise EditError(f"the expression `{shown}` treats {tokens[position].name} as text")
 
 
 def _ends(tokens: Sequence[Token], position: int) -> bool:

@@ -32,7 +32,7 @@ def server_rows(plan: RowPlan, table: str, start: int = 0, stop: int | None = No
     columns = map(plan.schema.table(table).column, expressions)
     converters = [converter(column, plan.schema.dialect) for column in columns]
     bounds = (start, plan.count(table) if stop is None else stop)
-    with closing(connect(":memory:")) as db:
+    with closing(connect()) as db:
         for number, row in enumerate(db.execute(select(expressions.values()), bounds), start):
             pairs = zip(converters, row, strict=True)
             yield [None if value is None else convert(value, number) for convert, value in pairs]

@@ -48,7 +48,7 @@ class _Queries:
     def lookup(self) -> Probe | None:
         """By the id that clients hold."""
         step = self._select(any_row(self._plan, self._table.name))
-        return step and Probe(Workload.LOOKUP, (step,), workloads.LOOKUPS)
+        return Probe(Workload.LOOKUP, (step,), workloads.LOOKUPS) if step else None
 
     def latest(self) -> Probe | None:
         """A random clustered key keeps no trace of arrival, so it needs a time column, indexed or not."""

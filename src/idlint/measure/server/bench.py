@@ -69,9 +69,9 @@ class Bench:
                 self._run(self._plan, [workloads.insert(self._plan, name)], 0, self._plan.count(name))
                 self._meter.prepare_for_queries(table)
         self._link()
-        table = self._specimen.table
-        wanted = {index.name for index in self._plan.schema.table(table).indexes if index.name}
-        return wanted - {index.name for index in self._built[table].indexes}
+        own = self._specimen.table
+        wanted = {index.name for index in self._plan.schema.table(own).indexes if index.name}
+        return wanted - {index.name for index in self._built[own].indexes}
 
     def measure(self) -> Result:
         growth = self._grow()

@@ -77,7 +77,7 @@ def _transactions(templates: Sequence[Template], start: int, stop: int, commit_s
 def _bodies(template: Template, start: int, stop: int) -> Iterator[str]:
     converters = [converter(column, template.dialect) for column in template.columns]
     literal = _literal_writer(template.dialect)
-    with closing(connect(":memory:")) as db:
+    with closing(connect()) as db:
         try:
             for number, row in enumerate(db.execute(template.query, (start, stop)), start):
                 pairs = zip(converters, row, strict=False)

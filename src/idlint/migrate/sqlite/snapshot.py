@@ -39,11 +39,10 @@ def take(db: apsw.Connection, difference: Difference, tables: list[str], *, migr
     """`tables` are those that the script rewrites. Their children are read too; the rest are counted."""
     near = dict.fromkeys([*tables, *(child for name in tables for child in difference.children(name))])
     rows = db.execute("SELECT type, name, sql FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'").fetchall()
-    ordinary = db.execute("SELECT name FROM pragma_table_list WHERE type = 'table' AND schema = 'main'")
-    names = [name for (name,) in ordinary.fetchall()]
+    names = _names(db, "SELECT name FROM pragma_table_list WHERE type = 'table' AND schema = 'main'")
     counted = [name for name in names if not name.startswith("sqlite_")]
-    sequences = db.execute("SELECT name, seq FROM sqlite_sequence") if "sqlite_sequence" in names else []
-    known = {fold(name): seq for name, seq in sequences}
+    has_sequences = "sqlite_sequence" in names
+    known = dict(db.execute("SELECT lower(name), seq FROM sqlite_sequence")) if has_sequences else {}
     imitated = bool(difference.before.stubs.functions)
     return Snapshot(
         definitions={(str(kind), fold(str(name))): fold(essence(str(sql))) for kind, name, sql in rows},
@@ -120,6 +119,10 @@ def _digest(db: apsw.Connection, pair: TablePair, migrated: bool, imitated: bool
         return total([f"CAST(typeof({term}) || hex({term}) AS BLOB)" for term in terms])
 
 
+def _names(db: apsw.Connection, query: str, *values: str) -> list[str]:
+    return [name for (name,) in db.execute(query, values)]
+
+
 def _orphans(db: apsw.Connection, table: str) -> int | None:
     try:
         count: int = db.execute("SELECT count(*) FROM pragma_foreign_key_check(?)", (table,)).get
@@ -138,16 +141,14 @@ def _errors(db: apsw.Connection, difference: Difference) -> Iterator[tuple[str, 
 
 def _probes(db: apsw.Connection, difference: Difference) -> Iterator[tuple[str, str]]:
     """SQLite finds the faults of a view or a trigger only when it compiles a statement that uses it."""
-    for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'view'").fetchall():
+    for name in _names(db, "SELECT name FROM sqlite_schema WHERE type = 'view'"):
         yield f"view {name}", f"EXPLAIN SELECT * FROM {quote(name)}"
-    for (name,) in db.execute(
-        "SELECT DISTINCT tbl_name FROM sqlite_schema WHERE type = 'trigger'"
-    ).fetchall():
+    for name in _names(db, "SELECT DISTINCT tbl_name FROM sqlite_schema WHERE type = 'trigger'"):
         try:
-            columns = db.execute("SELECT name FROM pragma_table_info(?)", (name,)).fetchall()
+            columns = _names(db, "SELECT name FROM pragma_table_info(?)", name)
         except apsw.SQLError:
             continue
-        assignments = ", ".join(f"{quote(column)} = NULL" for (column,) in columns)
+        assignments = ", ".join(f"{quote(column)} = NULL" for column in columns)
         yield f"a trigger on INSERT INTO {name}", f"EXPLAIN INSERT INTO {quote(name)} DEFAULT VALUES"
         yield f"a trigger on UPDATE {name}", f"EXPLAIN UPDATE {quote(name)} SET {assignments}"
         yield f"a trigger on DELETE FROM {name}", f"EXPLAIN DELETE FROM {quote(name)}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from idlint.model.schema import IndexPart, Origin, Storage
+from idlint.model.schema import Index, IndexPart, Origin, Storage
 from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.cursor import ConflictError
@@ -44,7 +44,7 @@ def _replaces(other: ServerIndex, index: ServerIndex, *, later: bool) -> bool:
     return serves(other, index.columns) and (later or not is_rival)
 
 
-def serves(index: ServerIndex, columns: Sequence[str]) -> bool:
+def serves(index: Index, columns: Sequence[str]) -> bool:
     """Whether the index starts with these columns, whole."""
     leading = [p.column.lower() if p.column and not p.prefix else "" for p in index.parts[: len(columns)]]
     return index.method in ("btree", "hash") and leading == [name.lower() for name in columns]

@@ -55,9 +55,7 @@ class Catalogue:
         self._entries: list[Any] = db.execute(
             "SELECT type, name, tbl_name, sql FROM main.sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid"
         ).fetchall()
-        self._index_sql: dict[str, str] = {
-            name: sql for kind, name, _, sql in self._entries if kind == "index"
-        }
+        self._index_sql = {str(name): str(sql) for kind, name, _, sql in self._entries if kind == "index"}
 
     def objects(self) -> Iterator[SchemaObject]:
         for kind, name, table, sql in self._entries:
