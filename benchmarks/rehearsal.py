@@ -2,8 +2,6 @@
 
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -12,6 +10,7 @@ from pathlib import Path
 import apsw
 
 from benchmarks.markdown import print_table
+from benchmarks.process import IDLINT, Run, watch
 
 MOST_TIMES, MOST_MEGABYTES = 3, 300
 
@@ -37,12 +36,6 @@ ALTER TABLE copy RENAME TO event;
 {_INDEX};
 COMMIT;
 """
-# A process of its own, so that the greatest resident size among its children is this command's.
-_WATCH = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-"""
 _PROPOSALS = ("event:time-ordered-key", "event:binary-uuid")
 
 
@@ -63,7 +56,7 @@ def run(full: bool) -> bool:
     print(
         f"{rows:,} rows, {size / 1e6:.0f} MB, median of {repeats}. The bare copy creates the table anew,"
         " copies its rows, drops the old one and builds the index, with SQLite's default cache and no syncs."
-        " Beside it is the whole `idlint migrate --db` command, and the memory of its largest process."
+        " Beside it is the whole `idlint migrate --db` command, and the memory of all its processes."
     )
     print_table(
         ("Proposal", "Bare copy", "idlint migrate", "Ratio", "Memory"),
@@ -89,9 +82,5 @@ def _bare_copy(folder: Path) -> float:
     return seconds
 
 
-def _migrate(folder: Path, proposal: str) -> tuple[float, float]:
-    """Seconds, and megabytes at the peak."""
-    command = [sys.executable, "-m", "idlint", "migrate", "schema.sql", "--db=app.db", "--proposal", proposal]
-    started = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-c", _WATCH, *command], cwd=folder)
-    return time.perf_counter() - started, int(peak) / 1e6
+def _migrate(folder: Path, proposal: str) -> Run:
+    return watch([*IDLINT, "migrate", "schema.sql", "--db=app.db", "--proposal", proposal], folder)

@@ -121,7 +121,7 @@ def test_a_close_call_is_settled_among_few_tables_and_flagged_among_many(schema,
     settled = measure(schema, "event", ORDER).measurement
     monkeypatch.setattr(dispatch, "FEW_TABLES", 0)
     flagged = measure(schema, "event", ORDER).measurement
-    assert [(m.rows, study.CLOSE_CALL in m.assumptions) for m in (settled, flagged)] == [
+    assert [(m.rows, m.is_close_call) for m in (settled, flagged)] == [
         (10_000, False),
         (5000, True),
     ]
@@ -140,3 +140,12 @@ def test_a_close_call_is_settled_among_few_tables_and_flagged_among_many(schema,
 )
 def test_a_change_counts_from_a_quarter_and_a_tenth_of_a_page(counter, before, after, expected):
     assert counts(Change(counter and Workload.BULK_INSERT, counter, before, after)) is expected
+
+
+def test_among_many_tables_one_that_is_too_dear_to_take_out_of_the_cache_is_not_refuted(schema, monkeypatch):
+    monkeypatch.setattr(specimens, "QUICK_ROWS", 1000)
+    monkeypatch.setattr(dispatch, "FEW_TABLES", 0)
+    monkeypatch.setattr(study, "is_cheap", lambda *_: False)
+    outcome = measure(schema, "event", ORDER, replace(SMALL, commit_size=1000, cache_kib=300))
+    assert (outcome.verdict, outcome.measurement) == (Verdict.UNMEASURED, None)
+    assert "--full" in outcome.reason

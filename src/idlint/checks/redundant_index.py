@@ -28,7 +28,9 @@ def check(subject: Subject) -> Iterator[Finding]:
             tuple(name for name in index.columns if table.find_column(name)),
             index.location,
             proposals.drop_index(table, index, advice),
-            label=f"{listed(better.columns)} serves every search on {listed(index.columns)}",
+            label=f"both are on {listed(index.columns)}"
+            if better.columns == index.columns
+            else f"{listed(better.columns)} serves every search on {listed(index.columns)}",
             index=index.name,
         )
 

@@ -25,6 +25,7 @@ _NEAR_CACHE = 2
 #: Past this size a quick run goes on only to leave the cache, and no longer to settle a close call.
 _MOST_ROWS = 1_000_000
 _MOST_BYTES = 300 * 10**6
+_CHEAP_BYTES = 80 * 10**6
 
 
 def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
@@ -38,9 +39,16 @@ def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
     return is_large and not _is_cached(found, found.current)
 
 
-def can_stand(found: Measurement) -> bool:
-    """Whether an uncertain verdict may be shown as such. One that would withdraw advice may not."""
-    return any(change.is_gain for change in found.changes) and not _is_cached(found, found.current)
+def can_stand(found: Measurement, differences: Sequence[Change]) -> bool:
+    """Whether an uncertain verdict may be shown as such. A table that is still cached refutes nothing."""
+    if not _is_cached(found, found.current) or not any(change.counter for change in differences):
+        return True
+    return any(change.is_gain for change in found.changes) and not _defers_writes(found)
+
+
+def is_cheap(found: Measurement, rows: int) -> bool:
+    """Whether a run of many tables can afford to take this one to so many rows."""
+    return _bytes(found.current, rows) <= _CHEAP_BYTES
 
 
 def _answer(found: Measurement, differences: Sequence[Change], *, gain: bool) -> bool | None:

@@ -62,6 +62,7 @@ def write_outcome(outcome: Outcome) -> object:
             ],
             "assumptions": found.assumptions,
             "hurts_from_rows": found.hurts_from_rows,
+            "is_close_call": found.is_close_call,
         },
     }
 
@@ -87,6 +88,7 @@ def read_outcome(record: Any, profile: Profile) -> Outcome:
         ),
         assumptions=tuple(found["assumptions"]),
         hurts_from_rows=found["hurts_from_rows"],
+        is_close_call=found["is_close_call"],
     )
     return Outcome(Verdict(record["verdict"]), measurement, record["reason"])
 

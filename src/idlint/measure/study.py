@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 
 from idlint import edit
 from idlint.measure import verdict, workloads
-from idlint.measure.certainty import can_stand, is_certain
+from idlint.measure.certainty import can_stand, is_certain, is_cheap
 from idlint.measure.job import Engine, Specimen
 from idlint.measure.request import Request
 from idlint.measure.specimens import assumptions, expected_rows, quick_rows, specimen
 from idlint.model.edits import AddIndex, AddPublicId, BinaryUuid, IntegerKey, NotNull, TimeOrderKey, UseRowid
-from idlint.model.measurement import Change, Child, Figures, Measurement, Outcome
-from idlint.model.profile import Profile
+from idlint.model.measurement import Change, Child, Figures, Measurement, Outcome, unmeasured
+from idlint.model.profile import QUICK_ROWS, Profile
 from idlint.model.schema import ForeignKey, Table, fold
 
 #: Bytes per row hardly change with the size, so a verdict on them alone needs no more rows than this.
 FEW_ROWS = 10_000
 MOST_CHILDREN = 3
-CLOSE_CALL = "the verdict is a close call at this size, which --full settles"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +62,9 @@ class Study:
         rows, name = self._sizes[0], self._table.name
         trials = [replace(self._trial(name, rows), mixed=self._mixed)]
         for child in self._children[:MOST_CHILDREN]:
+            # Only the table itself is followed past the size of a quick run.
             theirs = expected_rows(child, self._profile)
+            theirs = theirs if self._profile.full else min(theirs, QUICK_ROWS)
             along = name if self._grows_with(child) else None
             trials.append(self._trial(child.name, min(theirs, rows), along))
         return trials
@@ -96,11 +97,15 @@ class Study:
             hurts_from_rows=verdict.hurts_from(own.current, own.proposed),
         )
         self._sizes.pop(0)
-        if self._sizes and not is_certain(found, differences):
-            if self._request.settles_close_calls or not can_stand(found):
-                return None
-            found = replace(found, assumptions=(*found.assumptions, CLOSE_CALL))
-        return Outcome(verdict.verdict(changes), found)
+        if not self._sizes or is_certain(found, differences):
+            return Outcome(verdict.verdict(changes), found)
+        if self._request.settles_close_calls:
+            return None
+        if can_stand(found, differences):
+            return Outcome(verdict.verdict(changes), replace(found, is_close_call=True))
+        if is_cheap(found, self._sizes[0]):
+            return None
+        return unmeasured(f"at {found.rows:,} rows the cache still hides any gain; --full settles it")
 
     def _stages(self) -> list[int]:
         """The sizes to try in turn, until one can tell."""

@@ -81,6 +81,15 @@ class Tree:
     #: It holds a table's rows, and is not just an index on them.
     holds_rows: bool = False
 
+    @property
+    def is_implicit(self) -> bool:
+        """An index that SQLite named itself, which is easier to know by its columns."""
+        return self.name.startswith("sqlite_autoindex_") and bool(self.columns)
+
+    @property
+    def label(self) -> str:
+        return f"index on {', '.join(self.columns)}" if self.is_implicit else self.name
+
 
 @dataclass(frozen=True, slots=True)
 class GrowthPoint:
@@ -156,6 +165,8 @@ class Measurement:
     assumptions: tuple[str, ...] = ()
     #: The least measured size at which the current table's bulk insert counts as worse.
     hurts_from_rows: int | None = None
+    #: The verdict could differ at the expected size, and the run did not go on to find out.
+    is_close_call: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,7 +45,7 @@ def tree_table(figures: Figures, indent: int = 2) -> list[Line]:
     headings = ("B-tree", "size", "writes", "depth", "fan-out", "fill", "overflow")
     rows = [
         (
-            tree_name(tree),
+            _name(tree),
             f"{size(tree.bytes)} {tree.bytes / total:4.0%}",
             _shown(tree.write_share, ".0%"),
             _shown(tree.depth, "d"),
@@ -65,10 +65,8 @@ def set_right(rows: Sequence[Sequence[str]], numbers: range) -> list[list[str]]:
     return [[text.rjust(widths[n]) if n in numbers else text for n, text in enumerate(row)] for row in rows]
 
 
-def tree_name(tree: Tree) -> str:
-    """An index that SQLite named itself is easier to know by its columns."""
-    is_implicit = tree.name.startswith("sqlite_autoindex_") and tree.columns
-    name = visible(f"index on {', '.join(tree.columns)}" if is_implicit else tree.name)
+def _name(tree: Tree) -> str:
+    name = visible(tree.label)
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
 
 

@@ -49,8 +49,9 @@ def _window(location: Location, room: int) -> tuple[str, str, str]:
         location.text[start + location.length :],
     )
     before, marked, after = (visible(piece.replace("\t", "    ")) for piece in pieces)
-    marked = marked[: room // 2] + "..." if len(marked) > room // 2 + 3 else marked
     after = after.rstrip()
+    if width(before + marked + after) > room and len(marked) > room // 2 + 3:
+        marked, after = marked[: max(room // 2, room - 23 - width(before))] + "...", ""
     if width(before + marked + after) > room and width(before + marked) > room - 20:
         before = "..." + before[-(room - 23 - len(marked)) :]
     if width(before + marked + after) > room:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from math import floor, log10
 
 from idlint.model.finding import Report
-from idlint.model.measurement import Change, Cost, Counter, Figures, Measurement, Method, Workload
+from idlint.model.measurement import Change, Cost, Counter, Figures, Measurement, Method, Tree, Workload
 from idlint.model.profile import Product
 
 WORKLOADS = {
@@ -202,22 +202,26 @@ def describe(change: Change) -> str:
 
 
 def headline(measurement: Measurement) -> str:
+    return f"{main_gain(measurement)} at {row_count(measurement.rows)} rows"
+
+
+def main_gain(measurement: Measurement) -> str:
     """The change that matters most, for a list with one line for each table."""
     gains = [change for change in measurement.changes if change.is_gain]
     main = next((c for c in gains if c.workload is Workload.PARENT_DELETE), None) or next(iter(gains), None)
-    return f"{describe(main)} at {row_count(measurement.rows)} rows" if main else "no gain"
+    return describe(main) if main else "no gain"
 
 
 def explanations(measurement: Measurement) -> Iterator[str]:
-    """Sentences on where the cost lies, from what size on, and who else shares in it."""
+    """Sentences on where the cost lies, from what size on, who else shares in it, and what was assumed."""
     trees = [tree for tree in measurement.current.trees if tree.write_share]
     writes_less = _tone(measurement, Workload.BULK_INSERT, Counter.WRITES) is Tone.GAIN
     if writes_less and len(trees) > 1:
         worst = max(trees, key=lambda tree: tree.write_share or 0)
-        yield f"{worst.name} takes {worst.write_share:.0%} of the page writes now."
+        yield f"{_subject(worst)} takes {worst.write_share:.0%} of the page writes now."
     for tree in measurement.current.trees:
         if tree.overflow_pages:
-            yield f"{tree.name} has {tree.overflow_pages:,} overflow pages now."
+            yield f"{_subject(tree)} has {tree.overflow_pages:,} overflow pages now."
     if measurement.hurts_from_rows and writes_less:
         yield f"The cost shows from {row_count(measurement.hurts_from_rows)} rows on."
     mixed = _counted(measurement.mixed, Workload.BULK_INSERT, Counter.WRITES) if measurement.mixed else None
@@ -226,6 +230,14 @@ def explanations(measurement: Measurement) -> Iterator[str]:
     for child in measurement.children:
         if effect := _child_effect(child.current, child.proposed):
             yield f"{child.table} copies the key ({effect}, at {row_count(child.rows)} rows)."
+    if measurement.is_close_call:
+        yield "The verdict is a close call at this size; --full settles it."
+    if measurement.assumptions:
+        yield f"Measured with {'; '.join(measurement.assumptions)}."
+
+
+def _subject(tree: Tree) -> str:
+    return f"The {tree.label}" if tree.is_implicit else tree.name
 
 
 def _child_effect(now: Figures, then: Figures) -> str:

@@ -159,6 +159,7 @@ def _measurement(measurement: Measurement) -> "types.Measurement":
         },
         "assumptions": list(measurement.assumptions),
         "hurts_from_rows": measurement.hurts_from_rows,
+        "close_call": measurement.is_close_call,
         "current": figures(measurement.current),
         "proposed": figures(measurement.proposed),
         "mixed": figures(measurement.mixed) if measurement.mixed else None,

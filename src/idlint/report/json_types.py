@@ -86,6 +86,7 @@ class Measurement(TypedDict):
     profile: Profile
     assumptions: list[str]
     hurts_from_rows: int | None
+    close_call: bool
     current: Figures
     proposed: Figures
     mixed: Figures | None

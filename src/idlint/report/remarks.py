@@ -6,10 +6,10 @@ from itertools import groupby
 
 from idlint.model.finding import Finding, Proposal, Report
 from idlint.model.layout import Runner
-from idlint.model.measurement import Measurement, Outcome
+from idlint.model.measurement import Outcome
 from idlint.model.schema import Schema
 from idlint.report.digest import TableAdvice, digest, plural, worth_showing
-from idlint.report.figures import engine_name, explanations, headline
+from idlint.report.figures import engine_name, headline
 from idlint.report.visible import visible
 
 
@@ -60,11 +60,6 @@ def instruction(proposal: Proposal) -> str:
     needs = f" It needs {proposal.needs}." if proposal.needs else ""
     obstacle = f" Not yet possible: {proposal.obstacle.rstrip('.')}." if proposal.obstacle else ""
     return proposal.advice + needs + obstacle
-
-
-def background(measurement: Measurement) -> list[str]:
-    """Sentences on where the cost lies, and on what the figures assume."""
-    return [*explanations(measurement), *(f"With {assumption}." for assumption in measurement.assumptions)]
 
 
 def migrate_command(schema: Schema, proposals: Iterable[Proposal]) -> str:

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from idlint.model.evidence import CodeChange
+from idlint.model.evidence import CodeChange, Confidence
 from idlint.model.finding import NOT_RUN, Finding, Proposal, Recommendation, Report, Severity
 from idlint.model.location import Location
-from idlint.model.measurement import Measurement, Outcome, Verdict
+from idlint.model.measurement import Outcome, Verdict
 from idlint.report import figures
 from idlint.report.digest import Group, TableAdvice, ddl_diff, digest, plural, tally, worth_showing
 from idlint.report.excerpt import excerpt, place
@@ -114,23 +114,17 @@ class _Page:
                     *figure_cells(figures.table_rows(measurements)),
                 ]
             )
-        if measured:
-            yield from self._explanations(measured[0][2])
+        if measured and (sentences := " ".join(figures.explanations(measured[0][2]))):
+            yield from paragraph([Span("  ")], sentences, "dim")
         for reason in dict.fromkeys(o.reason for _, o in options if o.reason and o != NOT_RUN):
             yield []
             yield from _remark("unmeasured", reason)
 
-    def _explanations(self, measurement: Measurement) -> Iterator[Line]:
-        sentences = list(figures.explanations(measurement))
-        if measurement.assumptions:
-            sentences.append(f"Measured with {'; '.join(measurement.assumptions)}.")
-        if sentences:
-            yield from paragraph([Span("  ")], " ".join(sentences), "dim")
-
     def _advice(self, finding: Finding, options: Sequence[Proposal]) -> Iterator[Line]:
         best, *others = options
         needs = f" It needs {best.needs}." if best.needs else ""
-        yield from _remark("option" if best.changes_code else "help", best.advice + needs)
+        word = "if so" if finding.confidence is Confidence.POSSIBLE else "help"
+        yield from _remark("option" if best.changes_code else word, best.advice + needs)
         yield from self._code(ddl_diff(best.current_ddl, best.ddl, context=0))
         yield from self._call_sites(best.code_changes)
         model = self.report.schema(finding.schema).table(finding.table).model
@@ -147,7 +141,7 @@ class _Page:
             yield from self._code(
                 [f"- {visible(change.location.text.strip())}", f"+ {visible(change.replacement.strip())}"]
             )
-        notes = list(dict.fromkeys(change.note for change in shown if change.note))
+        notes = list(dict.fromkeys(f"Note: {change.note}." for change in shown if change.note))
         if len(changes) > len(shown):
             notes.append(f"And {plural(len(changes) - len(shown), 'more call site')}.")
         callers = list(dict.fromkeys(self._place(c) for change in shown for c in change.other_callers))
@@ -192,16 +186,21 @@ class _Page:
         count = plural(len(tables), "table" if group.remedy else "more table")
         yield from _heading(group.severity, group.rule, f"{group.summary} ({count})")
         names = [visible(_subjects(findings)) for findings in tables]
-        column = min(max(map(width, names)), WIDTH // 2 - 4)
-        for name, (first, *_) in zip(names, tables, strict=True):
-            best = first.proposals[0].measurement if first.proposals and not first.correctness else None
-            detail = figures.headline(best) if best else self._short_place(first.location, WIDTH - 4 - column)
-            padded = name + " " * (column - width(name))
-            if width(padded) + width(detail) + 4 <= WIDTH:
-                yield [Span(f"  {padded}  "), Span(detail, "dim")]
+        runs = [f.proposals[0].measurement if f.proposals and not f.correctness else None for f, *_ in tables]
+        shared = {figures.conditions(run) for run in runs if run}
+        describe = figures.main_gain if len(shared) == 1 else figures.headline
+        gains = [describe(run) if run else "" for run in runs]
+        room = WIDTH - 4 - max((len(gain) for gain in gains if gain), default=WIDTH // 2)
+        column = max((width(name) for name in names if width(name) <= room), default=4)
+        for name, gain, (first, *_) in zip(names, gains, tables, strict=True):
+            detail = Span(gain or self._short_place(first.location, WIDTH - 4 - column), "dim")
+            if width(name) <= column:
+                yield [Span(f"  {name}{' ' * (column - width(name))}  "), detail]
             else:
                 yield from paragraph([Span("  ")], name, indent=4)
-                yield from paragraph([Span(" " * (column + 4))], detail, "dim")
+                yield [Span(" " * (column + 4)), detail]
+        if len(shared) == 1:
+            yield from paragraph([Span("  ")], shared.pop(), "dim")
         if group.remedy:
             yield from _remark("help", group.remedy)
         yield []

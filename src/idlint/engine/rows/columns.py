@@ -109,7 +109,7 @@ def _unknown_ids(column: Column, words: list[str], salt: int, in_key: bool, type
     return replace(
         values,
         pool=min(REFERENTS, values.distinct) if refers else None,
-        assumption="{} holds UUIDv4" if in_key else "",
+        assumption="UUIDv4 in {}" if in_key else "",
     )
 
 

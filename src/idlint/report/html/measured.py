@@ -10,7 +10,6 @@ from idlint.report import figures
 from idlint.report.html import pictures
 from idlint.report.html.markup import chip, folded, prose, row, table
 from idlint.report.html.pictures import ALTERNATIVES, NOW, Version
-from idlint.report.remarks import background
 from idlint.report.visible import visible
 
 _MOST_TILES = 4
@@ -34,7 +33,7 @@ def measured(columns: Sequence[Column], *, with_pictures: bool) -> Iterator[h.No
             yield _tiles(lead.measurement.changes)
         yield _figure_table(alike)
         if alike[0] is lead:
-            yield h.p(".aside")[prose(" ".join(background(lead.measurement)))]
+            yield h.p(".aside")[prose(" ".join(figures.explanations(lead.measurement)))]
             yield from _pictures(alike) if with_pictures else ()
 
 

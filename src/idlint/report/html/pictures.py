@@ -153,8 +153,7 @@ def _named(trees: Sequence[Tree]) -> Iterator[tuple[str, Tree]]:
     owner = ""
     for tree in trees:
         owner = tree.name if tree.holds_rows else owner
-        is_implicit = tree.name.startswith("sqlite_autoindex_") and tree.columns
-        yield f"{owner} ({', '.join(tree.columns)}) index" if is_implicit else tree.name, tree
+        yield f"{owner} ({', '.join(tree.columns)}) index" if tree.is_implicit else tree.name, tree
 
 
 def _figure(title: str, note: str, content: h.Node, legend: Iterable[tuple[str, str]] = ()) -> h.Element:

@@ -16,7 +16,6 @@ from idlint.report.digest import TableAdvice, ddl_diff, plural
 from idlint.report.markdown.markup import block, code, folded, html_code, prose, table
 from idlint.report.remarks import (
     asides,
-    background,
     chosen,
     chosen_outcome,
     instruction,
@@ -157,7 +156,7 @@ class Section:
     def _details(self) -> Iterator[str]:
         parts = [part for finding in self.advice.findings for part in self._grounds(finding)]
         if measurement := self._outcome and self._outcome.measurement:
-            facts = background(measurement)
+            facts = list(figures.explanations(measurement))
             parts += ["\n".join(f"- {prose(fact)}" for fact in facts)] if facts else []
         options = [part for finding in self.advice.findings for part in self._options(finding)]
         if parts or options:
