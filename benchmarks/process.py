@@ -25,7 +25,8 @@ class Run(NamedTuple):
 
 def watch(command: Sequence[str | Path], folder: Path, *, codes: Collection[int] = (0,)) -> Run:
     """Run it in `folder`, which also gets idlint's cache. Any other exit code than `codes` is an error."""
-    environment = os.environ | {"IDLINT_CACHE_DIR": str(folder / ".cache")}
+    # An installed package has its bytecode, and a checkout must be let to write it.
+    environment = os.environ | {"IDLINT_CACHE_DIR": str(folder / ".cache"), "PYTHONDONTWRITEBYTECODE": ""}
     sizes, ended = [0], threading.Event()
     with tempfile.TemporaryFile() as output:
         started = time.perf_counter()

@@ -39,17 +39,17 @@ def run(full: bool) -> bool:
     peers, repeats = _install_peers(), 5 if full else 1
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        inputs = {f"{count} tables": _write_schema(folder, count) for count in (5, 50, 500)}
-        inputs["1,000 migrations"] = _write_migrations(folder)
-        times = {title: _side_by_side(folder, path, peers, repeats) for title, path in inputs.items()}
+        inputs = {f"{count} tables": _write_schema(folder / str(count), count) for count in (5, 50, 500)}
+        inputs["1,000 migrations"] = _write_migrations(folder / "series" / "migrations")
+        times = {title: _side_by_side(path, peers, repeats) for title, path in inputs.items()}
         print_table(
             ("Input", *times["5 tables"]),
             ((title, *(f"{run.seconds:.2f} s" for run in runs.values())) for title, runs in times.items()),
         )
         (plain, fluff, *_), (large, *_) = times["50 tables"].values(), times["500 tables"].values()
-        check = [*IDLINT, "check", inputs["50 tables"]]
-        measured = watch(check, folder)
-        pairs = [(watch(check, folder), watch([*check, "--no-bench"], folder)) for _ in range(repeats)]
+        check, project = [*IDLINT, "check", "schema.sql"], inputs["50 tables"].parent
+        measured = watch(check, project)
+        pairs = [(watch(check, project), watch([*check, "--no-bench"], project)) for _ in range(repeats)]
         cached, unmeasured = (typical(runs) for runs in zip(*pairs, strict=True))
         fills = [_fills(folder, 1_000_000 if full else 100_000) for _ in range(min(repeats, 3))]
         fill, native = (min(seconds) for seconds in zip(*fills, strict=True))
@@ -85,9 +85,10 @@ def _install_peers() -> Path:
     return scripts
 
 
-def _side_by_side(folder: Path, path: str, peers: Path, repeats: int) -> dict[str, Run]:
+def _side_by_side(schema: Path, peers: Path, repeats: int) -> dict[str, Run]:
     """The tools take turns. The first round only warms the caches, and sqlfluff's slow cases run once."""
-    files = sorted(str(file.relative_to(folder)) for file in (folder / path).glob("*.sql")) or [path]
+    folder, path = schema.parent, schema.name
+    files = sorted(str(file.relative_to(folder)) for file in schema.glob("*.sql")) or [path]
     fluff = ["lint", "--dialect", "sqlite", "--config", _fluff_settings(folder), path]
     commands: dict[str, list[str | Path]] = {
         "idlint `--no-bench`": [*IDLINT, "check", "--no-bench", path],
@@ -111,10 +112,13 @@ def _fluff_settings(folder: Path) -> Path:
 
 
 def _tables(count: int) -> Iterator[tuple[str, str]]:
-    """A table and its index, valid in SQLite and PostgreSQL. No two have the same shape."""
+    """A table and its index, valid in SQLite and PostgreSQL. No two have the same shape.
+
+    They have 8 columns on average, as the tables of real applications do.
+    """
     chance, seen = random.Random(1), set()
     while len(seen) < count:
-        types = tuple(chance.choices(_TYPES, k=chance.randint(2, 5)))
+        types = tuple(chance.choices(_TYPES, k=chance.randint(3, 9)))
         if types not in seen:
             seen.add(types)
             name = f"t{len(seen)}"
@@ -126,23 +130,24 @@ def _tables(count: int) -> Iterator[tuple[str, str]]:
             )
 
 
-def _write_schema(folder: Path, count: int) -> str:
-    name = f"schema{count}.sql"
-    (folder / name).write_text("\n".join(map("".join, _tables(count))), encoding="utf-8")
-    return name
+def _write_schema(folder: Path, count: int) -> Path:
+    folder.mkdir()
+    path = folder / "schema.sql"
+    path.write_text("\n".join(map("".join, _tables(count))), encoding="utf-8")
+    return path
 
 
-def _write_migrations(folder: Path) -> str:
+def _write_migrations(folder: Path) -> Path:
     """200 tables, each made by one migration, indexed by the next, and widened by three more."""
-    (folder / "migrations").mkdir()
+    folder.mkdir(parents=True)
     steps = [
         step
         for n, statements in enumerate(_tables(200), 1)
         for step in (*statements, *(f"ALTER TABLE t{n} ADD COLUMN extra{k} TEXT;\n" for k in range(3)))
     ]
     for number, step in enumerate(steps, 1):
-        (folder / "migrations" / f"{number:04}_step.sql").write_text(step, encoding="utf-8")
-    return "migrations"
+        (folder / f"{number:04}_step.sql").write_text(step, encoding="utf-8")
+    return folder
 
 
 def _fills(folder: Path, rows: int) -> tuple[float, float]:

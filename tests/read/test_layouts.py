@@ -119,3 +119,11 @@ def test_a_migration_that_links_out_of_the_project_is_reported_and_not_read(work
 def test_one_numbered_file_is_a_series_only_beside_a_runner(workspace, manifest, runner):
     workspace.write({"Cargo.toml": manifest, "db/0001_init.sql": "CREATE TABLE a (b);"})
     assert workspace.one().layout.runner is runner
+
+
+@pytest.mark.parametrize(
+    ("second", "tables"), [("CREATE TABLE b (x);", ["b"]), ("ALTER TABLE a RENAME TO c;", ["c"])]
+)
+def test_numbered_schemas_are_a_series_only_if_one_builds_on_another(workspace, second, tables):
+    workspace.write({"schema1.sql": "CREATE TABLE a (x);", "schema2.sql": second})
+    assert names(workspace.one("schema2.sql")) == tables

@@ -1,9 +1,11 @@
 """The command line. Commands hold no logic: each makes Options, calls the pipeline, and prints."""
 
+import gc
 import signal
 import sys
 from types import FrameType
 
+from idlint.engine.process import head_start
 from idlint.errors import IdlintError
 
 _INTERRUPTED = 130
@@ -11,10 +13,13 @@ _INTERRUPTED = 130
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
+    # Most objects are made by imports and live to the end, so frequent collections find nothing.
+    gc.set_threshold(100_000)
     try:
-        from idlint.cli.app import app
+        with head_start("idlint.read.reader", "idlint.read.sqlite.replay"):
+            from idlint.cli.app import app
 
-        app(prog_name="idlint")
+            app(prog_name="idlint")
     except IdlintError as error:
         from idlint.cli.console import tell
 
@@ -22,6 +27,9 @@ def main() -> None:
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+    finally:
+        # Spares the interpreter a last collection of everything.
+        gc.freeze()
 
 
 def _terminate(number: int, _frame: FrameType | None) -> None:

@@ -72,16 +72,12 @@ def edit_model(schema: Schema, name: str, edit: Edit, spelling: Spelling) -> Sch
             return _binary_uuid(schema, table, _column(table, edit.column), spelling)
         case e.IntegerKey():
             schema = _spell_out_references(schema, table)
-            return with_table(schema, _integer_key(schema.table(name), edit.column, spelling))
+            return schema.with_table(_integer_key(schema.table(name), edit.column, spelling))
         case e.AddPublicId():
-            return with_table(schema, _public_id(table, edit.column, spelling))
+            return schema.with_table(_public_id(table, edit.column, spelling))
         case e.DropSurrogateKey() | e.DropColumn():
             _require_unreferenced(schema, table, _column(table, edit.column))
-    return with_table(schema, _edit_table(table, edit))
-
-
-def with_table(schema: Schema, table: Table) -> Schema:
-    return replace(schema, tables=tuple(table if old.name == table.name else old for old in schema.tables))
+    return schema.with_table(_edit_table(table, edit))
 
 
 def with_column(table: Table, column: Column) -> Table:
@@ -102,9 +98,8 @@ def linked_columns(schema: Schema, table: str, column: str) -> list[tuple[str, s
     """Every (table, column) joined to this one by references, in either direction; itself first."""
     start = schema.table(table)
     found = [(start.name, start.column(column).name)]
-    links = _links(schema)
     for current in found:
-        for pair in links:
+        for pair in schema.column_references:
             if current in pair:
                 found.extend(end for end in pair if end not in found)
     return found
@@ -126,16 +121,6 @@ def _differ(old: Table, new: Table) -> bool:
         return columns, table.indexes, table.foreign_keys, table.checks, table.sql
 
     return definition(old) != definition(new)
-
-
-def _links(schema: Schema) -> list[tuple[tuple[str, str], tuple[str, str]]]:
-    links = []
-    for table in schema.tables:
-        for key in table.foreign_keys:
-            pairs = zip(key.columns, key.parent_columns, strict=False)
-            links += [((table.name, own), (key.parent, theirs)) for own, theirs in pairs]
-        links += [((table.name, c.name), c.refers_to) for c in table.columns if c.refers_to]
-    return links
 
 
 def _column(table: Table, name: str) -> Column:
@@ -229,7 +214,7 @@ def _drop_surrogate_key(table: Table, edit: e.DropSurrogateKey) -> Table:
 
 
 def _require_unreferenced(schema: Schema, table: Table, column: Column) -> None:
-    for child, parent in _links(schema):
+    for child, parent in schema.column_references:
         if parent == (table.name, column.name):
             raise EditError(f"{'.'.join(child)} refers to {table.name}.{column.name}")
 
@@ -247,7 +232,7 @@ def _spell_out_references(schema: Schema, parent: Table) -> Schema:
         keys = (
             replace(key, implicit=False) if key.parent == parent.name else key for key in child.foreign_keys
         )
-        schema = with_table(schema, replace(child, foreign_keys=tuple(keys)))
+        schema = schema.with_table(replace(child, foreign_keys=tuple(keys)))
     return schema
 
 
@@ -284,13 +269,14 @@ def _public_id(table: Table, name: str, spelling: Spelling) -> Table:
 def _time_order(schema: Schema, table: Table, column: Column, spelling: Spelling) -> Schema:
     ordered = spelling.time_ordered(table, column)
     generator = _ordered_kin(column)
-    schema = with_table(schema, with_column(table, ordered))
-    for owner, name in linked_columns(schema, table.name, column.name):
+    linked = linked_columns(schema, table.name, column.name)
+    schema = schema.with_table(with_column(table, ordered))
+    for owner, name in linked:
         other = schema.find_table(owner)
         copy = other.find_column(name) if other else None
         if other and copy and (copy is ordered or (copy.key and copy.key.copies)):
             key = replace(copy.key or Key(), generator=generator, conflict=False)
-            schema = with_table(schema, with_column(other, replace(copy, key=key)))
+            schema = schema.with_table(with_column(other, replace(copy, key=key)))
     return schema
 
 
@@ -317,5 +303,5 @@ def _binary_uuid(schema: Schema, table: Table, column: Column, spelling: Spellin
         if old.generated or old.name == other.rowid_alias:
             raise EditError(f"{owner}.{name} cannot be made to hold 16 bytes")
         size = replace(old.size, value=16) if old.size else None
-        schema = with_table(schema, with_column(other, replace(spelling.binary_uuid(old), size=size)))
+        schema = schema.with_table(with_column(other, replace(spelling.binary_uuid(old), size=size)))
     return schema

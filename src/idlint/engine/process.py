@@ -11,8 +11,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import IO, Any, Self, TypeVar, cast
 
 from idlint.errors import IdlintError
@@ -20,7 +20,9 @@ from idlint.errors import IdlintError
 _T = TypeVar("_T")
 
 # Isolated, and given our own import path: no module in the checked project can shadow one of ours.
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from idlint.engine.worker import serve; serve()"
+_BOOT = "import sys; sys.path[:] = sys.argv[2:]; from idlint.engine.worker import serve; serve(sys.argv[1])"
+
+_standing_by: list["subprocess.Popen[bytes]"] = []
 
 
 class WorkerLostError(IdlintError):
@@ -31,7 +33,7 @@ class Worker:
     """Calls module-level functions in a child process, one at a time. Use it in a `with`."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = self._start()
+        self._process: subprocess.Popen[bytes] | None = _standing_by.pop() if _standing_by else _start()
         self._closed = False
         self._heard_at = 0.0
 
@@ -55,7 +57,7 @@ class Worker:
         """
         if self._closed:
             raise WorkerLostError("the run was stopped")
-        process = self._process = self._process or self._start()
+        process = self._process = self._process or _start()
         finished, timed_out = threading.Event(), threading.Event()
         self._heard_at = time.monotonic()
         threading.Thread(
@@ -108,21 +110,34 @@ class Worker:
                 process.kill()
                 return
 
-    @staticmethod
-    def _start() -> "subprocess.Popen[bytes]":
-        paths = [path for path in sys.path if os.path.isabs(path)]  # noqa: PTH117
-        command = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _BOOT, *paths]
-        # Its own session keeps Ctrl-C from it: the parent decides when it ends.
-        return subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
-
     def _stop(self) -> None:
         process, self._process = self._process, None
-        if process is None:
-            return
-        process.kill()
-        process.wait()
-        for pipe in (process.stdin, process.stdout):
-            with suppress(OSError):
-                cast(IO[bytes], pipe).close()
+        if process:
+            _kill(process)
+
+
+@contextmanager
+def head_start(*modules: str) -> Iterator[None]:
+    """Start the next Worker's process now. It imports these modules while the caller imports its own."""
+    _standing_by.append(_start(modules))
+    try:
+        yield
+    finally:
+        while _standing_by:
+            _kill(_standing_by.pop())
+
+
+def _start(modules: Sequence[str] = ()) -> "subprocess.Popen[bytes]":
+    paths = [path for path in sys.path if os.path.isabs(path)]  # noqa: PTH117
+    python = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}"]
+    command = [*python, "-c", _BOOT, " ".join(modules), *paths]
+    # Its own session keeps Ctrl-C from it: the parent decides when it ends.
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.wait()
+    for pipe in (process.stdin, process.stdout):
+        with suppress(OSError):
+            cast(IO[bytes], pipe).close()

@@ -1,5 +1,6 @@
 """The child's side of `engine.process`."""
 
+import gc
 import os
 import pickle
 import queue
@@ -7,6 +8,7 @@ import signal
 import sys
 import threading
 import traceback
+from importlib import import_module
 from typing import IO, Any
 
 import apsw
@@ -24,7 +26,8 @@ def emit(event: object) -> None:
     _send("event", event)
 
 
-def serve() -> None:
+def serve(modules: str) -> None:
+    """Answer calls until the parent is gone. `modules` are imported first, to be ready for them."""
     global _replies
     _replies = sys.stdout.buffer
     sys.stdout = sys.stderr
@@ -32,6 +35,11 @@ def serve() -> None:
     apsw.hard_heap_limit(HEAP_LIMIT)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    gc.disable()
+    for name in modules.split():
+        import_module(name)
+    gc.freeze()
+    gc.enable()
     while True:
         function, arguments = requests.get()
         try:

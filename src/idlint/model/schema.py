@@ -1,7 +1,7 @@
 """Tables, indexes and keys, in the same shape for every dialect."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
@@ -246,6 +246,10 @@ class Stubs:
     tokenizers: tuple[str, ...] = ()
 
 
+#: A table and one of its columns.
+_ColumnPath = tuple[str, str]
+
+
 @dataclass(frozen=True)
 class Schema:
     """One database's tables, after all its statements."""
@@ -270,11 +274,31 @@ class Schema:
         return found
 
     def find_table(self, name: str) -> Table | None:
-        return self._tables.get(name) or self._tables.get(fold(name))
+        place = self._places.get(name if name in self._places else fold(name))
+        return None if place is None else self.tables[place]
 
     def references_to(self, name: str) -> tuple[tuple[Table, ForeignKey], ...]:
         """Each foreign key that points at a table, with the table that declares it."""
         return tuple(self._references.get(fold(name), ()))
+
+    def with_table(self, table: Table) -> "Schema":
+        """With this table in the place of its namesake."""
+        place = self._places[table.name]
+        changed = replace(self, tables=(*self.tables[:place], table, *self.tables[place + 1 :]))
+        # Every proposal makes several schemas. Indexing each anew would cost tables times proposals.
+        vars(changed)["_places"] = self._places
+        return changed
+
+    @cached_property
+    def column_references(self) -> tuple[tuple[_ColumnPath, _ColumnPath], ...]:
+        """Each referring column with its target, by a foreign key or by a declaration."""
+        found: list[tuple[_ColumnPath, _ColumnPath]] = []
+        for table in self.tables:
+            for key in table.foreign_keys:
+                pairs = zip(key.columns, key.parent_columns, strict=False)
+                found += [((table.name, own), (key.parent, theirs)) for own, theirs in pairs]
+            found += [((table.name, c.name), c.refers_to) for c in table.columns if c.refers_to]
+        return tuple(found)
 
     @cached_property
     def table_names(self) -> frozenset[str]:
@@ -287,8 +311,9 @@ class Schema:
         return frozenset(map(fold, (*self.table_names, *indexes, *(item.name for item in self.objects))))
 
     @cached_property
-    def _tables(self) -> dict[str, Table]:
-        return {fold(t.name): t for t in self.tables} | {t.name: t for t in self.tables}
+    def _places(self) -> dict[str, int]:
+        exact = {table.name: place for place, table in enumerate(self.tables)}
+        return {fold(name): place for name, place in exact.items()} | exact
 
     @cached_property
     def _references(self) -> dict[str, list[tuple[Table, ForeignKey]]]:

@@ -164,8 +164,11 @@ def _look_like_migrations(name: str, files: Sequence[Path], surveyor: Surveyor) 
     """For numbered files that bear no runner's mark."""
     if "migrat" in "/".join(name.lower().split("/")[-3:]) or any(".up." in file.name for file in files):
         return True
-    # Numbered folders are as often lessons or services, unless one builds on another.
-    if len({file.parent for file in files}) > 1 and not any(surveyor(file).needs for file in files):
+    # Numbered folders are as often lessons or services, and `db1.sql` and `db2.sql` two databases, unless one
+    # builds on another.
+    are_wholes = all(re.fullmatch(r"(?i)(?:schema|db)[-_. ]?\d+\.sql", file.name) for file in files)
+    are_apart = are_wholes or len({file.parent for file in files}) > 1
+    if are_apart and not any(surveyor(file).needs for file in files):
         return False
     return len(files) > 1 and surveyor.stand_alone(files) and not _are_snapshots(files, surveyor)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from idlint.edit.model import EditError, edit_model, in_order, linked_columns, with_table
+from idlint.edit.model import EditError, edit_model, in_order, linked_columns
 from idlint.edit.server import limits
 from idlint.edit.server.mysql import Mysql
 from idlint.edit.server.postgres import Postgres
@@ -41,7 +41,7 @@ def _apply(schema: Schema, name: str, edits: Sequence[Edit], spelling: ServerSpe
         if isinstance(edit, e.UseRowid | e.UseWithoutRowid | e.RowidAlias):
             raise EditError("only SQLite has rowids")
         edited = edit_model(schema, name, edit, spelling)
-        edited = with_table(edited, spelling.settle(schema, edited.table(name)))
+        edited = edited.with_table(spelling.settle(schema, edited.table(name)))
         limits.require_sound(schema, edited, name, edit)
         schema = _uncollate(edited, name, edit.column) if isinstance(edit, e.BinaryUuid) else edited
     return schema
@@ -55,5 +55,5 @@ def _uncollate(schema: Schema, name: str, column: str) -> Schema:
             replace(i, parts=tuple(replace(p, collation=None) if p.column == linked else p for p in i.parts))
             for i in table.indexes
         )
-        schema = with_table(schema, replace(table, indexes=tuple(indexes)))
+        schema = schema.with_table(replace(table, indexes=tuple(indexes)))
     return schema

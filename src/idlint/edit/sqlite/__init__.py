@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from idlint.edit.model import EditError, edit_model, in_order, linked_columns, with_column, with_table
+from idlint.edit.model import EditError, edit_model, in_order, linked_columns, with_column
 from idlint.edit.sqlite import binary, defaults, dependents, splice, text
 from idlint.edit.sqlite.keys import KeyClause, is_integer_key, key_clauses, with_implicit_indexes
 from idlint.model import edits as e
@@ -25,13 +25,14 @@ def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> S
         edited = _edit_text(before, edited, name, edit)
     for old, new in zip(schema.tables, edited.tables, strict=True):
         if old.sql != new.sql:
-            edited = with_table(edited, with_implicit_indexes(new, text.outline(new.sql)))
+            edited = edited.with_table(with_implicit_indexes(new, text.outline(new.sql)))
     return edited
 
 
 def needs(schema: Schema, name: str, edits: Sequence[Edit], edited: Schema) -> str | None:
     converts = any(isinstance(edit, e.BinaryUuid) for edit in in_order(edits))
-    unhex = "unhex" in names_in(edited.table(name).sql) - names_in(schema.table(name).sql)
+    old, new = schema.table(name).sql, edited.table(name).sql
+    unhex = "unhex" in new and "unhex" in names_in(new) - names_in(old)
     return "SQLite {}.{}".format(*defaults.UNHEX) if converts or unhex else None
 
 
@@ -70,10 +71,10 @@ def _edit_text(before: Schema, after: Schema, name: str, edit: Edit) -> Schema:
         case e.IntegerKey():
             return _integer_key(before, after, old, edit.column)
         case e.UseRowid() if old.without_rowid:
-            return with_table(after, _use_rowid(new))
+            return after.with_table(_use_rowid(new))
         case e.AddIndex() if new is not old:
-            return with_table(after, _add_index(before, new))
-    return with_table(after, replace(new, sql=_new_sql(before, old, new, edit)))
+            return after.with_table(_add_index(before, new))
+    return after.with_table(replace(new, sql=_new_sql(before, old, new, edit)))
 
 
 def _new_sql(schema: Schema, old: Table, new: Table, edit: Edit) -> str:
@@ -149,20 +150,20 @@ def _integer_key(before: Schema, after: Schema, old: Table, name: str) -> Schema
         sql = text.demote_key(sql, _primary(old, sql))
     new = after.table(old.name)
     sql = text.add_first_column(sql, text.definition(old.sql, new.column(name), "PRIMARY KEY"))
-    after = with_table(after, replace(new, sql=sql))
+    after = after.with_table(replace(new, sql=sql))
     for child in dict.fromkeys(child.name for child, key in before.references_to(old.name) if key.implicit):
         if not old.primary_key:
             raise EditError(f"{child} refers to the primary key of {old.name}, which has none")
         table = after.table(child)
         sql = text.spell_out_references(table.sql, old.name, old.primary_key)
-        after = with_table(after, replace(table, sql=sql))
+        after = after.with_table(replace(table, sql=sql))
     return after
 
 
 def _binary_uuid(before: Schema, after: Schema, columns: list[tuple[str, str]]) -> Schema:
     for owner in dict.fromkeys(owner for owner, _ in columns):
         names = [name for other, name in columns if other == owner]
-        after = with_table(after, _convert(before.table(owner), after.table(owner), names))
+        after = after.with_table(_convert(before.table(owner), after.table(owner), names))
     return after
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from idlint.sql.outline import TableOutline
 from idlint.sql.tokens import Token, TokenKind, scan, tokenize
@@ -9,6 +10,7 @@ from idlint.sql.tokens import Token, TokenKind, scan, tokenize
 _REST_OF_LINE = re.compile(r"[ \t]*(?:/\*(?:(?!\*/)[^\n])*\*/[ \t]*)*(?:--[^\n]*)?(?=\n)")
 
 
+@lru_cache(maxsize=64)
 def terminable(sql: str) -> str:
     """The statement up to its last token, so that a semicolon after it is not swallowed by a comment."""
     return sql[: tokenize(sql)[-1].end] if "--" in sql or "/*" in sql else sql.rstrip()

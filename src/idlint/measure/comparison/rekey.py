@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from idlint import edit
-from idlint.edit.model import EditError, linked_columns, with_column, with_table
+from idlint.edit.model import EditError, linked_columns, with_column
 from idlint.measure.comparison.sqlite_text import mapping_sql, retyped_sql
 from idlint.model.comparison import Strategy
 from idlint.model.edits import IntegerKey
@@ -67,7 +67,7 @@ def keyed_by(schema: Schema, name: str, strategy: Strategy, target: Target) -> K
     for owner, column in linked:
         table = schema.table(owner)
         retyped = _holding(table.column(column), strategy.generator, schema.dialect, as_text=strategy.as_text)
-        schema = with_table(schema, _without_checks_on(with_column(table, retyped), column, schema.dialect))
+        schema = schema.with_table(_without_checks_on(with_column(table, retyped), column, schema.dialect))
     table, public = schema.table(name), None
     table = with_column(table, replace(table.column(key), not_null=True))
     if strategy.public_id:
@@ -77,12 +77,12 @@ def keyed_by(schema: Schema, name: str, strategy: Strategy, target: Target) -> K
         is_alias = table.column(key).kind is Kind.INTEGER
         storage = Storage.WITHOUT_ROWID if strategy.without_rowid else Storage.ROWID
         table = replace(table, storage=storage, rowid_alias=key if is_alias else None)
-    schema = with_table(schema, table)
+    schema = schema.with_table(table)
     for owner in dict.fromkeys(owner for owner, _ in linked) if in_sqlite else ():
         changed = [column for other, column in linked if other == owner]
         new = schema.table(owner)
         sql = retyped_sql(before.table(owner).sql, new, changed, key if owner == name else None)
-        schema = with_table(schema, replace(new, sql=sql))
+        schema = schema.with_table(replace(new, sql=sql))
     if public and strategy.public_id == "mapping":
         mapping = _mapping(schema, schema.table(name), key, public)
         return Keyed(replace(schema, tables=(*schema.tables, mapping)), name, public, mapping.name)

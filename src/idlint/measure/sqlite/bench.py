@@ -102,8 +102,8 @@ class Bench:
     def open(self) -> None:
         """Connect with the profile's settings. A database that is near the cache's size starts in it."""
         self.db = self._connect()
-        self.db.pragma("journal_mode", self.profile.journal_mode)
         self.db.pragma("synchronous", self.profile.synchronous)
+        self.db.pragma("journal_mode", self.profile.journal_mode)
         self.db.pragma("cache_size", -self.profile.cache_kib)
         self.db.pragma("foreign_keys", self.specimen.foreign_keys)
         # With STAT4 built in, SQLite would compile a statement again for each new key that is bound to it.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import apsw
 
-from idlint.edit.model import with_column, with_table
+from idlint.edit.model import with_column
 from idlint.engine.database import open_readonly
 from idlint.engine.rows import UnfillableError, fill_schema
 from idlint.engine.worker import emit
@@ -109,5 +109,5 @@ def _fitting(difference: Difference) -> Schema:
                 key = replace(column.key or Key(), generator=GENERATORS["uuid4"])
                 column = replace(column, key=key)
             table = with_column(table, column)
-        schema = with_table(schema, table)
+        schema = schema.with_table(table)
     return schema

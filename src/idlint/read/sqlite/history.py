@@ -1,6 +1,7 @@
 """What SQLite does not remember: where each part of the schema was written, and its annotations."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from idlint.model.evidence import Annotation
 from idlint.model.location import Location
@@ -139,8 +140,14 @@ def _define(table: TableHistory, statement: Statement, columns: tuple[ColumnOutl
         table.columns[fold(column.name)] = _place(statement, column.tokens[0])
     if statement.comments:
         # A definition may run over several lines, and a comment may stand on any of them.
-        places = [(fold(c.name), _place(statement, token)) for c in columns for token in c.tokens]
+        places = [(fold(c.name), _place(statement, t)) for c in columns for t in _line_starts(statement, c)]
         table.annotations += annotations.annotate(statement, places)
+
+
+def _line_starts(statement: Statement, column: ColumnOutline) -> list[Token]:
+    """The column's first token on each of its lines."""
+    later = (b for a, b in pairwise(column.tokens) if "\n" in statement.text[a.start : b.start])
+    return [column.tokens[0], *later]
 
 
 def _rename_column(table: TableHistory, old: str, new: str) -> None:
