@@ -83,7 +83,7 @@ class Venue:
         notes = [self._too_large(rows)] if cached else []
         notes += [f"{phrase} left out" for phrase in self.engine.left_out(table)]
         if isinstance(self.engine, StandIn):
-            return [*notes, "no time or size, which need --server"]
+            return [*notes, "approximate page counts, and no time or size, which need --server"]
         return [*notes, *self.engine.meter.caveats, "the tables timed one after the other"]
 
 

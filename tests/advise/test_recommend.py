@@ -1,0 +1,89 @@
+"""One piece of advice for each table, which ends the findings that it answers."""
+
+from dataclasses import replace
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from idlint import edit
+from idlint.advise.ranking import rank
+from idlint.advise.recommend import recommend
+from idlint.checks.registry import RULES
+from idlint.checks.run import check_schema
+from idlint.config.declarations import declarations_for
+from idlint.config.settings import Settings
+from idlint.evidence.gather import gather
+from idlint.model.finding import Severity
+from idlint.model.measurement import Outcome, Verdict
+from idlint.model.profile import Profile
+from tests.conftest import CASES
+from tests.edit.schemas import SQLITE, RandomSchema, read
+
+
+def published(name):
+    return (CASES / "published" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def test_a_random_clustered_key_gets_a_confirmed_time_ordered_one(folder):
+    report = folder.check(published("event-uuid4"), bench=True)
+    [advice] = report.recommendations
+    assert ([p.id for p in advice.proposals], advice.outcome.verdict) == (
+        ["event:time-ordered-key"],
+        "confirmed",
+    )
+    assert report.exit_code == 1
+
+
+def test_advice_for_a_table_that_fits_in_the_cache_is_withdrawn(folder):
+    report = folder.check(published("event-uuid4").replace("uuid4", "uuid4 rows=500"), bench=True)
+    [finding] = report.findings
+    assert (finding.severity, report.recommendations, report.exit_code) == ("note", (), 0)
+    assert "not worth it" in finding.withdrawn
+
+
+def test_a_link_table_gets_a_unique_pair_and_no_redundant_index_and_may_drop_its_id(folder):
+    report = folder.check(published("watch-list"), bench=True)
+    [advice] = report.recommendations
+    assert [proposal.kind for proposal in advice.proposals] == ["add-unique", "drop-index"]
+    assert advice.outcome.measurement.rows == 100_000
+    indexes = [index.columns for index in read(advice.ddl).table("viewer_film").indexes]
+    assert sorted(indexes) == [("film_id",), ("id",), ("viewer_id", "film_id")]
+    [option] = [p for f in report.findings for p in f.proposals if p.kind == "drop-surrogate-key"]
+    assert option.changes_code
+    assert option.measurement.proposed.bytes_per_row <= 0.7 * option.measurement.current.bytes_per_row
+
+
+def findings_of(schema, random):
+    """Whatever the benchmark might say, short of refuting."""
+
+    def judged(proposal):
+        verdict = random.choice((Verdict.CONFIRMED, Verdict.TRADE_OFF))
+        return replace(proposal, outcome=Outcome(verdict))
+
+    found = check_schema(schema, Profile(), RULES)
+    return rank(replace(f, proposals=tuple(map(judged, f.proposals))) for f in found)
+
+
+def identity(finding):
+    return finding.rule, finding.table, finding.columns, finding.index
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(st.randoms(use_true_random=True), st.booleans())
+def test_advice_converges(random, is_new):
+    schema = read(RandomSchema(random).ddl)
+    schema = gather(schema, Profile(), declarations_for(schema, Settings()), {}, {})
+    cured = set()
+    for _ in range(4 * len(schema.tables)):
+        findings = [f for f in findings_of(schema, random) if f.severity is not Severity.NOTE]
+        assert cured.isdisjoint(map(identity, findings))
+        by_table = ([f for f in findings if f.table == table.name] for table in schema.tables)
+        advice = next(
+            filter(None, (recommend(schema, own, SQLITE, is_new=is_new) for own in by_table if own)), None
+        )
+        if advice is None:
+            return
+        taken = {proposal.id for proposal in advice.proposals}
+        cured |= {identity(f) for f in findings if taken & {p.id for p in f.proposals}}
+        schema = edit.apply(schema, advice.table, advice.edits, SQLITE).schema
+    raise AssertionError("there is still advice after four rounds for each table")

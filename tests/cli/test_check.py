@@ -1,0 +1,163 @@
+"""`idlint check` as a process: exit codes, streams, terminals and bad input."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+
+import apsw
+import psutil
+import pytest
+
+RANDOM = "CREATE TABLE event (\n  id BLOB PRIMARY KEY, -- idlint: key=uuid4\n  data BLOB\n) WITHOUT ROWID;\n"
+WARNED = "CREATE TABLE t (id INT NOT NULL PRIMARY KEY);\n"
+COMMAND = [sys.executable, "-m", "idlint", "check", "schema.sql"]
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and terminals")
+
+
+@pytest.mark.parametrize(
+    ("sql", "flags", "code"),
+    [
+        (RANDOM, [], 1),
+        (RANDOM, ["--fail-on", "never"], 0),
+        (RANDOM, ["--ignore", "random-clustered-key"], 0),
+        (RANDOM.replace("uuid4", "uuid7"), ["--fail-on", "note"], 0),
+        (WARNED, [], 0),
+        (WARNED, ["--fail-on", "warning"], 1),
+        (WARNED + "CREATE TABEL u (a);", ["--strict"], 2),
+    ],
+)
+def test_the_exit_code_follows_fail_on(folder, sql, flags, code):
+    folder.write("schema.sql", sql)
+    assert folder.run("check", "schema.sql", "--no-bench", *flags).returncode == code
+
+
+def test_a_syntax_error_is_placed_and_the_rest_is_still_checked(folder):
+    done = folder.run("check", "-", "--no-bench", input="\nCREATE TABEL u (a);\n" + RANDOM)
+    assert done.returncode == 1
+    assert 'unchecked: <stdin>:2: syntax error near "TABEL"' in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "cause"),
+    [
+        (None, ["schema.sql"], "does not exist"),
+        (None, [], "no schema found"),
+        (b"", ["schema.sql"], "is empty"),
+        (bytes(range(256)) * 16, ["schema.sql"], "encrypted"),
+        (b"SQLite format 3\0" + b"\xff" * 4080, ["schema.sql"], "schema.sql"),
+        (WARNED.encode(), ["--select", "text-uid"], "did you mean 'text-uuid'"),
+        (WARNED.encode(), ["--format", "jsn"], "did you mean 'json'"),
+        (WARNED.encode(), ["--rows", "lots"], "not a count"),
+        (WARNED.encode(), ["--no-bench", "--output", "no/where"], "cannot write"),
+    ],
+    ids=range(9),
+)
+def test_bad_input_gets_one_sentence_and_exit_2(folder, content, arguments, cause):
+    if content is not None:
+        (folder.root / "schema.sql").write_bytes(content)
+    done = folder.run("check", *arguments)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr
+
+
+def test_a_locked_database_gets_one_sentence(folder):
+    with closing(apsw.Connection(str(folder.root / "app.db"))) as db:
+        db.execute(f"{WARNED} BEGIN EXCLUSIVE")
+        done = folder.run("check", "app.db")
+    assert (done.returncode, done.stderr.count("\n"), "locked" in done.stderr) == (2, 1, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_file_saved_in_any_common_way_gives_the_same_finding(folder, encoding, ending):
+    text = "-- caf\xe9\n" + RANDOM.lower().replace("event", '"\xe9v\xe9nement"').rstrip(";\n")
+    (folder.root / "my schema.SQL").write_bytes(text.replace("\n", ending).encode(encoding))
+    [finding] = folder.json("--no-bench")["findings"]
+    assert [finding[key] for key in ("table", "path", "line", "column")] == [
+        "\xe9v\xe9nement",
+        "my schema.SQL",
+        3,
+        3,
+    ]
+
+
+def test_an_ascii_terminal_gets_escapes_and_json_stays_exact(folder):
+    folder.write("schema.sql", RANDOM.replace("event", "\u8868"))
+    environment = os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C"}
+    assert "\\u8868 is stored" in folder.run("check", "--no-bench", env=environment).stdout
+    done = folder.run("check", "--no-bench", "--format", "json", env=environment)
+    assert json.loads(done.stdout)["findings"][0]["table"] == "\u8868"
+
+
+@posix
+def test_a_closed_pipe_changes_nothing_about_the_result(folder):
+    folder.write("schema.sql", RANDOM)
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "--no-bench"], cwd=folder.root, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+def on_terminal(folder, *flags, **variables):
+    import pty
+
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", **variables}
+    with subprocess.Popen([*COMMAND, *flags], cwd=folder.root, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+    os.close(ours)
+    return shown.decode()
+
+
+@posix
+def test_a_terminal_gets_colour_and_a_progress_bar_unless_told_otherwise(folder):
+    folder.write("schema.sql", RANDOM)
+    shown = on_terminal(folder, "--no-cache", "--rows", "40k")
+    assert "\x1b[1;31merror" in shown
+    assert "/100" in shown
+    assert "\x1b" not in on_terminal(folder, "--no-bench", NO_COLOR="1")
+
+
+@posix
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_interrupted_run_leaves_no_file_and_no_process(folder, number, code):
+    folder.write("schema.sql", RANDOM)
+    scratch = folder.root / "tmp"
+    scratch.mkdir()
+    process = psutil.Popen(
+        [*COMMAND, "--full", "--rows", "20M"],
+        cwd=folder.root,
+        env=os.environ | {"TMPDIR": str(scratch)},
+        stderr=subprocess.PIPE,
+    )
+    while process.poll() is None and not any(scratch.rglob("*.db")):
+        time.sleep(0.02)
+    children = process.children(recursive=True)
+    process.send_signal(number)
+    assert (process.communicate()[1], process.returncode) == (b"", code)
+    assert children
+    assert (list(scratch.iterdir()), [child for child in children if child.is_running()]) == ([], [])
+
+
+def test_an_unmeasured_check_imports_no_heavy_library(folder):
+    folder.write("schema.sql", RANDOM)
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--no-bench"]
+    lines = subprocess.run(command, cwd=folder.root, capture_output=True, text=True).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert "idlint.checks.run" in imported
+    assert imported.isdisjoint({"pydantic", "sqlglot", "sqlite_utils", "rich", "pygal", "idlint.measure"})
+
+
+def test_explain_lists_the_rules_and_tells_of_one(folder):
+    assert folder.run("explain").stdout.count("at most") == 14
+    assert "WITHOUT ROWID" in folder.run("explain", "random-clustered-key").stdout
+    assert "did you mean 'text-uuid'" in folder.run("explain", "text-uid").stderr

@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+
+import jsonschema
+
+import idlint
+from tests.conftest import CASES
+
+SCHEMA = Path(__file__).parents[2] / "docs" / "report.schema.json"
+TEXT_KEYED = "CREATE TABLE table_{0} (id TEXT PRIMARY KEY, body TEXT); -- idlint: key=uuid4\n"
+
+
+def test_the_same_advice_on_forty_tables_is_said_once(folder):
+    report = folder.check("".join(map(TEXT_KEYED.format, range(40))))
+    text = idlint.render(report)
+    assert text.count("Generate each new id") == 1
+    assert all(f"table_{n}" in text for n in range(40))
+    assert len(text.splitlines()) < 120
+    assert "80 warnings, 40 notes in 40 tables" in text
+    assert "note[" not in text
+    assert idlint.render(report, verbose=True).count("note[") == 40
+
+
+def test_a_measured_report_fits_80_columns_and_its_json_fits_the_published_schema(folder):
+    sql = (CASES / "advice" / "keys-and-indexes.sql").read_text(encoding="utf-8")
+    report = folder.check(sql, bench=True, rows=3000, cache_size=20, select="all")
+    for verbose in (False, True):
+        text = idlint.render(report, verbose=verbose)
+        assert max(map(len, text.splitlines())) <= 80
+        assert "Measured at 3k rows, SQLite 3." in text
+    jsonschema.validate(json.loads(idlint.render(report, "json")), json.loads(SCHEMA.read_bytes()))
+
+
+def test_an_unmeasured_proposal_has_a_reason_and_no_figures(folder):
+    sql = (
+        "CREATE TABLE t (id BLOB PRIMARY KEY, n NOT NULL CHECK (n <> n)) WITHOUT ROWID; -- idlint: key=uuid4"
+    )
+    report = folder.check(sql, bench=True)
+    [finding] = json.loads(idlint.render(report, "json"))["findings"]
+    assert {(p["verdict"], p["measurement"]) for p in finding["proposals"]} == {("unmeasured", None)}
+    text = idlint.render(report)
+    assert "unmeasured: " in text
+    assert "Measured at" not in text
+
+
+def test_advice_for_a_key_of_unknown_origin_is_conditional(folder):
+    text = idlint.render(folder.check("CREATE TABLE t (id BLOB PRIMARY KEY) WITHOUT ROWID;"))
+    assert text.startswith("warning[random-clustered-key]: if id is random")
+    assert "if so: Generate" in text
+    assert "key=uuid4" in text
+
+
+def test_a_name_cannot_send_escapes_to_the_terminal(folder):
+    name = "a\x1b[2J\x07\x9b\u202eb"
+    sql = (
+        f'CREATE TABLE "{name}" ("{name}" INT PRIMARY KEY, b); CREATE INDEX "i{name}" ON "{name}" ("{name}");'
+    )
+    text = idlint.render(folder.check(sql, bench=True, rows=2000, cache_size=10), verbose=True)
+    assert "\\x1b[2J" in text
+    assert all(character.isprintable() for character in text.replace("\n", ""))

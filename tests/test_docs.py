@@ -1,0 +1,95 @@
+"""The manual says what the program does."""
+
+import re
+import shlex
+import shutil
+import tomllib
+
+import pytest
+import typer
+
+import idlint
+from idlint.cli.app import app
+from idlint.config import validation
+from idlint.model.comparison import STRATEGIES
+from idlint.model.generators import GENERATORS
+from scripts.generate_docs import DOCS, pages
+from tests.distribution import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+COMMANDS = typer.main.get_command(app).commands
+# What differs from run to run, or with SQLite's version.
+VARYING = r"(?m)^  (bulk insert|one-row commit|lookup|parent delete)  .*|[\d.]+ m?s\b|SQLite 3\.\d+\.\d"
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def blocks(language):
+    texts = (path.read_text(encoding="utf-8") for path in PAGES)
+    return [block for text in texts for block in re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)]
+
+
+def test_generated_pages_are_up_to_date():
+    stale = [path.name for path, text in pages().items() if path.read_text(encoding="utf-8") != text]
+    assert stale == [], "run scripts/generate_docs.py"
+
+
+@pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
+def test_a_session_that_is_shown_is_what_the_command_prints(folder, block):
+    shutil.copytree(ROOT / "examples", folder.root / "examples")
+    line, _, shown = block.partition("\n")
+    done = folder.run(*shlex.split(line.removeprefix("$ idlint")))
+    excerpts = re.sub(VARYING, "", shown).split("...\n")
+    printed = re.sub(VARYING, "", done.stdout + done.stderr)
+    assert [excerpt for excerpt in excerpts if excerpt not in printed] == [], printed
+
+
+def test_every_command_line_in_the_manual_parses():
+    text = "".join(blocks("(?:sh|yaml)"))
+    lines = re.findall(r"(?m)(?:^|[|-] )idlint ([^>#|\n]+)", text)
+    assert len(lines) > 10
+    for name, *arguments in map(shlex.split, lines):
+        COMMANDS[name].make_context(name, arguments)
+
+
+def test_the_settings_that_are_shown_are_valid():
+    [example, *_] = examples = blocks("toml")
+    assert "[tables." in example
+    for text in examples:
+        validation.validate(tomllib.loads(text), "idlint.toml", text)
+
+
+def test_the_python_example_runs(folder, monkeypatch, capsys):
+    shutil.copytree(ROOT / "examples", folder.root / "examples")
+    monkeypatch.chdir(folder.root)
+    [example] = [block for block in blocks("python") if block.startswith("import idlint")]
+    exec(example, {})
+    assert "confirmed" in capsys.readouterr().out
+
+
+def test_every_name_that_a_user_can_give_is_documented():
+    flags = {flag for c in COMMANDS.values() for p in c.params for flag in p.opts if flag.startswith("--")}
+    sections = (validation._File, validation._Table, validation._Column)
+    wanted = {
+        "commands.md": {*flags, *(f"idlint {name}" for name in COMMANDS), *idlint.__all__},
+        "settings.md": {*GENERATORS, *(n.replace("_", "-") for s in sections for n in s.model_fields)},
+        "choosing-a-key.md": set(STRATEGIES),
+    }
+    missing = [
+        (name, word)
+        for name, words in wanted.items()
+        for word in words
+        if not re.search(rf"[`\[.]{re.escape(word)}(?![\w-])", page(name))
+    ]
+    assert missing == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_link_leads_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        file = path.parent / target if target else path
+        assert file.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", file.read_text(encoding="utf-8")) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
