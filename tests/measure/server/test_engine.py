@@ -72,12 +72,14 @@ def test_a_text_uuid_is_measured_with_its_children(dialect):
         (
             MYSQL,
             "a TINYINT, b DECIMAL(4,2), c DATE, d TIMESTAMP NULL, e ENUM('x','it''s'), f JSON, g BIT(1),"
-            " h BLOB, i DOUBLE, `j%s{` CHAR(2), k INT AS (a + 1) STORED, l BOOLEAN DEFAULT (mine())",
+            " h BLOB, i DOUBLE, `j%s{` CHAR(2), k INT AS (a + 1) STORED, l BOOLEAN DEFAULT (mine()),"
+            " token_id CHAR(16) UNIQUE",
         ),
         (
             POSTGRES,
             "a smallint, b numeric(4,2), c date, d timestamptz, e inet, f jsonb, g text[], h bytea, i mood,"
-            ' "j%s{" char(2), k int GENERATED ALWAYS AS (a + 1) STORED, l boolean DEFAULT mine()',
+            ' "j%s{" char(2), k int GENERATED ALWAYS AS (a + 1) STORED, l boolean DEFAULT mine(),'
+            " token_id char(16) UNIQUE, path text[] UNIQUE",
         ),
     ],
 )

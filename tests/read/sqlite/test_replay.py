@@ -197,3 +197,9 @@ def test_no_run_of_words_loses_the_table_before_it(workspace, words):
 def test_with_nothing_readable_the_first_cause_is_the_error(workspace):
     with pytest.raises(IdlintError, match=r'^schema\.sql:2: syntax error near "\)"\.$'):
         workspace.sqlite("CREATE TABLE t (\na,);\nCREATE TABLE u (,);")
+
+
+def test_libsqls_alter_column_is_named_as_such(workspace):
+    schema = workspace.sqlite("CREATE TABLE t (a);\nALTER TABLE t ALTER COLUMN a TO a TEXT NOT NULL;")
+    [(line, reason)] = unchecked(schema)
+    assert (line, "libSQL" in reason) == (2, True)

@@ -31,7 +31,10 @@ def ids(column: Column, generator: Generator, salt: int, *, typed: bool) -> Seri
     if generator.name == "sequence":
         return counter(column, typed=typed)
     size = _size(column, generator)
-    binary = is_binary(column) or (generator.is_uuid and size == 16)
+    # SQLite lets a TEXT column hold the 16 raw bytes. A server's CHAR(16) does not.
+    binary = is_binary(column) or (
+        generator.is_uuid and size == 16 and not (typed and column.kind is Kind.TEXT)
+    )
     if column.kind is Kind.UUID or (generator.is_uuid and size == 36):
         size, binary = 36, False
     digits = size * 2 if binary else size

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from hashlib import shake_128
 from typing import Any
 
 from idlint.engine.rows import RowPlan, UnfillableError
+from idlint.engine.rows.columns import TEXT_BYTES
 from idlint.engine.rows.series import select
 from idlint.engine.sqlite import connect
 from idlint.model.schema import Column, Dialect, Kind
@@ -41,6 +43,10 @@ def server_rows(plan: RowPlan, table: str, start: int = 0, stop: int | None = No
 def converter(column: Column, dialect: Dialect) -> Callable[[Any, int], object]:
     """A function from a generated value and its row's number to a value that the column's type accepts."""
     parsed = parse_type(column.type, dialect)
+    if parsed.array and parse_type(parsed.name, dialect).kind is Kind.TEXT:
+        # From the value, not the number: a list of names may be a key, which its children repeat.
+        length = min(parsed.length or TEXT_BYTES, TEXT_BYTES)
+        return lambda value, number: f"{{{shake_128(repr(value).encode()).hexdigest(length)[:length]}}}"
     if parsed.array:
         return lambda value, number: "{}"
     if literal := _LITERALS.get(parsed.name):

@@ -79,6 +79,8 @@ def _reason(statement: Statement, error: Exception, at: int | None, *, may_quote
         return message[:300]
     if at is not None and (tag := re.match(TAG, statement.text[at : at + 400])) and may_quote:
         return f"the template tag {tag[0]} has no value that idlint can know"
+    if at is not None and re.search(r"(?i)\bALTER\s+COLUMN\s", statement.text[:at][-200:]):
+        return "SQLite has no such ALTER COLUMN; for libSQL, check the output of .schema"
     if lacks_semicolon(statement, error):
         return "syntax error: the statement before this one does not end"
     if re.match(r"""unrecognized token: "['"`\[]""", message):
