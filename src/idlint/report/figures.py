@@ -123,7 +123,7 @@ def compare_counts(now: float, then: float, less: str = "fewer", more: str = "mo
     if max(now, then) <= min(now, then) * _SAME_COUNT or max(now, then) < 0.005:
         return "same"
     if min(now, then) == 0:
-        return "none" if then == 0 else f"up to {count(then)}"
+        return "none" if then == 0 else f"rises to {count(then)}"
     if max(now, then) < 2 * min(now, then):
         return f"{then / now - 1:+.0%}"
     return f"{_factor(now / then)} {less}" if then < now else f"{_factor(then / now)} {more}"

@@ -9,7 +9,7 @@ from idlint.measure.server.engine import ServerEngine
 from idlint.measure.server.stand_in import StandIn
 from idlint.model.comparison import Comparison
 from idlint.model.edits import AddIndex, AddPublicId, Edit, NotNull
-from idlint.model.measurement import Figures, Outcome, Verdict, unmeasured
+from idlint.model.measurement import Counter, Figures, Outcome, unmeasured
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema, Table
 
@@ -34,7 +34,10 @@ class Venue:
             return outcome
         on_pages = verdict.criteria(request.edits) != (verdict.SIZE,)
         cached = on_pages and self._is_cached(found.current, found.rows)
-        if outcome.verdict is Verdict.REFUTED and not _only_adds(request.edits):
+        # While all is cached, a server's reads and writes are its own upkeep and not the table's.
+        upkeep = (Counter.READS, Counter.WRITES) if cached else ()
+        has_gain = any(change.is_gain and change.counter not in upkeep for change in found.changes)
+        if not has_gain and not _only_adds(request.edits):
             if isinstance(self.engine, StandIn):
                 return _NO_GAIN
             if cached:

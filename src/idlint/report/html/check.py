@@ -186,7 +186,7 @@ def _code_change(change: CodeChange) -> h.Node:
         h.p["In ", code(change.location), ":"],
         diff([f"-{change.location.text.strip()}", f"+{change.replacement.strip()}"]),
         h.p(".aside")["Note: ", prose(change.note)] if change.note else None,
-        h.p["These callers must keep the present generator: ", code(callers)] if callers else None,
+        h.p["This leaves its other callers as they are: ", code(callers)] if callers else None,
     ]
 
 

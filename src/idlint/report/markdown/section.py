@@ -119,7 +119,7 @@ class Section:
         if change.note:
             yield f"**Note:** {prose(change.note)}"
         if change.other_callers:
-            yield f"These callers must keep the present generator: {self._places(change.other_callers)}."
+            yield f"This leaves its other callers as they are: {self._places(change.other_callers)}."
 
     def _how(self) -> str:
         own = self.report.schema(self.advice.schema).table(self.advice.table)
