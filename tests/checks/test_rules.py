@@ -106,3 +106,15 @@ def test_a_proposals_id_grows_only_where_it_would_repeat(folder):
     """
     ids = sorted(p.id for finding in folder.check(sql).findings for p in finding.proposals)
     assert ids == ["one:add-index", "two:add-index:a", "two:add-index:b"]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "CREATE TABLE country (id CHAR(2) PRIMARY KEY) WITHOUT ROWID;",
+        "CREATE TABLE country (id TEXT PRIMARY KEY CHECK (length(id) = 2)) WITHOUT ROWID;",
+        "CREATE TABLE country (id TEXT PRIMARY KEY) WITHOUT ROWID; INSERT INTO country VALUES ('DE');",
+    ],
+)
+def test_a_short_code_is_not_taken_for_a_generated_id(folder, sql):
+    assert folder.check(sql).findings == ()

@@ -20,6 +20,8 @@ def key_of(folder, sql, dialect):
         ("sqlite", "TEXT DEFAULT (printf('%012x', unixepoch() * 1000) || hex(randomblob(10)))", "ordered"),
         ("sqlite", "BLOB CHECK (is_uuid_v7(id))", "ordered"),
         ("sqlite", "INTEGER", "ordered"),
+        ("sqlite", "INTEGER DEFAULT (random())", "ordered"),
+        ("sqlite", "INT DEFAULT (random())", "random"),
         ("sqlite", "TEXT", "unknown"),
         ("mysql", "CHAR(36) DEFAULT (uuid())", "wrapping"),
         ("mysql", "BINARY(16) DEFAULT (uuid_to_bin(uuid(), 1))", "ordered"),

@@ -30,7 +30,8 @@ def trigger_assignments(schema: Schema) -> Assignments:
 def key_evidence(schema: Schema, table: Table, column: Column, assigned: Assignments) -> list[Evidence]:
     bare_uuid = _BARE_UUID.get(schema.dialect)
     found = []
-    expression = column.generated or column.default
+    # SQLite ignores the DEFAULT of a rowid alias, and gives it the next number.
+    expression = None if column.name == table.rowid_alias else column.generated or column.default
     if expression and (made := made_by(tokenize(expression, schema.dialect), bare_uuid)):
         found.append(Evidence(Source.DDL, made.generator, column.location, "its DEFAULT", size=made.size))
     for trigger, value in assigned.get((fold(table.name), fold(column.name)), ()):

@@ -89,7 +89,8 @@ def is_shaped_like_generated_id(column: Column) -> bool:
     if column.kind is Kind.UUID:
         return True
     is_string = column.kind in (Kind.BLOB, Kind.TEXT) or column.type.lower() in ID_WORDS
-    return is_string and is_named_like_id(column) and (column.length is None or column.length >= 12)
+    size = column.size.value if column.size else column.length
+    return is_string and is_named_like_id(column) and (size is None or size >= 12)
 
 
 def is_time(column: Column) -> bool:

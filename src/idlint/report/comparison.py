@@ -11,6 +11,7 @@ from idlint.report import figures
 from idlint.report.chart import growth_chart, set_right, tree_table
 from idlint.report.json import VERSION
 from idlint.report.json import figures as figures_json
+from idlint.report.json import profile as profile_json
 from idlint.report.lines import Line, Span, grid, paragraph, to_text
 from idlint.report.markdown.markup import prose, table
 from idlint.report.visible import visible_lines
@@ -100,7 +101,6 @@ def document(comparison: Comparison) -> dict[str, object]:
     def choice(chosen: Choice | None) -> object:
         return chosen and {"strategy": chosen.strategy.name, "reason": chosen.reason}
 
-    profile = comparison.profile
     return {
         "version": VERSION,
         "schema": comparison.schema,
@@ -110,13 +110,7 @@ def document(comparison: Comparison) -> dict[str, object]:
         "method": comparison.method,
         "rows": comparison.rows,
         "expected_rows": comparison.expected_rows,
-        "profile": {
-            "page_size": profile.page_size,
-            "cache_size": profile.cache_kib,
-            "commit_size": profile.commit_size,
-            "journal_mode": profile.journal_mode,
-            "synchronous": profile.synchronous,
-        },
+        "profile": profile_json(comparison.profile),
         "assumptions": comparison.assumptions,
         "strategies": [
             {

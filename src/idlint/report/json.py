@@ -7,6 +7,7 @@ from idlint.model.evidence import Evidence, Key
 from idlint.model.finding import Finding, Proposal, Recommendation, Report
 from idlint.model.location import Unchecked
 from idlint.model.measurement import Cost, Counter, Figures, Measurement, Tree
+from idlint.model.profile import Profile
 from idlint.model.schema import Origin, Schema, Table
 
 if TYPE_CHECKING:
@@ -144,19 +145,12 @@ def _proposal(proposal: Proposal) -> "types.Proposal":
 
 
 def _measurement(measurement: Measurement) -> "types.Measurement":
-    profile = measurement.profile
     return {
         "engine": measurement.engine,
         "method": measurement.method,
         "rows": measurement.rows,
         "expected_rows": measurement.expected_rows,
-        "profile": {
-            "page_size": profile.page_size,
-            "cache_size": profile.cache_kib,
-            "commit_size": profile.commit_size,
-            "journal_mode": profile.journal_mode,
-            "synchronous": profile.synchronous,
-        },
+        "profile": profile(measurement.profile),
         "assumptions": list(measurement.assumptions),
         "hurts_from_rows": measurement.hurts_from_rows,
         "close_call": measurement.is_close_call,
@@ -167,6 +161,16 @@ def _measurement(measurement: Measurement) -> "types.Measurement":
             {"table": c.table, "rows": c.rows, "current": figures(c.current), "proposed": figures(c.proposed)}
             for c in measurement.children
         ],
+    }
+
+
+def profile(assumed: Profile) -> "types.Profile":
+    return {
+        "page_size": assumed.page_size,
+        "cache_size": assumed.cache_kib,
+        "commit_size": assumed.commit_size,
+        "journal_mode": assumed.journal_mode,
+        "synchronous": assumed.synchronous,
     }
 
 
