@@ -35,6 +35,8 @@ def test_a_link_is_found(folder, table, severity):
     [
         f"team_users ({PAIR}, PRIMARY KEY (team_id, user_id))",
         f"team_users ({PAIR}, season INT, UNIQUE (user_id, team_id, season))",
+        f"team_users (id BINARY(20) PRIMARY KEY, {PAIR})",
+        f"team_users (id TEXT PRIMARY KEY, -- idlint: key=uuid5\n{PAIR})",
         f"team_visits (id INTEGER PRIMARY KEY, {PAIR}, created_at INT)",
         f"team_users (id INTEGER PRIMARY KEY, {PAIR}, joined_at INT, left_at INT)",
         f"team_users (id INTEGER PRIMARY KEY, {PAIR}, deleted_at INT)",

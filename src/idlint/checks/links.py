@@ -60,6 +60,8 @@ def as_link(schema: Schema, table: Table) -> Link | None:
         return None
     own_key = table.primary_key[0] if len(table.primary_key) == 1 else None
     surrogate = own_key if own_key and names.is_own_id(table, table.column(own_key)) else None
+    if surrogate and _is_derived(table.column(surrogate)):
+        return None
     rest = [column for column in table.columns if column.name not in (*ends, surrogate)]
     payload = [column for column in rest if not _is_link_time(column)]
     unusual = [column for column in payload if not _is_ordinary(column, parents)]
@@ -104,6 +106,11 @@ def _parents(schema: Schema, table: Table) -> dict[str, str]:
     if len(table.columns) == 2 and all(_names_another_thing(table, column) for column in table.columns):
         return {c.name: found.get(c.name) or "_".join(words(c.name)[:-1]) for c in table.columns}
     return found
+
+
+def _is_derived(key: Column) -> bool:
+    """An id that is a digest of the pair keeps the pair unique."""
+    return bool(key.key and key.key.generator and key.key.generator.name in ("hash", "uuid3", "uuid5"))
 
 
 def _names_another_thing(table: Table, column: Column) -> bool:

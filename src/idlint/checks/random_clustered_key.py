@@ -1,6 +1,7 @@
 """Rows stored in the order of a random key."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, Subject
@@ -9,6 +10,10 @@ from idlint.model.evidence import Confidence, Key, Source
 from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
 from idlint.model.generators import Order
 from idlint.model.schema import Dialect, Index, Storage
+
+_KEEP_RANDOM = (
+    "These keys must stay random. The rows can be stored under another key, with this one in a unique index."
+)
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -29,7 +34,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         return
     if key.stays_random:
         hint = f"The key must stay random, since {key.stays_random}. {hint}".strip()
-    yield subject.finding(
+    finding = subject.finding(
         message,
         (name,),
         column.location,
@@ -40,6 +45,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         hint=hint,
         evidence=key.evidence,
     )
+    yield replace(finding, remedy=_KEEP_RANDOM) if key.stays_random else finding
 
 
 def _deciding_column(subject: Subject, index: Index) -> str | None:

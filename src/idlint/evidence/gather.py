@@ -108,8 +108,8 @@ def _why_it_stays_random(table: Table, column: Column, key: Key) -> str:
         return ""
     for item in key.evidence:
         if item.generator.stays_random:
-            is_secret = item.generator.name == "secret"
-            return "it is a secret" if is_secret else "it is derived from the content"
+            what = "a secret" if item.generator.name == "secret" else "derived from the content"
+            return f"it is {what}" + ("" if item.generator is key.generator else f" at {item.location}")
     if key.exposed:
         return "clients see it"
     characters_per_byte = 1 if column.kind is Kind.BLOB else 2

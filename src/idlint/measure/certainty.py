@@ -43,7 +43,8 @@ def can_stand(found: Measurement, differences: Sequence[Change]) -> bool:
     """Whether an uncertain verdict may be shown as such. A table that is still cached refutes nothing."""
     if not _is_cached(found, found.current) or not any(change.counter for change in differences):
         return True
-    return any(change.is_gain for change in found.changes) and not _defers_writes(found)
+    is_held_whole = _bytes(found.current, found.rows) <= found.profile.cache_kib * 1024
+    return any(change.is_gain for change in found.changes) and not (_defers_writes(found) and is_held_whole)
 
 
 def is_cheap(found: Measurement, rows: int) -> bool:

@@ -99,6 +99,8 @@ class Finding:
     label: str = ""
     #: What to do besides the proposals, e.g. how to declare an unknown key.
     help: str = ""
+    #: What a list of like findings says to do, where the rule's usual remedy would be wrong.
+    remedy: str = ""
     #: Best first.
     proposals: tuple[Proposal, ...] = ()
     evidence: tuple[Evidence, ...] = ()

@@ -15,6 +15,9 @@ _TABLES_IN_FULL = 3
 #: Up to this many findings are all shown in full.
 _FEW = 4
 
+#: What like findings share: the rule, the severity, being in doubt, and any remedy of their own.
+_Advice = tuple[str, Severity, bool, str]
+
 
 @dataclass(frozen=True, slots=True)
 class TableAdvice:
@@ -61,8 +64,8 @@ def digest(report: Report, *, verbose: bool = False) -> Digest:
     return Digest(tables, _groups(rest, {_advice(finding) for finding in in_full}), hidden)
 
 
-def _advice(finding: Finding) -> tuple[str, Severity, bool]:
-    return finding.rule, finding.severity, finding.confidence is Confidence.POSSIBLE
+def _advice(finding: Finding) -> _Advice:
+    return finding.rule, finding.severity, finding.confidence is Confidence.POSSIBLE, finding.remedy
 
 
 def _split(ranked: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
@@ -76,16 +79,17 @@ def _split(ranked: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
     return in_full, rest
 
 
-def _groups(findings: Iterable[Finding], said: set[tuple[str, Severity, bool]]) -> tuple[Group, ...]:
-    alike: dict[tuple[str, Severity, bool], list[Finding]] = {}
+def _groups(findings: Iterable[Finding], said: set[_Advice]) -> tuple[Group, ...]:
+    alike: dict[_Advice, list[Finding]] = {}
     for finding in findings:
         alike.setdefault(_advice(finding), []).append(finding)
     groups = []
-    for (rule, severity, in_doubt), members in alike.items():
+    for advice, members in alike.items():
+        rule, severity, in_doubt, own_remedy = advice
         document = documents.read(rule)
         summary = document.summary.rstrip(".")
         summary = ("possibly, " if in_doubt else "") + summary[0].lower() + summary[1:]
-        remedy = "" if (rule, severity, in_doubt) in said else document.remedy
+        remedy = own_remedy or ("" if advice in said else document.remedy)
         groups.append(Group(rule, severity, summary, remedy, tuple(members)))
     return tuple(sorted(groups, key=lambda group: group.severity.rank))
 
