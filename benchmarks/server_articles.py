@@ -137,7 +137,7 @@ def _uuid7_in_innodb(full: bool) -> bool:
     )
     print(
         "The published sizes come to 29 and 19 bytes a row, less than a key and its payload, so they"
-        " must be stale statistics. The cost starts only when the table outgrows the cache, so a whole"
+        " are probably stale statistics. The cost starts only when the table outgrows the cache, so a whole"
         " load's average is below the cost at its end. Page writes per row as the table grows:"
     )
     print_table(
