@@ -144,4 +144,8 @@ def _execute(db: apsw.Connection, script: Script, path: Path, *, unchecked: bool
 def _explain(error: Exception, database: Database | None) -> str:
     where = f"a copy of {database.name}" if database else "generated rows"
     cause = "it ran out of memory" if isinstance(error, MemoryError) else str(error).split(FAILURE, 1)[-1]
+    if isinstance(error, apsw.FullError):
+        cause = "the temporary folder is full" + (
+            "" if database else ", or a trigger or DEFAULT writes too much"
+        )
     return f"The rehearsal on {where} failed: {cause}"

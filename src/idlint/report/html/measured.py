@@ -55,7 +55,7 @@ def _tile(change: Change) -> h.Element:
 
 
 def _figure_table(columns: Sequence[Column]) -> h.Element:
-    headings = ([visible(c.title), " ", chip(c.verdict or "price")] for c in columns)
+    headings: Iterator[h.Node] = ([visible(c.title), " ", chip(c.verdict or "price")] for c in columns)
     rows = (
         row(
             line.label,
