@@ -109,7 +109,7 @@ def test_rows_that_cannot_pass_a_check_are_exempt_from_it_and_the_rehearsal_says
 
 
 def test_a_trigger_that_never_ends_is_stopped(monkeypatch):
-    monkeypatch.setattr(rehearsal, "PATIENCE", 1.0)
+    monkeypatch.setattr(rehearsal, "REHEARSAL_PATIENCE", 1.0)
     schema = f"{SCHEMA} CREATE TRIGGER spin AFTER INSERT ON t BEGIN SELECT count(*) FROM ({ENDLESS}); END;"
     with pytest.raises(RefusedError, match="The rehearsal was stopped"):
         plan(schema, NOT_NULL)

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from idlint.engine.sqlite import LONGEST_VALUE
 from idlint.engine.worker import HEAP_LIMIT
+from idlint.measure.sqlite import PATIENCE
+from idlint.migrate.sqlite.rehearsal import REHEARSAL_PATIENCE
+from idlint.migrate.sqlite.stage import GENERATED_PAGES
 from idlint.read import limits
 
 
@@ -13,4 +16,10 @@ def test_the_documented_limits_are_the_real_ones():
     rows = re.findall(r"(?m)^\|[^|]+\| ([\d,]+) ?(MiB|)[^|]*\|[^|]+\| `(\w+)` \|$", page)
     stated = {name: int(number.replace(",", "")) << (20 if unit else 0) for number, unit, name in rows}
     real = {name: value for name, value in vars(limits).items() if name.isupper()}
-    assert stated == real | {"LONGEST_VALUE": LONGEST_VALUE, "HEAP_LIMIT": HEAP_LIMIT}
+    assert stated == real | {
+        "LONGEST_VALUE": LONGEST_VALUE,
+        "HEAP_LIMIT": HEAP_LIMIT,
+        "PATIENCE": PATIENCE,
+        "REHEARSAL_PATIENCE": REHEARSAL_PATIENCE,
+        "GENERATED_PAGES": GENERATED_PAGES,
+    }

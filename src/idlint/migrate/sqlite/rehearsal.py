@@ -22,7 +22,7 @@ from idlint.migrate.sqlite.script import Script
 from idlint.model.schema import fold
 
 #: Seconds for which the sandbox may show no progress.
-PATIENCE = 20.0
+REHEARSAL_PATIENCE = 20.0
 
 _STEPS_BETWEEN_SIGNS = 200_000
 _CACHE_KIB = 65536
@@ -46,7 +46,7 @@ def rehearse(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
 
             def run(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
                 path = Path(folder, "copy.db" if database else "generated.db")
-                return worker.call(_run, scripts, database, path, patience=PATIENCE)
+                return worker.call(_run, scripts, database, path, patience=REHEARSAL_PATIENCE)
 
             if database and scripts[1:] and database.path.stat().st_size > _SMALL_DATABASE:
                 # The way back would double the wait, so it is tried on generated rows if that can be done.

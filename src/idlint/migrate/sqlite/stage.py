@@ -24,7 +24,7 @@ GENERATED_ROWS = 1000
 
 _SEED = 1
 #: What a trigger or a DEFAULT may write while rows are generated: 256 MiB.
-_MOST_PAGES = 2**16
+GENERATED_PAGES = 2**16
 _PAGES_AT_A_TIME = 4096
 
 
@@ -50,7 +50,7 @@ def generate(db: apsw.Connection, difference: Difference, tables: list[str]) -> 
 
     Where no rows are found that pass the CHECKs, others are used, and the reason is returned.
     """
-    db.pragma("max_page_count", _MOST_PAGES)
+    db.pragma("max_page_count", GENERATED_PAGES)
     _build(db, difference.before)
     schema = _fitting(difference)
     family = [*tables, *(child for name in tables for child in difference.children(name))]
