@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from contextlib import nullcontext
 from types import FrameType
 
 from idlint.engine.process import head_start
@@ -15,8 +16,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
     # Most objects are made by imports and live to the end, so frequent collections find nothing.
     gc.set_threshold(100_000)
+    reads_a_schema = sys.argv[1:2] in (["check"], ["migrate"], ["compare"], ["init"])
     try:
-        with head_start("idlint.read.reader", "idlint.read.sqlite.replay"):
+        with (
+            head_start("idlint.read.reader", "idlint.read.sqlite.replay") if reads_a_schema else nullcontext()
+        ):
             from idlint.cli.app import app
 
             app(prog_name="idlint")
