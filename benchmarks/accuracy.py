@@ -18,12 +18,12 @@ from idlint.engine.worker import emit
 from idlint.measure import verdict
 from idlint.measure.cache import Cache
 from idlint.measure.campaign import conduct
-from idlint.measure.job import Specimen, cache_pages
+from idlint.measure.job import Specimen, Tally, cache_pages
 from idlint.measure.laboratory import cores
 from idlint.measure.request import Request
 from idlint.measure.shape import Shape
 from idlint.measure.sqlite import PATIENCE, SqliteEngine
-from idlint.measure.sqlite.bench import Bench, Tally
+from idlint.measure.sqlite.bench import Bench
 from idlint.measure.study import Study
 from idlint.model.measurement import Change, Counter, Figures, Outcome, Workload
 from idlint.model.profile import Profile

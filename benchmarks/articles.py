@@ -15,12 +15,12 @@ from idlint.engine.process import Worker
 from idlint.engine.rows.candidates import NULL
 from idlint.engine.rows.ids import EPOCH
 from idlint.engine.rows.series import ROW, Series, scatter
-from idlint.measure.job import Job, Specimen
+from idlint.measure.job import Job, Specimen, Tally
 from idlint.measure.laboratory import Laboratory, cores
 from idlint.measure.proof import Repeats, prove
 from idlint.measure.specimens import specimen
 from idlint.measure.sqlite import SqliteEngine
-from idlint.measure.sqlite.bench import Bench, Tally
+from idlint.measure.sqlite.bench import Bench
 from idlint.model.measurement import Figures, Workload
 from idlint.model.profile import Profile
 from idlint.report.figures import count, row_count, significant, size
@@ -98,7 +98,7 @@ def _perils(batch: int) -> bool:
                 _times(first.times[0], loads["INT"][0].times[0]),
                 _times(last.times[0], loads["INT"][-1].times[0]),
             )
-            yield name, *(theirs or ["", ""]), *ours, count(last.writes / batch), count(last.misses / batch)
+            yield name, *(theirs or ["", ""]), *ours, count(last.writes / batch), count(last.reads / batch)
 
     headings = (
         "Key",

@@ -81,6 +81,29 @@ class Job:
     threads: int = 1
 
 
+@dataclass
+class Tally:
+    """The counters of one workload, summed over its repeats."""
+
+    operations: int = 0
+    writes: int = 0
+    reads: int = 0
+    visits: int = 0
+    #: None where the engine does not tell.
+    wal_bytes: int | None = None
+    times: list[float] = field(default_factory=list)
+
+    def add_repeat(self, operations: int, seconds: float) -> None:
+        self.operations += operations
+        self.times.append(round(seconds * 1e6 / operations, 3))
+
+    def cost(self) -> Cost:
+        # InnoDB's counts are differences that take in a gauge, and so can dip below zero.
+        writes, reads, visits = (max(n, 0) / self.operations for n in (self.writes, self.reads, self.visits))
+        wal = None if self.wal_bytes is None else self.wal_bytes / self.operations
+        return Cost(writes, reads, visits, wal, tuple(self.times) if len(self.times) >= LEAST_REPEATS else ())
+
+
 @dataclass(frozen=True)
 class Result:
     """What was measured on one specimen."""
@@ -143,6 +166,18 @@ def window(rows: int, profile: Profile) -> Window:
 def growth_stops(limit: int) -> list[int]:
     """1,000, 3,000, 10,000 and so on, up to the limit."""
     return [stop for power in range(3, 10) for stop in (10**power, 3 * 10**power) if stop <= limit]
+
+
+def counted_at(stop: int, commit_size: int) -> int:
+    """How many rows are counted at a stop of the growth curve, in whole commits."""
+    return max(max(min(stop // 100, 5000), 1000) // commit_size, 1) * commit_size
+
+
+def warming_operations(probe: Probe, rows: int, profile: Profile) -> int:
+    """The uncounted first round. A short query is repeated until it has filled the cache."""
+    if probe.operations < 100 or probe.setup:
+        return probe.operations
+    return max(probe.operations, min(2 * cache_pages(profile), rows))
 
 
 def cache_pages(profile: Profile) -> int:

@@ -7,7 +7,17 @@ from idlint.engine.process import Worker
 from idlint.engine.rows import RowPlan, UnfillableError
 from idlint.engine.servers import Built, RejectedError, Scratch
 from idlint.measure import workloads
-from idlint.measure.job import REPEATS, Probe, Result, Specimen, Step, cache_pages, growth_stops, window
+from idlint.measure.job import (
+    REPEATS,
+    Probe,
+    Result,
+    Specimen,
+    Step,
+    counted_at,
+    growth_stops,
+    warming_operations,
+    window,
+)
 from idlint.measure.server.meter import Meter, Usage
 from idlint.measure.server.statements import Template, transactions
 from idlint.model.measurement import Cost, Figures, GrowthPoint, Tree, Workload
@@ -114,7 +124,7 @@ class Bench:
         """Fill up to the window, counting the last commits before each stop."""
         commit, points = self._window.commit_size, []
         for stop in growth_stops(self._window.start):
-            counted = max(max(min(stop // 100, 5000), 1000) // commit, 1) * commit
+            counted = counted_at(stop, commit)
             if stop - counted >= self._rows:
                 self._fill_to(stop - counted)
                 self._insert(self._plan, counted, commit, usage := self._usage())
@@ -150,9 +160,7 @@ class Bench:
 
     def _probe(self, probe: Probe) -> Cost | None:
         """The first round is not counted: it brings into the cache what this workload keeps there."""
-        usage, warming = self._usage(), probe.operations
-        if warming >= 100 and not probe.setup:
-            warming = max(warming, min(2 * cache_pages(self._profile), self._rows))
+        usage, warming = self._usage(), warming_operations(probe, self._rows, self._profile)
         done = 0
         try:
             for count in (warming, *[probe.operations] * REPEATS):
@@ -195,8 +203,7 @@ class Bench:
                 self._meter.send(batch)
             self._on_rows(stop - start)
         if usage and count:
-            usage.operations += count
-            usage.times.append(round((usage.seconds - spent) * 1e6 / count, 3))
+            usage.add_repeat(count, usage.seconds - spent)
 
     def _usage(self) -> Usage:
         self._usages.append(Usage())

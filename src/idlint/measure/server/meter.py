@@ -2,25 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from idlint.engine.servers import Scratch
-from idlint.measure.job import LEAST_REPEATS
-from idlint.model.measurement import Cost, Tree
+from idlint.measure.job import Tally
+from idlint.model.measurement import Tree
 from idlint.model.schema import Table
 
 Transactions = Sequence[Sequence[str]]
 
 
 @dataclass
-class Usage:
-    """The counters of one workload, summed over its repeats."""
+class Usage(Tally):
+    """A write is a clean page made dirty: it must be written once, however long the server puts that off."""
 
-    operations: int = 0
-    #: Clean pages made dirty. Each must be written once, however long the server puts that off.
-    writes: int = 0
-    reads: int = 0
-    visits: int = 0
     #: None where the engine does not tell, or a checkpoint has inflated it.
     wal_bytes: int | None = 0
     #: Statements of other sessions, whose pages are in the counts above.
@@ -28,12 +23,6 @@ class Usage:
     #: A server's own counters at the end of the last repeat, if nothing has run since.
     mark: tuple[int, ...] | None = None
     seconds: float = 0.0
-    times: list[float] = field(default_factory=list)
-
-    def cost(self) -> Cost:
-        writes, reads, visits = (max(n, 0) / self.operations for n in (self.writes, self.reads, self.visits))
-        wal = None if self.wal_bytes is None else self.wal_bytes / self.operations
-        return Cost(writes, reads, visits, wal, tuple(self.times) if len(self.times) >= LEAST_REPEATS else ())
 
 
 class Meter(ABC):

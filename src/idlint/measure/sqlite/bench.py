@@ -4,7 +4,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import apsw
@@ -15,9 +14,8 @@ from idlint.engine.rows.plan import UnfillableError, inputs, stored_columns
 from idlint.engine.rows.series import at, select
 from idlint.engine.sqlite import connect
 from idlint.measure import workloads
-from idlint.measure.job import LEAST_REPEATS, Probe, Specimen, Step, cache_pages
+from idlint.measure.job import Probe, Specimen, Step, Tally, cache_pages
 from idlint.measure.specimens import disk_bytes
-from idlint.model.measurement import Cost
 from idlint.model.profile import QUICK_ROWS, Profile
 from idlint.model.schema import Dialect, Kind, Table
 from idlint.sql.names import names_in, quote
@@ -37,24 +35,6 @@ _COUNTERS = (
 )
 
 _Arguments = list[tuple["apsw.SQLiteValue", ...]]
-
-
-@dataclass
-class Tally:
-    """The counters of one workload, summed over its repeats."""
-
-    operations: int = 0
-    writes: int = 0
-    misses: int = 0
-    hits: int = 0
-    times: list[float] = field(default_factory=list)
-
-    def cost(self) -> Cost:
-        pages = (self.writes, self.misses, self.misses + self.hits)
-        writes, reads, visits = (count / self.operations for count in pages)
-        return Cost(
-            writes, reads, visits, times=tuple(self.times) if len(self.times) >= LEAST_REPEATS else ()
-        )
 
 
 class Bench:
@@ -170,11 +150,10 @@ class Bench:
             self._on_rows(stop - start)
         if tally and count:
             writes, misses, hits = (new - old for new, old in zip(self._counters(), before, strict=True))
-            tally.operations += count
             tally.writes += writes
-            tally.misses += misses
-            tally.hits += hits
-            tally.times.append(round(seconds * 1e6 / count, 3))
+            tally.reads += misses
+            tally.visits += misses + hits
+            tally.add_repeat(count, seconds)
 
     def _transact(
         self, steps: Sequence[Step], batches: list[_Arguments], done: int, commit_size: int

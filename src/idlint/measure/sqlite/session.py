@@ -17,9 +17,20 @@ from idlint.engine.rows.fill import REFUSALS
 from idlint.engine.rows.plan import UnfillableError
 from idlint.engine.worker import HEAP_LIMIT, emit
 from idlint.errors import IdlintError
-from idlint.measure.job import REPEATS, Job, Probe, Result, Specimen, cache_pages, growth_stops, window
+from idlint.measure.job import (
+    REPEATS,
+    Job,
+    Probe,
+    Result,
+    Specimen,
+    Tally,
+    counted_at,
+    growth_stops,
+    warming_operations,
+    window,
+)
 from idlint.measure.sqlite import anatomy
-from idlint.measure.sqlite.bench import LARGE_FILL_KIB, Bench, Tally
+from idlint.measure.sqlite.bench import LARGE_FILL_KIB, Bench
 from idlint.model.measurement import Figures, GrowthPoint, PageMap, Tree, Workload
 
 #: With less than this free, a write that fails is the disk's fault.
@@ -97,7 +108,7 @@ class _Session:
         bench, commit = subject.bench, self._window.commit_size
         bench.create()
         for stop in growth_stops(self._window.start):
-            counted = max(min(stop // 100, 5000) // commit, 1000 // commit, 1) * commit
+            counted = counted_at(stop, commit)
             if stop - counted < bench.rows:
                 continue
             warming = self._window.warm_rows * min(stop * 10, self._rows) // self._rows
@@ -178,9 +189,7 @@ class _Session:
 
         def operate(subject: _Subject, *, counted: bool = True) -> None:
             probe, bench = probes[subject], subject.bench
-            count = probe.operations
-            if not counted and count >= 100 and not probe.setup:
-                count = max(count, min(2 * cache_pages(self._profile), self._rows))
+            count = probe.operations if counted else warming_operations(probe, self._rows, self._profile)
             try:
                 bench.probe(probe, done[subject], count, subject.tallies[probe] if counted else None)
             except REFUSALS:
