@@ -10,6 +10,7 @@ from idlint.config.declarations import declarations_for
 from idlint.config.settings import Settings
 from idlint.engine.process import Worker
 from idlint.evidence.gather import gather
+from idlint.evidence.source import SourceFacts
 from idlint.model.edits import (
     AddIndex,
     BinaryUuid,
@@ -42,7 +43,7 @@ def schema_of(sql: str, dialect: Dialect = Dialect.SQLITE) -> Schema:
         path = Path(folder).resolve() / "schema.sql"
         path.write_text(sql, encoding="utf-8")
         [schema] = read_schemas(Project(path.parent), [path], dialect=dialect, worker=worker)
-    return gather(schema, Profile(), declarations_for(schema, Settings()), {}, {})
+    return gather(schema, Profile(), declarations_for(schema, Settings()), SourceFacts())
 
 
 def _keyed(key: str, size: int, *, form: str = "BLOB", clustered: bool = True, indexes: int = 0) -> str:

@@ -13,6 +13,7 @@ from idlint.checks.run import check_schema
 from idlint.config.declarations import declarations_for
 from idlint.config.settings import Settings
 from idlint.evidence.gather import gather
+from idlint.evidence.source import SourceFacts
 from idlint.model.finding import Severity
 from idlint.model.measurement import Outcome, Verdict
 from idlint.model.profile import Profile
@@ -72,7 +73,7 @@ def identity(finding):
 @given(st.randoms(use_true_random=True), st.booleans())
 def test_advice_converges(random, is_new):
     schema = read(RandomSchema(random).ddl)
-    schema = gather(schema, Profile(), declarations_for(schema, Settings()), {}, {})
+    schema = gather(schema, Profile(), declarations_for(schema, Settings()), SourceFacts())
     cured = set()
     for _ in range(4 * len(schema.tables)):
         findings = [f for f in findings_of(schema, random) if f.severity is not Severity.NOTE]

@@ -1,6 +1,6 @@
 """Putting all the evidence onto a schema's tables and columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from idlint.config.declarations import Declarations, TableDeclarations
@@ -8,9 +8,9 @@ from idlint.config.settings import Declared
 from idlint.errors import IdlintError, did_you_mean
 from idlint.evidence import ddl, names, rows
 from idlint.evidence.keys import weigh
+from idlint.evidence.source import SourceFacts
 from idlint.model.evidence import Confidence, Estimate, Evidence, Key, Source
 from idlint.model.generators import Order
-from idlint.model.location import Location
 from idlint.model.profile import Profile
 from idlint.model.schema import Column, Kind, Schema, Table
 
@@ -23,24 +23,19 @@ class _Known:
     schema: Schema
     profile: Profile
     assigned: ddl.Assignments
-    in_source: Mapping[tuple[str, str, str], tuple[Evidence, ...]]
+    source: SourceFacts
 
 
-def gather(
-    schema: Schema,
-    profile: Profile,
-    declarations: Declarations,
-    in_source: Mapping[tuple[str, str, str], tuple[Evidence, ...]],
-    models: Mapping[tuple[str, str], Location],
-) -> Schema:
+def gather(schema: Schema, profile: Profile, declarations: Declarations, source: SourceFacts) -> Schema:
     """The schema with `Column.key`, `Column.size` and `Table.rows` set wherever something is known."""
-    known = _Known(schema, profile, ddl.trigger_assignments(schema), in_source)
+    known = _Known(schema, profile, ddl.trigger_assignments(schema), source)
     tables = tuple(
         replace(
             table,
             columns=tuple(_column(known, table, c, declarations.tables[table.name]) for c in table.columns),
             rows=_rows(known, table, declarations.tables[table.name]),
-            model=models.get((schema.path, table.name)),
+            model=source.models.get((schema.path, table.name)),
+            mentions=source.mentions.get((schema.path, table.name), ()),
         )
         for table in schema.tables
     )
@@ -89,7 +84,7 @@ def _column(known: _Known, table: Table, column: Column, own: TableDeclarations)
 def _key(known: _Known, table: Table, column: Column, declared: list[Declared]) -> Key:
     found = [
         *(rows.key_evidence(table.sample, column) if table.sample else ()),
-        *known.in_source.get((known.schema.path, table.name, column.name), ()),
+        *known.source.keys.get((known.schema.path, table.name, column.name), ()),
         *ddl.key_evidence(known.schema, table, column, known.assigned),
     ]
     if (said := _strongest(declared, "key")) and said.key:
@@ -99,7 +94,8 @@ def _key(known: _Known, table: Table, column: Column, declared: list[Declared]) 
     found = [replace(e, generator=ddl.as_stored(e.generator, column, known.profile.target)) for e in found]
     key = weigh(found, rows_are_seeds=table.sample is None or table.sample.total is None)
     exposure = _strongest(declared, "exposed")
-    key = replace(key, exposed=bool(exposure and exposure.exposed))
+    uses = known.source.uses.get((known.schema.path, table.name, column.name), ())
+    key = replace(key, exposed=bool(exposure and exposure.exposed), uses=uses)
     return replace(key, stays_random=_why_it_stays_random(table, column, key))
 
 

@@ -53,6 +53,45 @@ class Evidence:
     change: CodeChange | None = None
 
 
+class UseKind(StrEnum):
+    """Something that is done with an id, and that rules out some changes to it."""
+
+    #: A part of it is cut off and used. That part is unique only while the whole is random.
+    CUT = "cut"
+    #: Whoever holds it is let in.
+    CREDENTIAL = "credential"
+    #: Some rows get it from a caller or another system, or derive it, so it can be any string.
+    SUPPLIED = "supplied"
+    #: The line that makes it also makes another table's key, which must stay as it is.
+    SHARED = "shared"
+
+
+@dataclass(frozen=True, slots=True)
+class KeyUse:
+    kind: UseKind
+    location: Location
+    #: A clause that can follow "since", without the place: "its first 8 characters go into a slug".
+    reason: str
+
+
+class MentionKind(StrEnum):
+    #: `INDEXED BY`, `USE INDEX` and the like. The name is the index's.
+    INDEX_HINT = "index hint"
+    #: A query uses `rowid`, or the code asks for the last one inserted.
+    ROWID = "rowid"
+    #: An upsert names these columns as its target, so the code counts on their being unique.
+    CONFLICT_TARGET = "conflict target"
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A place where the application's code depends on how a table is built."""
+
+    kind: MentionKind
+    names: tuple[str, ...]
+    location: Location
+
+
 @dataclass(frozen=True, slots=True)
 class Key:
     """The conclusion drawn from all the evidence about one column."""
@@ -68,6 +107,7 @@ class Key:
     stays_random: str = ""
     #: The (table, column) that this one copies, by a declared foreign key.
     copies: tuple[str, str] | None = None
+    uses: tuple[KeyUse, ...] = ()
 
     @property
     def order(self) -> Order:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
 
-from idlint.model.evidence import Annotation, Estimate, Key, RepeatCount, Sample
+from idlint.model.evidence import Annotation, Estimate, Key, Mention, RepeatCount, Sample
 from idlint.model.layout import Layout
 from idlint.model.location import Location, Unchecked
 
@@ -170,6 +170,8 @@ class Table:
     rows: Estimate | None = None
     #: Set from evidence: the ORM model that owns this table's DDL.
     model: Location | None = None
+    #: Set from evidence.
+    mentions: tuple[Mention, ...] = ()
     #: Set from a real database, for the columns that should perhaps be unique.
     repeats: tuple[RepeatCount, ...] = ()
 

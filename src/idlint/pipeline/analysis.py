@@ -93,7 +93,7 @@ def _analyse_schema(
     pragmas = facts.pragmas.get(schema.path, {})
     profile = profile_for(schema, pragmas, settings, options.assumptions, full=options.full)
     declarations = declarations_for(schema, settings)
-    schema = gather(schema, profile, declarations, facts.keys, facts.models)
+    schema = gather(schema, profile, declarations, facts)
     selected = (options.select or settings.select or DEFAULT_RULES) - options.ignore
     found = check_schema(schema, profile, selected)
     # Only now is it known which columns to search for repeats.
