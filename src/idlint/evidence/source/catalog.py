@@ -27,6 +27,9 @@ class Maker:
     unit: int = 0
     #: The only engine for which it makes this.
     dialect: Dialect | None = None
+    #: It makes a value only when called with no arguments: Swift's `UUID(uuidString: s)` parses one, and a
+    #: bare `UUID` is a type.
+    no_arguments: bool = False
 
 
 _PY = "needs Python 3.14 and `import uuid`; on an older one, the uuid6 package has the same uuid7()"
@@ -203,6 +206,17 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(r"SecureRandom\.hex", "secret", unit=2),
         Maker(r"SecureRandom\.(?:alphanumeric|base\d\d|urlsafe_base64|random_bytes|bytes)", "secret"),
         Maker(r"(?:OpenSSL\.)?Digest\.\w+\.\w*digest", "hash"),
+    ),
+    "swift": (
+        Maker(r"(?:Foundation\.)?(?:NS)?UUID(?:\.init)?", "uuid4", no_arguments=True),
+        Maker(r"UUID\.generateRandom|CFUUIDCreate", "uuid4"),
+        Maker(r"UUIDV7", "uuid7", no_arguments=True),
+        Maker(r"UUID\.(?:v7|uuidV7|version7)", "uuid7"),
+        Maker(r"ULID", "ulid", no_arguments=True),
+        Maker(r"NanoID\.new", "nanoid", unit=1),
+        Maker(r"ProcessInfo\.processInfo\.globallyUniqueString|U?Int(?:32|64)?\.random", "random"),
+        Maker(r"SecRandomCopyBytes", "secret"),
+        Maker(r"SHA(?:256|384|512)\.hash|Insecure\.(?:MD5|SHA1)\.hash", "hash"),
     ),
 }
 
