@@ -1,6 +1,6 @@
 """What MySQL and PostgreSQL tables hold beyond the common model.
 
-No rule needs these details. DDL that is shown and migrations that are written do, so that they lose nothing.
+Advice must respect these details, and the DDL that is shown and the migrations that are written keep them.
 """
 
 from dataclasses import dataclass, fields
@@ -39,7 +39,11 @@ class ServerColumn(Column, _Detailed):
 
 @dataclass(frozen=True, slots=True)
 class ServerIndex(Index, _Detailed):
+    #: NULLS NOT DISTINCT: a unique index that takes two NULLs for the same value.
     nulls_not_distinct: bool = False
+    #: The positions, from 0, of the parts that are ASC NULLS FIRST or DESC NULLS LAST. The other parts have
+    #: PostgreSQL's usual order, in which NULL is the greatest value.
+    reversed_nulls: tuple[int, ...] = ()
     #: DEFERRABLE and INITIALLY DEFERRED.
     attributes: tuple[str, ...] = ()
     #: An EXCLUDE constraint's operator for each part.
@@ -48,6 +52,12 @@ class ServerIndex(Index, _Detailed):
     parent: str | None = None
     #: Logical replication identifies rows by it.
     replica_identity: bool = False
+    #: CLUSTER ON: PostgreSQL's CLUSTER command sorts the table by it.
+    cluster_on: bool = False
+    #: INVISIBLE (MySQL) or IGNORED (MariaDB), as written: it is kept up to date, but no query uses it.
+    hidden: str | None = None
+    #: Made with ON ONLY, and some partition has no index attached to it: no query uses it.
+    invalid: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,6 +56,7 @@ class Writer:
         return [
             _join(head, self._options(detailed), partitioning),
             *(self.create_index(table, index) for index in table.indexes if not self.is_inline(index)),
+            *(statement for index in table.indexes for statement in self.marks(table, index)),
         ]
 
     def column(self, column: Column) -> str:
@@ -96,6 +97,13 @@ class Writer:
     def create_index(self, table: Table, index: Index, *, concurrently: bool = False) -> str:
         raise NotImplementedError
 
+    def marks(self, table: Table, index: Index) -> list[str]:
+        """The statements that give a new index the roles that its definition cannot state."""
+        detailed = ServerIndex.of(index)
+        roles = {"CLUSTER ON": detailed.cluster_on, "REPLICA IDENTITY USING INDEX": detailed.replica_identity}
+        head = f"ALTER TABLE {self.table_name(table.name)}"
+        return [f"{head} {role} {self.name(index.name)}" for role, has in roles.items() if has]
+
     def _counter(self, column: ServerColumn) -> str | None:
         raise NotImplementedError
 
@@ -124,7 +132,8 @@ class MysqlWriter(Writer):
             return f"PRIMARY KEY ({parts})"
         kind = index.method.upper() if index.method in ("fulltext", "spatial") else index.unique and "UNIQUE"
         name = index.name and self.name(index.name)
-        return _join(kind, "KEY", name, f"({parts})", index.method == "hash" and "USING HASH")
+        method = index.method == "hash" and "USING HASH"
+        return _join(kind, "KEY", name, f"({parts})", method, ServerIndex.of(index).hidden)
 
     def _counter(self, column: ServerColumn) -> str | None:
         return "AUTO_INCREMENT"
@@ -153,8 +162,8 @@ class PostgresWriter(Writer):
     def key(self, table: Table, index: Index) -> str:
         detailed = ServerIndex.of(index)
         if detailed.operators:
-            pairs = zip(index.parts, detailed.operators, strict=True)
-            terms = ", ".join(f"{self._part(table, part)} WITH {operator}" for part, operator in pairs)
+            pairs = zip(self._parts(table, detailed), detailed.operators, strict=True)
+            terms = ", ".join(f"{part} WITH {operator}" for part, operator in pairs)
             clause = f"EXCLUDE USING {self.name(index.method)} ({terms})"
         else:
             kind = "PRIMARY KEY" if index.origin is Origin.PRIMARY_KEY else "UNIQUE"
@@ -168,19 +177,24 @@ class PostgresWriter(Writer):
         )
 
     def create_index(self, table: Table, index: Index, *, concurrently: bool = False) -> str:
+        detailed = ServerIndex.of(index)
         return _join(
             "CREATE UNIQUE INDEX" if index.unique else "CREATE INDEX",
             concurrently and "CONCURRENTLY",
             index.name and self.name(index.name),
-            f"ON {self.table_name(table.name)}",
+            "ON ONLY" if detailed.invalid else "ON",
+            self.table_name(table.name),
             index.method != "btree" and f"USING {self.name(index.method)}",
-            "(" + ", ".join(self._part(table, part) for part in index.parts) + ")",
+            "(" + ", ".join(self._parts(table, detailed)) + ")",
             bool(index.include) and f"INCLUDE ({self.names(index.include)})",
-            ServerIndex.of(index).nulls_not_distinct and "NULLS NOT DISTINCT",
+            detailed.nulls_not_distinct and "NULLS NOT DISTINCT",
             index.where and f"WHERE {index.where}",
         )
 
-    def _part(self, table: Table, part: IndexPart) -> str:
+    def _parts(self, table: Table, index: ServerIndex) -> list[str]:
+        return [self._part(table, part, n in index.reversed_nulls) for n, part in enumerate(index.parts)]
+
+    def _part(self, table: Table, part: IndexPart, nulls_reversed: bool) -> str:
         column = table.find_column(part.column or "")
         own = column and column.collation and column.collation.lower()
         # The model keeps a part's collation in lower case, but these two exist only in upper case.
@@ -190,6 +204,7 @@ class PostgresWriter(Writer):
             part.collation != own and collation and f"COLLATE {self.name(collation)}",
             part.operator_class and self.table_name(part.operator_class),
             part.descending and "DESC",
+            nulls_reversed and ("NULLS LAST" if part.descending else "NULLS FIRST"),
         )
 
     def _counter(self, column: ServerColumn) -> str | None:

@@ -45,6 +45,15 @@ def model_shape(schema):
             facts.add(
                 ("index", table.name, i.name, parts, i.unique, primary, i.method, bool(i.where), i.include)
             )
+            flags = {
+                "nulls not distinct": i.nulls_not_distinct,
+                "replica identity": i.replica_identity,
+                "cluster on": i.cluster_on,
+                "invalid": i.invalid,
+                "hidden": i.hidden,
+                **{f"reversed nulls {n}": True for n in i.reversed_nulls},
+            }
+            facts.update((flag, table.name, i.name) for flag, holds in flags.items() if holds)
         for k in table.foreign_keys:
             actions = _action(k.on_delete, dialect), _action(k.on_update, dialect)
             facts.add(("foreign key", table.name, k.name, k.columns, k.parent, k.parent_columns, *actions))
@@ -79,6 +88,8 @@ def _mysql(db):
         # MariaDB keeps an overlong unique key as a hash.
         method = "BTREE" if method == "HASH" and db.target.product is Product.MARIADB else method
         yield "index", table, name, tuple(parts), not repeats, name == "PRIMARY", method.lower(), False, ()
+    hidden = "AND ignored = 'YES'" if db.target.product is Product.MARIADB else "AND is_visible = 'NO'"
+    yield from (("hidden", *index) for index in rows("table_name, index_name", "statistics", hidden))
     wanted = "table_name, constraint_name, column_name, referenced_column_name"
     pairs = rows(
         wanted, "key_column_usage", "AND referenced_table_name IS NOT NULL ORDER BY ordinal_position"
@@ -129,15 +140,19 @@ def _postgres_table(db, oid, names):
         known = dict(db.query("SELECT attnum, attname FROM pg_attribute WHERE attrelid = %s", [relation]))
         return tuple(known.get(number) for number in numbers)
 
-    for name, numbers, options, unique, primary, method, partial in db.query(
+    for name, numbers, options, unique, primary, method, partial, *flags in db.query(
         "SELECT relname, indkey::int2[], indoption::int2[], indisunique, indisprimary, amname,"
-        " indpred IS NOT NULL FROM pg_index JOIN pg_class c ON c.oid = indexrelid"
+        " indpred IS NOT NULL, indnullsnotdistinct, indisreplident, indisclustered, NOT indisvalid"
+        " FROM pg_index JOIN pg_class c ON c.oid = indexrelid"
         " JOIN pg_am m ON m.oid = relam WHERE indrelid = %s",
         [oid],
     ):
         keys = spelt(oid, numbers)
         parts = tuple((key, None, bool(option & 1)) for key, option in zip(keys, options, strict=False))
         yield "index", table, name, parts, unique, primary, method, partial, keys[len(parts) :]
+        labels = ("nulls not distinct", "replica identity", "cluster on", "invalid")
+        yield from ((label, table, name) for label, holds in zip(labels, flags, strict=True) if holds)
+        yield from ((f"reversed nulls {n}", table, name) for n, bits in enumerate(options) if bits in (1, 2))
     # A foreign key to a partitioned table has a hidden copy for each partition.
     for kind, name, numbers, parent, targets, *actions in db.query(
         "SELECT contype::text, conname, conkey, confrelid::int, confkey, confdeltype::text, confupdtype::text"

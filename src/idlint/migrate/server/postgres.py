@@ -119,6 +119,7 @@ class PostgresAuthor(Author):
             yield from group(
                 creates, "Reads the table under a SHARE lock, which blocks writes but not reads."
             )
+        yield from (Step(sql) for index in difference.new_indexes for sql in self.write.marks(table, index))
 
     def _clauses(self, difference: Difference) -> Iterator[str]:
         name = self.write.name

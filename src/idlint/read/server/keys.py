@@ -39,7 +39,6 @@ Constraint = ServerIndex | Reference | Check | Adoption
 _CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 _MYSQL_KEYS = ("KEY", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR KEY", "VECTOR INDEX", "PERIOD FOR")
 _ACTIONS = ("CASCADE", "RESTRICT", "NO ACTION", "SET NULL", "SET DEFAULT")
-_MYSQL_FLAGS = ("VISIBLE", "INVISIBLE", "IGNORED", "NOT IGNORED", "NOWAIT")
 _MYSQL_SETTINGS = (
     "COMMENT",
     "KEY_BLOCK_SIZE",
@@ -168,6 +167,8 @@ def read_index_options(cursor: Cursor, index: ServerIndex) -> ServerIndex:
             index = replace(index, where=predicate.skip_to() or None)
         elif cursor.dialect is Dialect.POSTGRES:
             index = replace(index, attributes=index.attributes + read_timing(cursor))
+        elif said := cursor.take("INVISIBLE", "IGNORED", "VISIBLE", "NOT IGNORED"):
+            index = replace(index, hidden=said if said in ("INVISIBLE", "IGNORED") else None)
         else:
             _skip_mysql_option(cursor)
         if cursor.position == start:
@@ -176,21 +177,26 @@ def read_index_options(cursor: Cursor, index: ServerIndex) -> ServerIndex:
 
 
 def _skip_mysql_option(cursor: Cursor) -> None:
-    if not cursor.take(*_MYSQL_FLAGS) and cursor.take(*_MYSQL_SETTINGS):
+    if not cursor.take("NOWAIT") and cursor.take(*_MYSQL_SETTINGS):
         cursor.take("=")
         cursor.skip()
 
 
 def read_parts(cursor: Cursor, index: ServerIndex) -> ServerIndex:
-    parts, operators = [], []
-    for item in cursor.group().items():
+    parts, operators, reversed_nulls = [], [], []
+    for position, item in enumerate(cursor.group().items()):
         parts.append(_read_part(item))
+        unusual = "NULLS LAST" if parts[-1].descending else "NULLS FIRST"
+        if item.take("NULLS FIRST", "NULLS LAST") == unusual:
+            reversed_nulls.append(position)
         if item.take("WITH"):
             operators.append(item.skip_to())
         item.expect_end()
     if not parts or len(operators) not in (0, len(parts)):
         raise UnreadError("its list of columns is incomplete")
-    return replace(index, parts=tuple(parts), operators=tuple(operators))
+    return replace(
+        index, parts=tuple(parts), operators=tuple(operators), reversed_nulls=tuple(reversed_nulls)
+    )
 
 
 def _read_part(item: Cursor) -> IndexPart:
@@ -201,9 +207,7 @@ def _read_part(item: Cursor) -> IndexPart:
         part = replace(part, operator_class=".".join(item.path()).removeprefix("pg_catalog."))
         if item.at("("):
             item.skip()
-    part = replace(part, descending=item.take("ASC", "DESC") == "DESC")
-    item.take("NULLS FIRST", "NULLS LAST")
-    return part
+    return replace(part, descending=item.take("ASC", "DESC") == "DESC")
 
 
 def _read_term(item: Cursor) -> IndexPart:

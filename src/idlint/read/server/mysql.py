@@ -51,7 +51,6 @@ class MysqlReplay(Replay):
             "ORDER BY",
             "DISCARD",
             "IMPORT",
-            "ALTER INDEX",
             "ALTER CHECK",
         ),
         *("ALTER CONSTRAINT", "ADD SYSTEM VERSIONING", "DROP SYSTEM VERSIONING", "DROP PERIOD FOR"),
@@ -144,6 +143,13 @@ class MysqlReplay(Replay):
             self._change(table, action, constraints, renames=verb == "CHANGE")
         elif action.take("RENAME"):
             self._rename(table, action)
+        elif action.take("ALTER INDEX", "ALTER KEY"):
+            optional, name = action.take("IF EXISTS"), action.name()
+            if table.find_index(name) or not optional:
+                table.swap_index(
+                    table.index(name), replace(read_index_options(action, table.index(name)), sql=None)
+                )
+            action.skip_to()
         elif action.take("ALTER COLUMN", "ALTER"):
             column = table.column(action.name())
             change = action.expect("SET DEFAULT", "DROP DEFAULT", "SET VISIBLE", "SET INVISIBLE")

@@ -21,7 +21,13 @@ from idlint.read.server.keys import (
     read_timing,
 )
 from idlint.read.server.postgres_columns import altered, copied
-from idlint.read.server.postgres_keys import PostgresKeys, without_repeats
+from idlint.read.server.postgres_keys import (
+    PostgresKeys,
+    mark_cluster,
+    mark_index,
+    unnamed_copy,
+    without_repeats,
+)
 from idlint.read.server.postgres_types import UserTypes
 from idlint.read.server.replay import Handler, Replay
 from idlint.read.statements import Statement
@@ -35,9 +41,8 @@ class PostgresReplay(Replay):
     dialect = Dialect.POSTGRES
     storage = Storage.HEAP
     harmless_actions = (
-        *("OWNER TO", "ENABLE", "DISABLE", "FORCE", "NO FORCE", "CLUSTER ON", "RESET"),
-        *("REPLICA IDENTITY FULL", "REPLICA IDENTITY DEFAULT", "REPLICA IDENTITY NOTHING"),
-        *("SET (", "SET WITHOUT", "SET LOGGED", "SET UNLOGGED", "SET TABLESPACE", "SET ACCESS METHOD"),
+        *("OWNER TO", "ENABLE", "DISABLE", "FORCE", "NO FORCE", "RESET"),
+        *("SET (", "SET WITHOUT OIDS", "SET LOGGED", "SET UNLOGGED", "SET TABLESPACE", "SET ACCESS METHOD"),
     )
 
     def __init__(self) -> None:
@@ -57,6 +62,7 @@ class PostgresReplay(Replay):
             "ALTER INDEX": self._alter_relation,
             "ALTER VIEW": self._alter_relation,
             "DROP INDEX": self._drop_index,
+            "CLUSTER": self._cluster,
             "DROP TYPE": self._drop_type,
             "DROP DOMAIN": self._drop_type,
             "CREATE SCHEMA": self._create_schema,
@@ -154,7 +160,7 @@ class PostgresReplay(Replay):
         if "CONSTRAINTS" in including:
             table.checks += source.checks
         if "INDEXES" in including:
-            constraints += [replace(index, name="", sql=None, parent=None) for index in source.indexes]
+            constraints += map(unnamed_copy, source.indexes)
 
     def _add_constraints(
         self, table: Draft, constraints: Sequence[Constraint], cursor: Cursor, *, only: bool = False
@@ -165,12 +171,17 @@ class PostgresReplay(Replay):
 
     def alter_table(self, table: Draft, actions: Sequence[Cursor], *, only: bool) -> None:
         constraints: list[Constraint] = []
-        for action in actions:
+        # These may name a key that the same statement adds.
+        marks = [each for each in actions if each.at("REPLICA IDENTITY", "CLUSTER ON", "SET WITHOUT CLUSTER")]
+        for action in (each for each in actions if each not in marks):
             with self.reading(action):
                 self._act(table, action, constraints, only=only)
                 action.expect_end()
         if constraints:
             self._add_constraints(table, constraints, actions[0], only=only)
+        for action in marks:
+            with self.reading(action):
+                mark_index(table, action)
 
     def _act(self, table: Draft, action: Cursor, constraints: list[Constraint], *, only: bool) -> None:
         if action.take("ADD"):
@@ -192,9 +203,6 @@ class PostgresReplay(Replay):
             for member in [table] if only else self.catalogue.family(table):
                 action.position = start
                 member.put(altered(member.column(name), action))
-        elif action.take("REPLICA IDENTITY USING INDEX"):
-            index = table.index(action.name())
-            table.swap_index(index, replace(index, replica_identity=True))
         elif action.take("SET SCHEMA"):
             self.catalogue.rename(table, self.catalogue.new_name([action.name(), split_name(table.name)[1]]))
         else:
@@ -274,6 +282,7 @@ class PostgresReplay(Replay):
             self._keys.rename_index(self.subject, index, action.name())
         elif action.take("ATTACH PARTITION") and (share := self._keys.find_index(action.path())):
             share[0].swap_index(share[1], replace(share[1], parent=index.name))
+            self._keys.validate(self.subject, index.name)
         return True
 
     def _alter_relation(self, cursor: Cursor) -> None:
@@ -307,6 +316,16 @@ class PostgresReplay(Replay):
                 self._keys.drop_index(*found)
             elif not optional:
                 self._miss_index(path, cursor)
+
+    def _cluster(self, cursor: Cursor) -> None:
+        """CLUSTER remembers the index that it is given."""
+        if cursor.at("(", "VERBOSE"):
+            cursor.skip()
+        first = [] if cursor.done else cursor.path()
+        if word := cursor.take("USING", "ON"):
+            path, name = (first, cursor.name()) if word == "USING" else (cursor.path(), first[-1])
+            if table := self.catalogue.find(path):
+                mark_cluster(table, name)
 
     def _miss_index(self, path: Sequence[str], cursor: Cursor) -> None:
         if self.catalogue.tables and path[-1] not in self._view_indexes and not cursor.statement.guarded:

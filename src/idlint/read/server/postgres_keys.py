@@ -7,7 +7,7 @@ from itertools import count
 from idlint.model.schema import Dialect, IndexPart, Origin, fold
 from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
-from idlint.read.server.cursor import NAME_BYTES, ConflictError, clip, name_of
+from idlint.read.server.cursor import NAME_BYTES, ConflictError, Cursor, clip, name_of
 from idlint.read.server.draft import Draft
 from idlint.read.server.keys import Adoption, Check, Constraint, Reference
 from idlint.sql.references import references
@@ -47,8 +47,30 @@ def _is_alike(one: ServerIndex, other: ServerIndex) -> bool:
         "operators",
         "attributes",
         "nulls_not_distinct",
+        "reversed_nulls",
     )
     return all(getattr(one, detail) == getattr(other, detail) for detail in details)
+
+
+def unnamed_copy(index: ServerIndex, parent: str | None = None) -> ServerIndex:
+    """The same definition for another table, without what holds only on the index's own table."""
+    return replace(
+        index, name="", sql=None, parent=parent, replica_identity=False, cluster_on=False, invalid=False
+    )
+
+
+def mark_index(table: Draft, action: Cursor) -> None:
+    """REPLICA IDENTITY, CLUSTER ON or SET WITHOUT CLUSTER. At most one of a table's indexes has each mark."""
+    if action.take("REPLICA IDENTITY"):
+        chosen = table.index(action.name()) if action.take("USING INDEX") else None
+        table.indexes = [replace(index, replica_identity=index is chosen) for index in table.indexes]
+    else:
+        mark_cluster(table, action.name() if action.take("CLUSTER ON") else None)
+
+
+def mark_cluster(table: Draft, name: str | None) -> None:
+    chosen = name and table.index(name)
+    table.indexes = [replace(index, cluster_on=index is chosen) for index in table.indexes]
 
 
 class PostgresKeys:
@@ -59,8 +81,9 @@ class PostgresKeys:
 
     def add(self, table: Draft, constraint: Constraint, *, only: bool = False) -> None:
         if isinstance(constraint, ServerIndex):
-            index = self._add_index(table, constraint)
-            for partition in () if only else self._catalogue.partitions(table):
+            partitions = self._catalogue.partitions(table)
+            index = self._add_index(table, replace(constraint, invalid=only and bool(partitions)))
+            for partition in () if only else partitions:
                 self.hand_down(index, partition)
         elif isinstance(constraint, Reference):
             self._add_foreign_key(table, constraint)
@@ -85,8 +108,16 @@ class PostgresKeys:
             if twin := next((i for i in table.indexes if i.parent is None and _is_alike(i, above)), None):
                 table.swap_index(twin, replace(twin, parent=above.name))
             else:
-                share = self._add_index(table, replace(above, name="", parent=above.name, sql=None))
+                share = self._add_index(table, unnamed_copy(above, above.name))
                 waiting += [(share, below) for below in self._catalogue.partitions(table)]
+
+    def validate(self, table: Draft, name: str) -> None:
+        """An index made with ON ONLY becomes valid when each partition has a valid one attached to it."""
+        index, partitions = table.index(name), self._catalogue.partitions(table)
+        if all(any(i.parent == name and not i.invalid for i in each.indexes) for each in partitions):
+            table.swap_index(index, replace(index, invalid=False))
+            if table.partition_of and index.parent:
+                self.validate(table.partition_of, index.parent)
 
     def find_index(self, path: Sequence[str]) -> tuple[Draft, ServerIndex] | None:
         for name in self._catalogue.candidates(path):

@@ -37,7 +37,7 @@ LANGUAGE TABLESPACE PRIVILEGES SEARCH FOREIGN SYSTEM ROUTINE OWNED METHOD TRANSF
 PREPARE INSTANCE
 """
 _OTHER_STATEMENTS = """
-ABORT ANALYZE ANALYSE BEGIN CHECK CHECKPOINT CHECKSUM CLOSE CLUSTER COMMENT COMMIT COPY DEALLOCATE DECLARE
+ABORT ANALYZE ANALYSE BEGIN CHECK CHECKPOINT CHECKSUM CLOSE COMMENT COMMIT COPY DEALLOCATE DECLARE
 DELETE DESCRIBE DISCARD END EXPLAIN FETCH FLUSH GRANT INSERT INSTALL LISTEN LOAD LOCK MERGE NOTIFY OPTIMIZE
 REASSIGN REFRESH REINDEX RELEASE REPAIR REPLACE RESET REVOKE ROLLBACK SAVEPOINT SECURITY SHOW START TRUNCATE
 UNLOCK UPDATE USE VACUUM VALUES WITH CHANGE CALL SELECT SET PREPARE EXECUTE DO (
@@ -67,7 +67,7 @@ class Replay(ABC):
         return self.handlers()
 
     def handlers(self) -> Mapping[str, Handler]:
-        """By verb and object. Each gets a cursor that stands after the object's keyword."""
+        """By verb, and object if it has one. Each gets a cursor that stands after those keywords."""
         return {
             "CREATE TABLE": self._create_table,
             "ALTER TABLE": self._alter_table,
@@ -137,6 +137,8 @@ class Replay(ABC):
                 self.route(each)
         elif verb in _MAY_RUN_DDL:
             self.run(verb, statement)
+        elif verb in self._handlers:
+            self._handlers[verb](Cursor(statement, list(islice(statement.tokens(), 1, _HEAD_TOKENS))))
         elif verb in _OTHER_WORDS:
             self._rows.see(verb, statement)
         elif verb is not None:
