@@ -1,19 +1,18 @@
 """The command line. Commands hold no logic: each makes Options, calls the pipeline, and prints."""
 
 import gc
-import signal
 import sys
 from contextlib import nullcontext
-from types import FrameType
 
 from idlint.engine.process import head_start
+from idlint.engine.temporary import unwinding_on_signals
 from idlint.errors import IdlintError
 
 _INTERRUPTED = 130
 
 
+@unwinding_on_signals()
 def main() -> None:
-    signal.signal(signal.SIGTERM, _terminate)
     # Most objects are made by imports and live to the end, so frequent collections find nothing.
     gc.set_threshold(100_000)
     reads_a_schema = sys.argv[1:2] in (["check"], ["migrate"], ["compare"], ["init"])
@@ -22,7 +21,9 @@ def main() -> None:
             head_start("idlint.read.reader", "idlint.read.sqlite.replay") if reads_a_schema else nullcontext()
         ):
             from idlint.cli.app import app
+            from idlint.cli.screening import screen
 
+            screen(app, sys.argv[1:])
             app(prog_name="idlint")
     except IdlintError as error:
         from idlint.cli.console import tell
@@ -34,8 +35,3 @@ def main() -> None:
     finally:
         # Spares the interpreter a last collection of everything.
         gc.freeze()
-
-
-def _terminate(number: int, _frame: FrameType | None) -> None:
-    """Unwind, so that a cancelled CI job leaves no temporary files or processes."""
-    sys.exit(128 + number)

@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 
 import github_action_utils as actions
 
+from idlint.engine.temporary import unwinding_on_signals
 from idlint.errors import IdlintError
 from idlint.github.api import Api, ApiError, ForbiddenError
 from idlint.github.comment import StickyComment, marker
@@ -34,6 +35,7 @@ _MOST_REHEARSALS = 5
 _REHEARSAL_SECONDS = 60
 
 
+@unwinding_on_signals()
 def main() -> int:
     cached = _cache_digest()
     try:

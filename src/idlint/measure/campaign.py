@@ -10,6 +10,7 @@ from functools import partial
 from idlint.edit import EditError
 from idlint.engine.process import WorkerLostError
 from idlint.engine.rows import UnfillableError
+from idlint.engine.temporary import unwinding_on_signals
 from idlint.measure.cache import Cache, digest
 from idlint.measure.job import Engine, Job, Result
 from idlint.measure.laboratory import Laboratory, OutOfTimeError, cores
@@ -32,7 +33,11 @@ def conduct(
     for request in requests:
         by_table[id(request.schema), request.table].append(request)
     groups = list(by_table.values())
-    with Laboratory(engine, budget) as laboratory, ThreadPoolExecutor(cores()) as threads:
+    with (
+        unwinding_on_signals(),
+        Laboratory(engine, budget) as laboratory,
+        ThreadPoolExecutor(cores()) as threads,
+    ):
         campaign = _Campaign(engine, laboratory, cache, len(groups), progress)
         futures = [threads.submit(campaign.answer, group) for group in groups]
         try:

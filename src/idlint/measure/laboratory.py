@@ -2,15 +2,15 @@
 
 import os
 import queue
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
 from idlint.engine.process import Worker, WorkerLostError
+from idlint.engine.temporary import temporary_folder
 from idlint.errors import IdlintError
 from idlint.measure.job import Engine, Job, Result
 
@@ -83,11 +83,11 @@ class Laboratory:
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
-    try:
-        folder = tempfile.TemporaryDirectory(prefix="idlint-", ignore_cleanup_errors=True)
-    except OSError as error:
-        raise IdlintError(
-            f"cannot make a folder for the benchmark ({error.strerror}): set TMPDIR, or use --no-bench."
-        ) from None
-    with folder as path:
-        yield Path(path)
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(temporary_folder())
+        except OSError as error:
+            raise IdlintError(
+                f"cannot make a folder for the benchmark ({error.strerror}): set TMPDIR, or use --no-bench."
+            ) from None
+        yield folder

@@ -8,10 +8,12 @@ from pathlib import Path
 from idlint.checks.registry import DEFAULT_RULES
 from idlint.checks.run import check_schema
 from idlint.config import file as settings_file
+from idlint.config.connections import connection_error, is_connection, refuse_connection
 from idlint.config.declarations import declarations_for
 from idlint.config.profile import profile_for
 from idlint.config.settings import Settings, is_glob, matches
 from idlint.engine.process import Worker
+from idlint.engine.temporary import clear_abandoned
 from idlint.errors import IdlintError, did_you_mean
 from idlint.evidence.database import RealRows
 from idlint.evidence.gather import gather
@@ -53,7 +55,8 @@ class Analysis:
 def analyse(options: Options, project: Project | None = None) -> Analysis:
     project = project or find_project(options.cwd)
     with Worker() as worker:
-        settings = settings_file.load(project.root, lambda path: _read_settings(project, path))
+        clear_abandoned()
+        settings = _settings(project)
         paths = options.paths or tuple(project.path(name) for name in settings.paths)
         schemas = read_schemas(project, paths, dialect=options.dialect or settings.dialect, worker=worker)
         _check_names(settings, schemas, project, worker)
@@ -71,6 +74,19 @@ def analyse(options: Options, project: Project | None = None) -> Analysis:
         suppressed=sum(result.suppressed for result in results),
         skipped=facts.skipped,
     )
+
+
+def _settings(project: Project) -> Settings:
+    try:
+        settings = settings_file.load(project.root, lambda path: _read_settings(project, path))
+    except IdlintError as error:
+        place, _, complaint = str(error).partition(" ")
+        if is_connection(complaint):
+            raise connection_error(f"a value in {place.rstrip(':')}") from None
+        raise
+    for path in (*settings.paths, *settings.schemas):
+        refuse_connection(path, f"a path in {settings.path}", project.root)
+    return settings
 
 
 def _read_settings(project: Project, path: Path) -> str:

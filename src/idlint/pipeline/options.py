@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from idlint.config import values
+from idlint.config.connections import refuse_connection
 from idlint.config.settings import Assumptions
 from idlint.errors import IdlintError
 from idlint.model.finding import Severity
@@ -76,10 +77,20 @@ def make_options(paths: Sequence[StrPath], **given: Unpack[Keywords]) -> Options
         raise IdlintError("--baseline and --staged each say what to compare with; give one of them.")
     if (budget := given.get("budget")) is not None and not budget >= 0:
         raise IdlintError("--budget is a number of seconds, and cannot be negative.")
+    _refuse_connections(paths, given)
     try:
         return _options(paths, given)
     except ValueError as error:
         raise IdlintError(str(error)) from None
+
+
+def _refuse_connections(paths: Sequence[StrPath], given: Keywords) -> None:
+    refuse_connection(given.get("cwd"), "cwd", Path())
+    named = [
+        (f"the value of {name}", value) for name, value in given.items() if name not in ("server", "cwd")
+    ]
+    for what, value in (*(("a path", path) for path in paths), *named):
+        refuse_connection(value, what, Path(given.get("cwd") or "."))
 
 
 def _options(paths: Sequence[StrPath], given: Keywords) -> Options:

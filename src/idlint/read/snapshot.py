@@ -9,8 +9,8 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 
+from idlint.engine.temporary import temporary_folder
 from idlint.errors import IdlintError
 from idlint.read.git import Repository, Tree
 from idlint.read.project import Project
@@ -36,9 +36,9 @@ class _Copy(Project):
 @contextmanager
 def snapshot(repository: Repository, tree: Tree, wanted: Callable[[str], bool]) -> Iterator[Project]:
     """A project that holds the wanted files of a tree, and of its submodules that are checked out."""
-    with TemporaryDirectory(prefix="idlint-") as scratch:
+    with temporary_folder() as scratch:
         # It takes the project's name, which is evidence when the project is itself a migration folder.
-        folder = Path(scratch).resolve() / (repository.root.name or "project")
+        folder = scratch.resolve() / (repository.root.name or "project")
         try:
             folder.mkdir()
             _link(folder, _write(repository, tree, folder, wanted))

@@ -3,14 +3,18 @@
 import os
 import secrets
 import signal
+import socket
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from idlint.engine.servers import RejectedError, ServerError, scratch
+from idlint.engine.servers.address import parse_url
+from idlint.engine.temporary import clear_abandoned
 from idlint.model.schema import Dialect
 from tests.servers import DIALECTS, server_url, user_url
 
@@ -44,7 +48,7 @@ def test_each_scratch_database_is_new_and_goes_even_after_an_error(dialect):
     assert databases(dialect) == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_in_mid_statement_drops_the_database(dialect, number):
     before = databases(dialect)
     program = f"""
@@ -105,6 +109,34 @@ def test_a_local_server_has_the_cache_asked_for_and_no_port_and_leaves_nothing(d
     assert not folder.exists()
     with pytest.raises(ProcessLookupError):
         os.kill(process, 0)
+
+
+def test_a_local_server_stops_when_its_run_is_killed_and_the_next_run_clears_its_files(dialect):
+    server_url(dialect)
+    program = f"""
+from idlint.engine.servers import local_server
+from idlint.model.schema import Dialect
+with local_server(Dialect({dialect.value!r})) as url:
+    print(url, flush=True)
+    input()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], text=True, **pipes) as child:
+        options = parse_url(child.stdout.readline()).options
+        path = Path(options.get("unix_socket") or f"{options['host']}/.s.PGSQL.5432")
+
+        def listens():
+            with socket.socket(socket.AF_UNIX) as client:
+                return client.connect_ex(str(path)) == 0
+
+        assert listens()
+        child.kill()
+    deadline = time.monotonic() + 60
+    while listens():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    clear_abandoned(path.parents[2])
+    assert not path.parents[1].exists()
 
 
 def test_a_missing_privilege_is_said_without_the_password(dialect):

@@ -60,6 +60,10 @@ def parse_url(url: str) -> Address:
         password=options.pop("password", unquote(match["password"] or "")),
         options=options,
     )
+    # After a wrong separator the password is part of another value, which a server's refusal would quote.
+    others = (address.user, address.database, address.host, *options.values())
+    if any(re.search(r"(?i)(?:password|passwd|pwd)\s*=", value) for value in others):
+        raise IdlintError("the --server URL is malformed: put ? before its first option, and & between them.")
     if not (address.host or options.get("host") or options.get("unix_socket")):
         raise IdlintError("the --server URL names no host or socket.")
     return address

@@ -1,9 +1,7 @@
 """Making a scratch database, and leaving nothing behind."""
 
 import secrets
-import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -13,6 +11,7 @@ from idlint.engine.servers.database import LOCAL_CACHE_KIB, RejectedError, Scrat
 from idlint.engine.servers.local import run_server
 from idlint.engine.servers.mysql import Mysql
 from idlint.engine.servers.postgres import Postgres
+from idlint.engine.temporary import unwinding_on_signals
 from idlint.model.schema import Dialect
 
 LOCAL = "local"
@@ -35,7 +34,7 @@ def is_installed(dialect: Dialect) -> bool:
 def local_server(dialect: Dialect, cache_kib: int = LOCAL_CACHE_KIB) -> Iterator[str]:
     """The URL of a throwaway server, for several scratch databases to share."""
     _ENGINES[dialect].require_driver()
-    with _unwind_on_termination(), run_server(_ENGINES[dialect], cache_kib) as url:
+    with run_server(_ENGINES[dialect], cache_kib) as url:
         yield url
 
 
@@ -48,7 +47,7 @@ def scratch(server: str, dialect: Dialect, local_cache_kib: int = LOCAL_CACHE_KI
     engine.require_driver()
     name = PREFIX + secrets.token_hex(8)
     with ExitStack() as stack:
-        stack.enter_context(_unwind_on_termination())
+        stack.enter_context(unwinding_on_signals())
         address = parse_url(
             stack.enter_context(run_server(engine, local_cache_kib)) if server == LOCAL else server
         )
@@ -78,17 +77,3 @@ def _drop(engine: type[Scratch], address: Address, name: str) -> None:
             f"the scratch database is still there, because {engine.title} at {address} {cause}:"
             f" run DROP DATABASE {name}."
         ) from None
-
-
-@contextmanager
-def _unwind_on_termination() -> Iterator[None]:
-    """Treat SIGTERM, which cancels a CI job, like Ctrl-C. By default it would skip every `finally`."""
-    is_ours = threading.current_thread() is threading.main_thread()
-    if not is_ours or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

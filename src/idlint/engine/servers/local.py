@@ -1,7 +1,6 @@
 """Running a throwaway server from installed binaries, on a private socket."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,16 +9,20 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from idlint.engine.servers.address import parse_url
 from idlint.engine.servers.binaries import is_root
 from idlint.engine.servers.database import Launch, Scratch, ServerError
+from idlint.engine.temporary import temporary_folder
 
 _START_SECONDS = 180
 _STOP_SECONDS = 10
 #: A socket's whole path must fit in about 100 bytes.
 _LONGEST_PARENT = 60
+#: Runs a command beside a shell that waits for the end of our pipe, and then signals their process group. So
+#: a server stops even when idlint is killed outright.
+_TETHER = 'exec 3<&0 </dev/null; ({{ read -r _ <&3; kill -{:d} 0; }} &); exec "$@" 3<&-'
 
 
 @contextmanager
@@ -32,13 +35,11 @@ def run_server(engine: type[Scratch], cache_kib: int) -> Iterator[str]:
     owner = _unprivileged() if engine.refuses_root and is_root() else {}
     # Another user may be unable to enter root's own temporary folder.
     in_tmp = owner or len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT
-    folder = Path(tempfile.mkdtemp(prefix="idlint-", dir="/tmp" if in_tmp else None))
-    try:
+    user = (owner["user"], owner["group"]) if owner else None
+    with temporary_folder(Path("/tmp") if in_tmp else None, owner=user) as folder:
         launch = engine.find_launch(folder, cache_kib)
         if launch is None:
             raise ServerError(f"--server local found no {engine.title} server: {engine.packages}.")
-        if owner:
-            os.chown(folder, owner["user"], owner["group"])
         with _process(engine, launch.initialise, folder, owner, signal.SIGKILL) as setup:
             with suppress(subprocess.TimeoutExpired):
                 setup.wait(_START_SECONDS)
@@ -47,8 +48,6 @@ def run_server(engine: type[Scratch], cache_kib: int) -> Iterator[str]:
         with _process(engine, launch.serve, folder, owner, launch.stop) as server:
             _await(engine, launch, server, folder)
             yield launch.url
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _unprivileged() -> dict[str, Any]:
@@ -73,8 +72,8 @@ def _process(
         with (folder / "log").open("wb") as log:
             # Its own session keeps Ctrl-C from it, and lets one signal reach its children.
             process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
+                ["/bin/sh", "-c", _TETHER.format(stop), "sh", *command],
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 cwd=folder,
@@ -92,6 +91,7 @@ def _process(
                 with suppress(ProcessLookupError, subprocess.TimeoutExpired):
                     os.killpg(process.pid, number)
                     process.wait(_STOP_SECONDS)
+        cast(IO[bytes], process.stdin).close()
 
 
 def _await(engine: type[Scratch], launch: Launch, server: "subprocess.Popen[bytes]", folder: Path) -> None:

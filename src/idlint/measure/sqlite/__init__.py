@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import gettempdir
 
 from idlint.engine.process import Worker
 from idlint.engine.sqlite import ENGINE
@@ -31,7 +32,7 @@ class SqliteEngine:
         if needed > free:
             raise IdlintError(
                 f"measuring {job.specimens[0].table} at {job.specimens[0].rows:,} rows needs about "
-                f"{needed / 1e6:,.0f} MB, and {folder.parent} has {free / 1e6:,.0f} MB free: "
+                f"{needed / 1e6:,.0f} MB, and {gettempdir()} has {free / 1e6:,.0f} MB free: "
                 "set TMPDIR to a larger disk, or measure fewer rows."
             )
         return worker.call(run_job, job, folder, patience=PATIENCE, on_event=on_step)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
+from tempfile import gettempdir
 
 import apsw
 
@@ -247,7 +248,7 @@ class _Session:
                 return
             cause = "the disk is full" if full else f"a write failed ({error})"
             raise IdlintError(
-                f"{cause} in {self._folder.parent}, where the benchmark builds its tables: "
+                f"{cause} in {gettempdir()}, where the benchmark builds its tables: "
                 "set TMPDIR to a larger disk, or measure fewer rows."
             ) from None
 
