@@ -68,7 +68,8 @@ class Survey:
         unexplained = {
             key: {w for t in traces for w in t.unexplained} for key, traces in self._searches.items()
         }
-        return SourceFacts(self._claims.evidence(unexplained), self._models, settings, tuple(sources.skipped))
+        keys = self._claims.evidence(unexplained)
+        return SourceFacts(keys, models=self._models, pragmas=settings, skipped=tuple(sources.skipped))
 
     def _trace(self, target: Target, column: Column) -> Trace:
         """A long search is kept for an id that no code is yet known to fill, until two have run out."""
