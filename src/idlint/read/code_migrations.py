@@ -12,21 +12,8 @@ from idlint.read.manifests import read_beside
 from idlint.read.project import Project
 from idlint.read.survey import survey
 from idlint.read.versions import is_flyway_style, number_of
+from idlint.source.languages import language_of
 
-_LANGUAGES = {
-    ".go": "Go",
-    ".java": "Java",
-    ".kt": "Kotlin",
-    ".scala": "Scala",
-    ".groovy": "Groovy",
-    ".py": "Python",
-    ".rs": "Rust",
-    ".js": "JavaScript",
-    ".ts": "TypeScript",
-    ".rb": "Ruby",
-    ".php": "PHP",
-    ".cs": "C#",
-}
 _DDL = r"(?i)\b(?:create|alter|drop)(?:\s+(?:unique\s+)?(?:table|index)\b|_?(?:table|index)\()"
 _FOR_WANT_OF_SOMETHING = (
     r"no such (?:table|column|index)|has no (?:column|index|constraint)|that idlint read creates"
@@ -43,7 +30,7 @@ def allow_for_code(project: Project, schema: Schema) -> Schema:
         return schema
     explained = [each for each in schema.unchecked if re.search(_FOR_WANT_OF_SOMETHING, each.reason)]
     first = min(changing, key=lambda file: number_of(file.name))
-    count, language = len(changing), _LANGUAGES[first.suffix]
+    count, language = len(changing), _language(first.name)
     reason = (
         f"{count} migration{'s' * (count > 1)} in {language} may change the schema, and idlint reads only SQL"
     )
@@ -63,21 +50,22 @@ def allow_for_code(project: Project, schema: Schema) -> Schema:
     )
 
 
+def _language(name: str) -> str:
+    language = language_of(name)
+    return language.name if language and language.is_program else ""
+
+
 def _code_files(project: Project, schema: Schema) -> Iterator[Path]:
     folder = project.path(schema.path)
     for file in folder.iterdir() if folder.is_dir() else ():
-        if file.suffix in _LANGUAGES and number_of(file.name) and not re.search(r"[._]test\.", file.name):
+        if _language(file.name) and number_of(file.name) and not re.search(r"[._]test\.", file.name):
             yield file
     # On the JVM, code and SQL lie in separate trees of one module.
     module, src, _ = f"/{schema.path}".partition("/src/")
     if src and any(is_flyway_style(PurePosixPath(name).name) for name in schema.layout.files):
         for name in project.files():
             path = PurePosixPath(name)
-            if (
-                is_flyway_style(path.name)
-                and path.suffix in _LANGUAGES
-                and f"/{name}".startswith(module + src)
-            ):
+            if is_flyway_style(path.name) and _language(name) and f"/{name}".startswith(module + src):
                 is_test = "test" in f"/{name}"[len(module + src) :].partition("/")[0].lower()
                 if not is_test and named_in(path.parent.name) in (None, schema.dialect):
                     yield project.path(name)

@@ -1,0 +1,312 @@
+"""A file's syntax tree. The file is parsed, and each node is made, when it is first asked for."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+from idlint.model.location import Location
+from idlint.source.grammar import Syntax, syntax_of
+from idlint.source.languages import Language
+from idlint.source.text import Text
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_T = TypeVar("_T")
+_SILENT = (Syntax.COMMENT, Syntax.NOISE, Syntax.ANNOTATION)
+_LINKS = (Syntax.MEMBER, Syntax.CALL, Syntax.INDEX)
+_RUST_TEST = r"#\[(?:cfg\((?:any\(|all\()?test\b|(?:\w+::)?test\b)"
+
+
+class File(Text):
+    def __init__(self, path: str, text: str, language: Language) -> None:
+        super().__init__(path, text, language)
+        self._derived: dict[object, Any] = {}
+
+    @cached_property
+    def root(self) -> "Node":
+        """Code that does not parse leaves nodes of the kind OTHER, around whatever could be made out."""
+        grammar = self.language.grammar
+        return Node(self, None, 0, len(self.text), "file", _parse(self.text, grammar) if grammar else None)
+
+    def at(self, offset: int) -> "Node":
+        """The smallest node that holds an offset."""
+        node = self.root
+        while node.kind is not Syntax.NAME and (children := node.children):
+            child = children[bisect_right(children, offset, key=lambda child: child.start) - 1]
+            if not child.holds(offset):
+                break
+            node = child
+        return node
+
+    def mentions(self, word: str, start: int = 0, end: int | None = None) -> Iterator["Node"]:
+        """Each name or keyword that is this word. A file whose text lacks it is not parsed."""
+        text = self.text
+        at = text.find(word, start, end) if word else -1
+        while at >= 0:
+            after = at + len(word)
+            if not (text[at - 1 : at].isalnum() or text[after : after + 1].isalnum()):
+                node = self.at(at)
+                if (node.start, node.end) == (at, after) and (node.kind is Syntax.NAME or node.type == word):
+                    yield node
+            at = text.find(word, after, end)
+
+    def is_comment(self, offset: int) -> bool:
+        return self.at(offset).within(Syntax.COMMENT) is not None
+
+    def span(self, start: int, end: int) -> "Node":
+        """A stretch of text that the grammar has no node for, as a name."""
+        return Node(self, self.at(start), start, end, "identifier")
+
+    def derived(self, analyse: "Callable[[File], _T]") -> _T:
+        """`analyse(self)`, worked out once."""
+        if analyse not in self._derived:
+            self._derived[analyse] = analyse(self)
+        return cast(_T, self._derived[analyse])
+
+
+class Item(NamedTuple):
+    """An argument, or an item of a collection. `key` is empty for one that has only a position."""
+
+    key: str
+    value: "Node"
+    spread: bool = False
+
+
+class Node:
+    def __init__(
+        self,
+        file: File,
+        parent: "Node | None",
+        start: int,
+        end: int,
+        node_type: str,
+        raw: "SgNode | None" = None,
+        shift: int = 0,
+    ) -> None:
+        self.file, self.parent, self.start, self.end = file, parent, start, end
+        #: The grammar's own name for it. For a keyword or a mark, its text.
+        self.type = node_type
+        self._raw, self._shift = raw, shift
+        self.is_token = raw is not None and not raw.is_named() and node_type != "this"
+        self.kind = (
+            Syntax.OTHER if self.is_token else self._refined(syntax_of(file.language.grammar, node_type))
+        )
+
+    def _refined(self, kind: Syntax) -> Syntax:
+        if kind is Syntax.CALL and self._raw and self.file.family == "ruby":
+            return kind if self._raw.field("arguments") or self._raw.field("block") else Syntax.MEMBER
+        is_subscript = self.type in ("call_expression", "directly_assignable_expression")
+        return Syntax.INDEX if is_subscript and self.file.text[self.end - 1] == "]" else kind
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._place == other._place
+
+    def __hash__(self) -> int:
+        return hash(self._place)
+
+    @property
+    def _place(self) -> tuple[File, int, int, str]:
+        return self.file, self.start, self.end, self.type
+
+    @property
+    def text(self) -> str:
+        return self.file.text[self.start : self.end]
+
+    @property
+    def location(self) -> Location:
+        return self.file.locate(self.start, self.end)
+
+    def holds(self, offset: int) -> bool:
+        return self.start <= offset < self.end
+
+    @cached_property
+    def children(self) -> list["Node"]:
+        """All of them, with keywords, marks and comments. Rust's tests, which share a file, are left out."""
+        raw, shift = self._raw, self._shift
+        if self.type == "token_tree" and self.parent and self.parent.type == "macro_invocation":
+            raw, shift = self._as_code()
+        found, is_test = [], False
+        for child in raw.children() if raw else ():
+            place = child.range()
+            start, end = place.start.index + shift, place.end.index + shift
+            node = Node(self.file, self, start, end, child.kind(), child, shift)
+            is_test = is_test or (node.type == "attribute_item" and bool(re.match(_RUST_TEST, node.text)))
+            if start < end and not is_test:
+                found.append(node)
+            is_test = is_test and node.kind in _SILENT
+        return found
+
+    def _as_code(self) -> "tuple[SgNode | None, int]":
+        """Rust's grammar leaves a macro's arguments as tokens. Most read as a call's, or as a block."""
+        head, tail, kind = (
+            ("fn f(){", "}", "block") if self.text[0] == "{" else ("fn f(){f(", ")}", "arguments")
+        )
+        return _parse(head + self.text[1:-1] + tail, "rust").find(kind=kind), self.start + 1 - len(head)
+
+    @cached_property
+    def parts(self) -> list["Node"]:
+        """The children that mean something."""
+        return [child for child in self.children if not child.is_token and child.kind not in _SILENT]
+
+    def field(self, *names: str) -> "Node | None":
+        """The child that has the first of these roles in the grammar."""
+        for name in names:
+            if self._raw and (found := self._raw.field(name)):
+                start = found.range().start.index + self._shift
+                return next((child for child in self.children if child.start == start), None)
+        return None
+
+    def after(self, *tokens: str) -> "Node | None":
+        """The part that follows the first of these marks or keywords."""
+        mark = next((child for child in self.children if child.is_token and child.type in tokens), None)
+        return next((part for part in self.parts if part.start >= mark.end), None) if mark else None
+
+    def ancestors(self) -> Iterator["Node"]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    def within(self, kind: Syntax) -> "Node | None":
+        """The innermost node of a kind that is, or holds, this one."""
+        return self if self.kind is kind else next((n for n in self.ancestors() if n.kind is kind), None)
+
+    def walk(self, *, into: Callable[["Node"], bool] = lambda _: True) -> Iterator["Node"]:
+        """All the nodes below this one, in order. That is slow for a whole file: prefer `File.mentions`."""
+        pending = self.children[::-1]
+        while pending:
+            yield (node := pending.pop())
+            pending += node.children[::-1] if into(node) else ()
+
+    @cached_property
+    def inner(self) -> "Node":
+        """This value without the brackets, casts and the like around it."""
+        if self.kind is Syntax.WRAPPER and self.parts:
+            return (self.field("value", "operand") or self.parts[0]).inner
+        is_single = self.kind in (Syntax.MEMBER, Syntax.ITEM) or self.type in _GROUPS
+        return self.parts[0].inner if is_single and len(self.parts) == 1 else self
+
+    @property
+    def holder(self) -> "Node":
+        """The expression or statement that this value is an operand, argument or item of."""
+        passed = (Syntax.ARGUMENTS, Syntax.ITEM)
+        return next((n for n in self.ancestors() if n.inner is n and n.kind not in passed), self.file.root)
+
+    @cached_property
+    def _link(self) -> "tuple[Node | None, Node | None]":
+        if self.kind is Syntax.NAME:
+            return None, self
+        if self.kind not in _LINKS or not self.parts:
+            return None, None
+        if self.kind is Syntax.INDEX:
+            return self.parts[0].inner, None
+        heads = [part.inner for part in self.parts if part not in self._arguments]
+        if len(heads) == 1 and heads[0].kind in (Syntax.NAME, Syntax.MEMBER):
+            return heads[0]._link
+        return (heads[-2], heads[-1]) if len(heads) > 1 else (next(iter(heads), None), None)
+
+    @property
+    def receiver(self) -> "Node | None":
+        """The `a` of `a.b`, `a.b(c)`, `a[c]` and, where `a` is itself a call, `a(c)`."""
+        return self._link[0]
+
+    @property
+    def label(self) -> "Node | None":
+        """The `b` of `b`, `a.b`, `b(c)` and `a.b(c)`."""
+        return self._link[1]
+
+    @cached_property
+    def name(self) -> str:
+        return self.label.text.rstrip("!?") if self.label else ""
+
+    @cached_property
+    def chain(self) -> list["Node"]:
+        """`a`, `a.b` and `a.b.c(d)`, for the last of them."""
+        links = [self]
+        while links[-1].receiver and len(links) < 80:
+            links.append(links[-1].receiver)
+        return links[::-1]
+
+    @property
+    def outermost(self) -> "Node":
+        """The whole chain that this is a link or a label of."""
+        node = self
+        while (holder := node.holder).kind in _LINKS and (
+            holder.receiver is node or (node.label and holder.label is node.label)
+        ):
+            node = holder
+        return node
+
+    @property
+    def call(self) -> "Node | None":
+        """For a name: the call of it, if it is called here."""
+        holder = self.holder.holder if self.holder.kind is Syntax.MEMBER else self.holder
+        return holder if holder.kind is Syntax.CALL and holder.label is self else None
+
+    @cached_property
+    def _arguments(self) -> list["Node"]:
+        if self.kind is Syntax.INDEX:
+            return self.parts[1:]
+        given = (Syntax.ARGUMENTS, Syntax.COLLECTION, Syntax.FUNCTION, Syntax.STRING)
+        parts = (
+            self.parts[self.parts[0].start == self.start :] if self.kind is Syntax.CALL and self.parts else []
+        )
+        return [
+            part
+            for part in parts
+            if part.kind in given and (part.kind, part) != (Syntax.STRING, self.field("receiver", "object"))
+        ]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """A call's arguments, with any block or initialiser after them, or a collection's items."""
+        if self.kind in (Syntax.CALL, Syntax.INDEX) or self.type == "call_suffix":
+            listed = (Syntax.ARGUMENTS, Syntax.COLLECTION)
+            groups = self._arguments or (self.parts if self.kind is Syntax.ARGUMENTS else [])
+            return [item for g in groups for item in (g.items if g.kind in listed else [Item("", g.inner)])]
+        if self.kind not in (Syntax.ARGUMENTS, Syntax.COLLECTION):
+            return []
+        own = [part for part in self.parts if part.type not in ("for_in_clause", "if_clause")]
+        kept = set(own[self.type.endswith("struct_pattern") :])
+        runs = groupby((c for c in self.children if c in kept or c.type == ","), lambda c: c.is_token)
+        return [self._item(list(run)) for is_comma, run in runs if not is_comma]
+
+    def _item(self, run: list["Node"]) -> Item:
+        first = run[0] if run[0].kind is Syntax.ITEM else run[0].inner
+        is_initialiser = self.type == "initializer_expression" and first.kind is Syntax.BINDING
+        is_pair = first.type == "infix_expression" and first.parts[1].text in ("to", "<-")
+        if len(run) == 1 and first.parts and (first.kind is Syntax.ITEM or is_initialiser or is_pair):
+            run = first.parts
+            if len(run) == 1 and run[0].type == "infix_expression":
+                return self._item(run)
+        key, value = run[0].inner, run[-1].inner
+        if value.kind is Syntax.SPREAD and value.parts:
+            return Item("", value.parts[0].inner, spread=True)
+        if value.type in ("method_definition", "object_assignment_pattern"):
+            return Item(value.parts[0].text, value)
+        is_short = (
+            "shorthand" in first.type + value.type or first.type == "pair" or "anonymous_object" in self.type
+        )
+        return Item((key.name or key.text.strip("\"'`:")) if len(run) > 1 or is_short else "", value)
+
+    @property
+    def values(self) -> list["Node"]:
+        return [item.value for item in self.items]
+
+    @property
+    def operator(self) -> str:
+        return next((child.type for child in self.children if child.is_token), "")
+
+
+#: With one part, these only put it in brackets.
+_GROUPS = frozenset({"expression_list", "tuple_expression", "pattern"})
+
+
+def _parse(text: str, grammar: str) -> "SgNode":
+    from ast_grep_py import SgRoot
+
+    return SgRoot(text, grammar).root()
