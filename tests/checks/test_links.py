@@ -19,7 +19,7 @@ def flagged(folder, table):
     ("table", "severity"),
     [
         (f"users_teams ({PAIR})", "error"),
-        (f"membership (id INTEGER PRIMARY KEY, {PAIR}, created_at INT)", "error"),
+        (f"membership (id INTEGER PRIMARY KEY, {PAIR}, created_at INT)", "warning"),
         (f"team_members (id INTEGER PRIMARY KEY, {PAIR}, role TEXT, is_admin BOOLEAN)", "warning"),
         (f"team_members (id INTEGER PRIMARY KEY, {PAIR}, role_id INT REFERENCES roles)", "warning"),
         (f"team_members (id INTEGER PRIMARY KEY, {PAIR}, invited_by INT REFERENCES users)", "warning"),

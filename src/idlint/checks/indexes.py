@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from idlint.model.schema import Index, IndexPart, Origin, Schema, Table, fold
+from idlint.model.evidence import MentionKind
+from idlint.model.schema import Index, IndexPart, Origin, Schema, Storage, Table, fold
+from idlint.model.server import ServerIndex
 from idlint.sql.tokens import tokenize
 
 
@@ -20,33 +22,73 @@ def _same_term(part: IndexPart, other: IndexPart) -> bool:
     )
 
 
+def _is_usable(index: Index) -> bool:
+    details = ServerIndex.of(index)
+    return not (details.hidden or details.invalid)
+
+
 def serves(wide: Index, narrow: Index) -> bool:
     """Whether `wide` can answer every search and ordering that `narrow` can."""
     if (wide.method, narrow.method) != ("btree", "btree") or len(narrow.parts) > len(wide.parts):
         return False
     pairs = list(zip(narrow.parts, wide.parts, strict=False))
+    reversed_nulls = {place for place in ServerIndex.of(wide).reversed_nulls if place < len(pairs)}
     return (
-        all(_same_term(part, other) for part, other in pairs)
+        _is_usable(wide)
+        and all(_same_term(part, other) for part, other in pairs)
         # A B-tree can be read backwards, but only as a whole.
         and len({part.descending == other.descending for part, other in pairs}) == 1
+        and reversed_nulls == set(ServerIndex.of(narrow).reversed_nulls)
         and _spelt(wide.where) == _spelt(narrow.where)
         and set(narrow.include) <= {*wide.columns, *wide.include}
     )
 
 
-def can_be_dropped(schema: Schema, index: Index) -> bool:
-    """Whether DROP INDEX would work, and leave every view and trigger working."""
-    if index.origin is not Origin.STATEMENT:
+def enforces(wide: Index, narrow: Index) -> bool:
+    """Whether `wide`, which serves `narrow`, also rejects every row that it does, and as soon."""
+    kept, dropped = ServerIndex.of(wide), ServerIndex.of(narrow)
+    return not narrow.unique or (
+        wide.unique
+        and [part.prefix for part in wide.parts] == [part.prefix for part in narrow.parts]
+        and (kept.nulls_not_distinct or not dropped.nulls_not_distinct)
+        # A deferrable key is checked later, and cannot be the target of ON CONFLICT.
+        and not kept.attributes
+    )
+
+
+def can_be_dropped(schema: Schema, table: Table, index: Index) -> bool:
+    """Whether DROP INDEX would work, and nothing in the schema or the code counts on this very index."""
+    details = ServerIndex.of(index)
+    if index.origin is not Origin.STATEMENT or details.replica_identity or details.cluster_on:
         return False
     name = fold(index.name)
-    return not any(name in _spelt(item.sql) for item in schema.objects if name in fold(item.sql))
+    return not table.mention(MentionKind.INDEX_HINT, name) and not any(
+        name in _spelt(item.sql) for item in schema.objects if name in fold(item.sql)
+    )
+
+
+def lost_order(table: Table, narrow: Index, wide: Index) -> str:
+    """A sentence on the order that only `narrow` gives, if any: an entry ends with its row's key."""
+    if table.storage is Storage.HEAP or narrow.unique:
+        return ""
+    key = table.clustered_index.columns if table.clustered_index else ()
+    if not key and table.storage is Storage.ROWID:
+        key = ("rowid",)
+    own, other = (tuple(dict.fromkeys((*index.columns, *key))) for index in (narrow, wide))
+    if other[: len(own)] == own:
+        return ""
+    search, order = ", ".join(narrow.columns), ", ".join(own[len(set(narrow.columns)) :])
+    return (
+        f"{narrow.name} also keeps the rows of one {search} in order of {order}. Without it, a query that"
+        f" searches by {search} and orders by {order} has to sort: keep it if there is one."
+    )
 
 
 def finds_rows_by(table: Table, columns: Sequence[str]) -> bool:
     """Whether some index narrows down a search for equal values in these columns."""
     for index in table.indexes:
         lead = index.parts[0]
-        if lead.column not in columns or index.method not in ("btree", "hash"):
+        if lead.column not in columns or index.method not in ("btree", "hash") or not _is_usable(index):
             continue
         own_collation = fold(table.column(lead.column or "").collation or "binary")
         # Equality implies NOT NULL, so the planner can use that partial index.

@@ -1,7 +1,7 @@
 """Telling a link table from an entity or an event that happens to have two references.
 
 "Two foreign keys and no unique key" is right one time in seven. A table counts as a link here only when
-every other column is something that a link would carry.
+every other column is something that a link would carry, and is known to be one only when it has no other.
 """
 
 from dataclasses import dataclass
@@ -9,19 +9,31 @@ from dataclasses import dataclass
 from idlint.evidence import names
 from idlint.evidence.names import stem, vocabulary, words
 from idlint.evidence.references import implied_parent
-from idlint.model.schema import Column, Kind, Schema, Table
+from idlint.model.evidence import MentionKind
+from idlint.model.schema import Column, Kind, Schema, Table, fold
 
 _LINK_TABLE = vocabulary(
     "link map mapping assoc association xref join junction rel relation relationship member membership"
     " follow follower following like favorite favourite star bookmark subscription subscriber friend"
     " friendship block mute participant collaborator assignment assignee tagging enrollment enrolment watcher"
+    " reblog repost retweet boost vote upvote pin wishlist watchlist allowlist blocklist ban tag label owner"
+    " admin manager moderator maintainer contributor attendee dependency"
 )
 _EVENT_TABLE = vocabulary(
     "log history event audit activity visit view play attempt transaction message comment notification"
     " session job run queue order payment purchase sale transfer download click hit impression request"
     " match game loan booking reservation entry item line version revision change action record stat"
     " statistic metric usage token call scrobble listen checkin conversation chat thread cart ticket"
+    " login logon signin borrowing rental checkout submission"
 )
+# Something that has happened, or is over, can happen again.
+_HAPPENED = vocabulary(
+    "viewed visited played watched downloaded clicked borrowed rented purchased bought ordered sent returned"
+    " completed finished done cancelled canceled closed paid refunded failed success succeeded"
+)
+_PERIOD = vocabulary("valid effective version revision")
+#: So many real rows with no repeat show that the application allows none.
+_ENOUGH_ROWS = 1000
 _HISTORY_TABLE = vocabulary("log history audit version revision change archive snapshot deleted")
 # Who made the link, or in which role: these references are its payload.
 _ACTOR = vocabulary("by creator inviter granter grantor adder")
@@ -49,8 +61,12 @@ class Link:
     pair: tuple[str, ...]
     #: Its own single-column key, if it has one.
     surrogate: str | None
-    #: Foreign keys, name and columns all agree.
-    is_certain: bool
+    #: Two declared references with at most an id beside them. Any other link is a guess.
+    is_bare: bool
+    #: Its name joins those of its parents, or is a word for a link.
+    is_named: bool
+    #: Its rows could as well be events, each with its own time or outcome.
+    may_be_event: bool
 
 
 def as_link(schema: Schema, table: Table) -> Link | None:
@@ -80,7 +96,22 @@ def as_link(schema: Schema, table: Table) -> Link | None:
     if not holds:
         return None
     declared = {column for key in table.foreign_keys for column in key.columns}
-    return Link(ends, surrogate, is_named and not payload and not has_nulls and set(ends) <= declared)
+    is_declared = all(end in declared or table.column(end).refers_to for end in ends)
+    # A table that others refer to is a thing in its own right, such as a game between two players.
+    is_bare = len(ends) == 2 and is_declared and not rest and (is_named or not is_parent)
+    return Link(ends, surrogate, is_bare, is_named, _may_be_event(table, ends, rest, is_named=is_named))
+
+
+def is_confirmed_unique(table: Table, columns: tuple[str, ...]) -> bool:
+    """Whether an upsert in the code counts on these columns being unique, or enough real rows show it."""
+    wanted = set(map(fold, columns))
+    return any(
+        mention.kind is MentionKind.CONFLICT_TARGET and set(map(fold, mention.names)) == wanted
+        for mention in table.mentions
+    ) or any(
+        set(map(fold, counted.columns)) == wanted and not counted.repeats and counted.examined >= _ENOUGH_ROWS
+        for counted in table.repeats
+    )
 
 
 def is_event_log(table: Table) -> bool:
@@ -90,7 +121,8 @@ def is_event_log(table: Table) -> bool:
 
 def keeps_history(table: Table) -> bool:
     """Named for keeping many rows about one thing, each with that thing's id."""
-    return bool(_HISTORY_TABLE.intersection(stem(table.name)))
+    has_periods = any(words(c.name)[0] in _PERIOD and c.kind is not Kind.BOOLEAN for c in table.columns)
+    return has_periods or bool(_HISTORY_TABLE.intersection(stem(table.name)))
 
 
 def _parents(schema: Schema, table: Table) -> dict[str, str]:
@@ -114,7 +146,7 @@ def _is_derived(key: Column) -> bool:
 
 
 def _names_another_thing(table: Table, column: Column) -> bool:
-    return names.is_named_like_id(column) and not names.is_own_id(table, column) and not column.standalone
+    return names.is_foreign_id(table, column) and not column.standalone
 
 
 def _ends(table: Table, parents: dict[str, str]) -> tuple[str, ...]:
@@ -134,6 +166,15 @@ def _is_named_as_link(table: Table, ends: tuple[str, ...], parents: dict[str, st
     first, second = (call.intersection(name) for call in calls)
     names_both = bool(first and second) and len(first | second) > 1 and name[-1] in first | second
     return names_both or name[-1] in _LINK_TABLE
+
+
+def _may_be_event(table: Table, ends: tuple[str, ...], rest: list[Column], *, is_named: bool) -> bool:
+    name, beside = stem(table.name), {word for column in rest for word in stem(column.name)}
+    if not rest or _HAPPENED.intersection((*name, *beside)):
+        return bool(rest)
+    # `inbox_objects` is a set of the things that it refers to, and a role is held rather than done.
+    collects = any(name[-1] in stem(end) for end in ends)
+    return not (is_named or collects or name[-1] in _LINK_TABLE or beside & _ROLE)
 
 
 def _is_link_time(column: Column) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from idlint.checks import proposals, sizes
-from idlint.checks.links import as_link
+from idlint.checks.links import as_link, is_confirmed_unique
 from idlint.checks.proposals import listed
 from idlint.checks.rule import Rule, Subject
 from idlint.evidence.references import implied_parent
@@ -28,6 +28,9 @@ def check(subject: Subject) -> Iterator[Finding]:
         or _is_referred_to(subject.schema, table)
     ):
         return
+    is_known = bool(others) or link.is_bare or is_confirmed_unique(table, pair)
+    if link.may_be_event and not is_known:
+        return
     advice = (
         f"Drop {link.surrogate} and make {listed(pair)} the primary key. Code that reads or writes"
         f" {link.surrogate} must use the pair instead."
@@ -46,8 +49,8 @@ def check(subject: Subject) -> Iterator[Finding]:
         ),
         # Several ORMs cannot do without the id.
         severity=Severity.NOTE if table.model else Severity.WARNING,
-        confidence=Confidence.LIKELY,
-        label=f"{listed(pair)} can identify the row",
+        confidence=Confidence.LIKELY if is_known else Confidence.POSSIBLE,
+        label=f"{listed(pair)} can identify the row" + ("" if is_known else ", if it never repeats"),
     )
 
 

@@ -1,13 +1,19 @@
 """An integer primary key that is not the rowid, and so needs a B-tree of its own."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, Subject
+from idlint.evidence import ddl, names, rows
+from idlint.evidence.references import implied_parent
 from idlint.model.edits import RowidAlias
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.generators import Order
-from idlint.model.schema import Dialect, Kind
+from idlint.model.schema import Column, Dialect, Kind, ObjectKind, fold
+from idlint.sql.tokens import tokenize
+
+_NULL_TESTS = ("new . {} is", "new . {} not", "null ( new . {} ,", "coalesce ( new . {} ,")
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -21,20 +27,45 @@ def check(subject: Subject) -> Iterator[Finding]:
         return
     advice = (
         f"Declare {column.name} exactly INTEGER PRIMARY KEY. The table is rebuilt; no query changes, but an"
-        " insert that leaves the key out now gets the next number."
+        " insert whose key is missing or NULL now gets the next number."
     )
+    proposal = proposals.propose(
+        table, ProposalKind.ROWID_ALIAS, RowidAlias(column.name), title="INTEGER", advice=advice
+    )
+    obstacle = _obstacle(subject, column)
     is_descending = column.type.upper() == "INTEGER"
     yield subject.finding(
         f"{table.name}.{column.name} is not the rowid, so it costs a second B-tree",
         (column.name,),
         column.location,
-        proposals.propose(
-            table, ProposalKind.ROWID_ALIAS, RowidAlias(column.name), title="INTEGER", advice=advice
-        ),
+        replace(proposal, obstacle=obstacle),
+        severity=Severity.NOTE if obstacle else Severity.WARNING,
         label="DESC keeps it from being the rowid"
         if is_descending
         else f"{column.type} is not spelt INTEGER",
     )
+
+
+def _obstacle(subject: Subject, column: Column) -> str | None:
+    """Why SQLite must not be left to number this column."""
+    schema, table, name = subject.schema, subject.table, column.name
+    declared = next((key.parent for key in table.foreign_keys if name in key.columns), None)
+    if parent := declared or next(iter(implied_parent(schema, table, column) or ()), None):
+        return f"{name} refers to {parent}, so a missing value would become the id of another row there"
+    if names.is_foreign_id(table, column):
+        return f"{name} is named as another thing's id, and a missing value would become someone else's"
+    fillers = [
+        trigger for trigger, _ in ddl.trigger_assignments(schema).get((fold(table.name), fold(name)), ())
+    ]
+    for trigger in schema.objects:
+        if trigger.kind is ObjectKind.TRIGGER and fold(trigger.table) == fold(table.name):
+            spelt = " ".join(fold(token.name) for token in tokenize(trigger.sql))
+            if trigger in fillers or any(test.format(fold(name)) in spelt for test in _NULL_TESTS):
+                return f"trigger {trigger.name} ({trigger.location}) fills {name}, or acts when it is missing"
+    values = rows.values_of(table.sample, name) if table.sample else ()
+    if not all(isinstance(value, int) for value in values):
+        return f"in some of the sampled rows {name} is not an integer"
+    return None
 
 
 RULE = Rule("not-rowid-alias", Severity.WARNING, check, dialects=(Dialect.SQLITE,))

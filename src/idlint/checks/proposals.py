@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from idlint.checks.rule import Subject
+from idlint.evidence import names
 from idlint.model.edits import AddIndex, DropIndex, Edit, IntegerKey, TimeOrderKey, UseRowid
 from idlint.model.evidence import Key, Source
 from idlint.model.finding import Proposal, ProposalKind
-from idlint.model.schema import Index, Kind, Table, fold
+from idlint.model.schema import Column, Index, Kind, Table, fold
 
 #: PostgreSQL cuts longer names short, and MySQL refuses those above 64.
 _LONGEST_NAME = 63
@@ -49,6 +50,10 @@ def cite(key: Key) -> str:
     return f"{label}, from {best.note}"
 
 
+def why_it_stays(key: Key) -> str:
+    return f"The key must not become time-ordered, since {key.stays_random}."
+
+
 def how_to_declare(table: Table, column: str) -> str:
     return (
         f"Say what it holds: `-- idlint: key=uuid4` (or uuid7, ulid, natural, ...) on its line, or `key`"
@@ -74,7 +79,17 @@ def time_ordered_key(subject: Subject, name: str) -> Proposal:
     proposal = propose(
         table, ProposalKind.TIME_ORDERED_KEY, TimeOrderKey(name), title=title, advice=advice, detail=name
     )
-    return replace(proposal, code_changes=changes)
+    return replace(proposal, code_changes=changes, obstacle=_not_its_own(table, table.column(name), sources))
+
+
+def _not_its_own(table: Table, column: Column, sources: set[Source]) -> str | None:
+    """An id that is received cannot be made another way, and `event_id` is how one names such an id."""
+    if sources - {Source.ROWS, Source.NAME} or not names.is_named_like_id(column):
+        return None
+    is_qualified = len(names.words(column.name)) > 1
+    if names.is_foreign_id(table, column) or (is_qualified and Source.ROWS not in sources):
+        return f"nothing shows that the application makes {column.name}, and does not receive or derive it"
+    return None
 
 
 def use_rowid(table: Table) -> Proposal:
@@ -102,8 +117,8 @@ def new_index(subject: Subject, columns: tuple[str, ...], *, unique: bool) -> Ad
     """An index with a name that nothing else in the schema has."""
     words = "_".join((subject.table.name.rpartition(".")[2], *columns))
     base = words.encode()[: _LONGEST_NAME - 7].decode(errors="ignore") + ("_key" if unique else "_idx")
-    names = (base, *(f"{base}{number}" for number in range(2, 1000)))
-    return AddIndex(next(n for n in names if fold(n) not in subject.schema.names), columns, unique)
+    choices = (base, *(f"{base}{number}" for number in range(2, 1000)))
+    return AddIndex(next(n for n in choices if fold(n) not in subject.schema.names), columns, unique)
 
 
 def drop_index(table: Table, index: Index, advice: str) -> Proposal:

@@ -12,7 +12,8 @@ from idlint.model.generators import Order
 from idlint.model.schema import Dialect, Index, Storage
 
 _KEEP_RANDOM = (
-    "These keys must stay random. The rows can be stored under another key, with this one in a unique index."
+    "These keys must stay as they are. The rows can be stored under another key, with this one in a unique"
+    " index."
 )
 
 
@@ -33,7 +34,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     else:
         return
     if key.stays_random:
-        hint = f"The key must stay random, since {key.stays_random}. {hint}".strip()
+        hint = f"{proposals.why_it_stays(key)} {hint}".strip()
     finding = subject.finding(
         message,
         (name,),

@@ -1,6 +1,7 @@
 """A random key in an index, beside rows that are appended."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, Subject
@@ -11,6 +12,7 @@ from idlint.model.generators import Order
 from idlint.model.schema import Column, Storage, Table
 
 _NAMED_IN_NOTE = 5
+_KEEP = "These keys must stay as they are."
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -30,20 +32,23 @@ def check(subject: Subject) -> Iterator[Finding]:
             )
         elif key.order in (Order.RANDOM, Order.WRAPPING) and key.confidence is not Confidence.POSSIBLE:
             how = "at random" if key.order is Order.RANDOM else "in an order that wraps around"
-            yield subject.finding(
+            finding = subject.finding(
                 f"the index on {table.name}.{column.name} is written {how}",
                 (column.name,),
                 column.location,
-                proposals.time_ordered_key(subject, column.name),
                 confidence=key.confidence,
                 label=proposals.cite(key),
                 evidence=key.evidence,
             )
+            if key.stays_random:
+                yield replace(finding, severity=Severity.NOTE, help=proposals.why_it_stays(key), remedy=_KEEP)
+            else:
+                yield replace(finding, proposals=(proposals.time_ordered_key(subject, column.name),))
     yield from _unknown_keys(subject)
 
 
 def _indexed_keys(table: Table) -> Iterator[Column]:
-    """The columns that lead a unique index, and that could be time-ordered."""
+    """The columns that lead a unique index, and that a reader might think of making time-ordered."""
     if table.storage not in (Storage.ROWID, Storage.HEAP):
         return
     leaders = dict.fromkeys(
@@ -51,14 +56,15 @@ def _indexed_keys(table: Table) -> Iterator[Column]:
     )
     for column in (table.column(name) for name in leaders if name and name != table.rowid_alias):
         key = column.key or Key()
-        if not (key.copies or key.stays_random or names.is_public_id(table, column)):
+        is_plain_secret = key.stays_random and not key.uses
+        if not (key.copies or is_plain_secret):
             yield column
 
 
 def _unknown_key(table: Table) -> Column | None:
     for column in _indexed_keys(table):
         key = column.key or Key()
-        is_unknown = not key.conflict and key.confidence is Confidence.POSSIBLE
+        is_unknown = not (key.conflict or key.stays_random) and key.confidence is Confidence.POSSIBLE
         is_open = key.order in (Order.UNKNOWN, Order.RANDOM) and names.is_shaped_like_generated_id(column)
         if is_unknown and is_open and table.primary_key == (column.name,) and table.partition_of is None:
             return column

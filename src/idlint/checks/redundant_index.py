@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from idlint.checks import proposals
-from idlint.checks.indexes import can_be_dropped, serves
+from idlint.checks.indexes import can_be_dropped, enforces, lost_order, serves
 from idlint.checks.proposals import listed
 from idlint.checks.rule import Rule, Subject
 from idlint.model.finding import Finding, Severity
@@ -14,12 +14,13 @@ def check(subject: Subject) -> Iterator[Finding]:
     table = subject.table
     if not table.complete:
         return
-    # Of two equal indexes the stronger stays, else the older.
-    ranked = sorted(table.indexes, key=lambda i: (-len(i.parts), i.origin is Origin.STATEMENT, not i.unique))
+    droppable = [index for index in table.indexes if can_be_dropped(subject.schema, table, index)]
+    # Of two equal indexes the one that must stay does, else the stronger, else the older.
+    ranked = sorted(table.indexes, key=lambda i: (-len(i.parts), i in droppable, not i.unique))
     kept: list[Index] = []
     for index in ranked:
         better = next((other for other in kept if _replaces(subject, other, index)), None)
-        if better is None or not can_be_dropped(subject.schema, index):
+        if better is None or index not in droppable:
             kept.append(index)
             continue
         advice = f"Drop {index.name}. Only a query that names it in an index hint must change."
@@ -31,6 +32,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             label=f"both are on {listed(index.columns)}"
             if better.columns == index.columns
             else f"{listed(better.columns)} serves every search on {listed(index.columns)}",
+            hint=lost_order(table, index, better),
             index=index.name,
         )
 
@@ -39,10 +41,7 @@ def _replaces(subject: Subject, other: Index, index: Index) -> bool:
     table = subject.table
     if index is table.clustered_index or other.origin is Origin.FOREIGN_KEY or not serves(other, index):
         return False
-    if not index.unique:
-        return True
-    same_key = other.unique and [p.prefix for p in other.parts] == [p.prefix for p in index.parts]
-    return same_key and not _backs_foreign_key(subject, table, index)
+    return enforces(other, index) and not (index.unique and _backs_foreign_key(subject, table, index))
 
 
 def _backs_foreign_key(subject: Subject, table: Table, index: Index) -> bool:

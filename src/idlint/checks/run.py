@@ -8,9 +8,11 @@ from idlint import edit
 from idlint.checks.registry import RULES
 from idlint.checks.rule import Subject
 from idlint.model.edits import Edit
-from idlint.model.finding import Finding, Proposal
+from idlint.model.finding import Finding, Proposal, Severity
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema
+
+_NO_USUAL_REMEDY = "The usual fix cannot be made here as things stand."
 
 
 def check_schema(schema: Schema, profile: Profile, selected: Collection[str]) -> list[Finding]:
@@ -68,4 +70,12 @@ def _finished(
                 needs=edited.needs,
             )
         )
-    return replace(finding, proposals=tuple(proposals), help=" ".join(remarks))
+    finished = replace(finding, proposals=tuple(proposals), help=" ".join(remarks))
+    if not finding.proposals or any(
+        p.id == final[finding.proposals[0].id] and not p.obstacle for p in proposals
+    ):
+        return finished
+    # The rule's usual remedy is the proposal that was just withheld.
+    finished = replace(finished, remedy=finding.remedy or _NO_USUAL_REMEDY)
+    is_idle = not (proposals or finding.correctness or finding.severity is Severity.ERROR)
+    return replace(finished, severity=Severity.NOTE) if is_idle else finished

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, Subject
-from idlint.evidence import names
+from idlint.evidence import names, rows
+from idlint.evidence.restraint import HANDED_OUT
 from idlint.model.edits import BinaryUuid
-from idlint.model.evidence import Confidence, Key
+from idlint.model.evidence import Confidence, Evidence, Key, Source, UseKind
 from idlint.model.finding import Finding, ProposalKind, Severity
-from idlint.model.schema import Column, Kind
+from idlint.model.schema import Column, Kind, Table
 
 _TEXT_SIZES = (32, 36)
 
@@ -21,6 +22,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         size, confidence = found
         key = subject.key(column.name)
+        if not _holds_only_uuids(table, column, key):
+            continue
         advice = (
             f"Store {column.name}, and the columns that refer to it, as 16 bytes. Every query that binds,"
             " compares or returns one must convert it."
@@ -44,8 +47,24 @@ def check(subject: Subject) -> Iterator[Finding]:
         )
 
 
+def _holds_only_uuids(table: Table, column: Column, key: Key) -> bool:
+    """Weaker evidence counts too: a DEFAULT that the code mostly overrides still fills some rows."""
+    return (
+        not any(use.kind in (UseKind.SUPPLIED, UseKind.CUT) for use in key.uses)
+        and all(_makes_a_uuid(item) for item in key.evidence if item.source is not Source.NAME)
+        and (table.sample is None or rows.are_text_uuids(table.sample, column))
+    )
+
+
+def _makes_a_uuid(item: Evidence) -> bool:
+    is_hex = item.generator.name == "random" and item.size == 32 and item.source in (Source.DDL, Source.ROWS)
+    return not item.affixed and (is_hex or (item.generator.is_uuid and item.size in (None, 16, *_TEXT_SIZES)))
+
+
 def _text_size(column: Column, key: Key) -> tuple[int, Confidence] | None:
-    if column.kind is not Kind.TEXT or key.copies or key.conflict or (key.stays_random and not key.exposed):
+    is_only_shared = any(use.kind is UseKind.SHARED and str(use) == key.stays_random for use in key.uses)
+    is_secret = key.stays_random not in ("", HANDED_OUT) and not (key.exposed or is_only_shared)
+    if column.kind is not Kind.TEXT or key.copies or key.conflict or is_secret:
         return None
     size = column.size.value if column.size else None
     if key.generator is None:

@@ -7,9 +7,10 @@ from typing import Protocol
 from idlint.errors import RefusedError
 from idlint.model import edits as e
 from idlint.model.edits import Edit
-from idlint.model.evidence import Confidence, Key
+from idlint.model.evidence import Confidence, Key, MentionKind
 from idlint.model.generators import GENERATORS, Generator
 from idlint.model.schema import Column, Index, IndexPart, Kind, Origin, Schema, Storage, Table, fold
+from idlint.model.server import ServerIndex
 
 
 class EditError(RefusedError):
@@ -77,7 +78,11 @@ def edit_model(schema: Schema, name: str, edit: Edit, spelling: Spelling) -> Sch
             return schema.with_table(_public_id(table, edit.column, spelling))
         case e.DropSurrogateKey() | e.DropColumn():
             _require_unreferenced(schema, table, _column(table, edit.column))
-    return schema.with_table(_edit_table(table, edit))
+    edited = _edit_table(table, edit)
+    for index in table.indexes:
+        if (hint := table.mention(MentionKind.INDEX_HINT, index.name)) and not edited.find_index(index.name):
+            raise EditError(f"the query at {hint.location} names {index.name}")
+    return schema.with_table(edited)
 
 
 def with_column(table: Table, column: Column) -> Table:
@@ -108,7 +113,9 @@ def linked_columns(schema: Schema, table: str, column: str) -> list[tuple[str, s
 def served_by(index: Index, key: Sequence[str]) -> bool:
     """Whether a primary key on these columns makes the index needless."""
     plain = all(p.column and not (p.descending or p.prefix or p.operator_class) for p in index.parts)
-    if not plain or index.where or index.method != "btree" or index.include:
+    details = ServerIndex.of(index)
+    has_duty = details.reversed_nulls or details.cluster_on or details.replica_identity or details.attributes
+    if not plain or index.where or index.method != "btree" or index.include or has_duty:
         return False
     if index.columns == tuple(key[: len(index.parts)]):
         return not index.unique or len(index.parts) == len(key)

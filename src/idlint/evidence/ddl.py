@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from idlint.evidence.expressions import generator_named, made_by
+from idlint.evidence.expressions import generator_named, is_affixed, made_by
 from idlint.model.evidence import Estimate, Evidence, Source
 from idlint.model.generators import GENERATORS, Generator
+from idlint.model.location import Location
 from idlint.model.profile import Product, Target
 from idlint.model.schema import Column, Dialect, Kind, ObjectKind, Schema, SchemaObject, Table, fold
 from idlint.sql.tokens import Token, closing, split_commas, tokenize
@@ -27,17 +28,24 @@ def trigger_assignments(schema: Schema) -> Assignments:
     return found
 
 
-def key_evidence(schema: Schema, table: Table, column: Column, assigned: Assignments) -> list[Evidence]:
-    bare_uuid = _BARE_UUID.get(schema.dialect)
-    found = []
+def fillers(
+    schema: Schema, table: Table, column: Column, assigned: Assignments
+) -> Iterator[tuple[str, Location, Sequence[Token]]]:
+    """The DEFAULT and each trigger that fills a column: what to call it, its place, and its expression."""
     # SQLite ignores the DEFAULT of a rowid alias, and gives it the next number.
-    expression = None if column.name == table.rowid_alias else column.generated or column.default
-    if expression and (made := made_by(tokenize(expression, schema.dialect), bare_uuid)):
-        found.append(Evidence(Source.DDL, made.generator, column.location, "its DEFAULT", size=made.size))
+    if column.name != table.rowid_alias and (expression := column.generated or column.default):
+        yield "its DEFAULT", column.location, tokenize(expression, schema.dialect)
     for trigger, value in assigned.get((fold(table.name), fold(column.name)), ()):
-        if made := made_by(value, bare_uuid):
-            note = f"trigger {trigger.name}"
-            found.append(Evidence(Source.DDL, made.generator, trigger.location, note, size=made.size))
+        yield f"trigger {trigger.name}", trigger.location, value
+
+
+def key_evidence(schema: Schema, table: Table, column: Column, assigned: Assignments) -> list[Evidence]:
+    bare = _BARE_UUID.get(schema.dialect)
+    found = [
+        Evidence(Source.DDL, made.generator, place, note, size=made.size, affixed=is_affixed(value, bare))
+        for note, place, value in fillers(schema, table, column, assigned)
+        if (made := made_by(value, bare))
+    ]
     if not found and (validated := _validated_as(schema, table, column)):
         found.append(Evidence(Source.DDL, validated, column.location, "a CHECK"))
     if not found and (column.auto_increment or column.name == table.rowid_alias):

@@ -64,6 +64,24 @@ def made_by(tokens: Sequence[Token], bare_uuid: Generator | None) -> Made | None
     return Made(calls[0], _size(tokens, calls[0]))
 
 
+def is_affixed(tokens: Sequence[Token], bare_uuid: Generator | None) -> bool:
+    """Whether other text is put before or after the id that the expression makes."""
+    tokens = _unwrapped(tokens)
+    if _is_call(tokens) and tokens[0].word in ("PRINTF", "FORMAT"):
+        pattern = next(iter(_strings(tokens)), "")
+        return not re.fullmatch(r"%\d*[sxX](?:[-0-9a-fA-F]*%\d*[sxX])*", pattern)
+    if _is_call(tokens) and tokens[0].word == "REPLACE":
+        return is_affixed(split_commas(tokens[2 : closing(tokens, 1)])[0], bare_uuid)
+    pieces = _pieces(tokens)
+    if len(pieces) == 1 and len(pieces[0]) == len(tokens):
+        return False
+    joins_a_uuid = len(pieces) > 1 and any(generator.is_uuid for generator in _calls(tokens, bare_uuid))
+    return joins_a_uuid or any(
+        not (_calls(end, bare_uuid) or _starts_with_clock(end, bare_uuid)) or is_affixed(end, bare_uuid)
+        for end in (*pieces[:1], *pieces[-1:])
+    )
+
+
 def _is_call(tokens: Sequence[Token]) -> bool:
     """Whether the tokens are one function call, but for a trailing `::type`."""
     if len(tokens) < 3 or tokens[1].word != "(":
@@ -92,7 +110,7 @@ def _calls(tokens: Sequence[Token], bare_uuid: Generator | None) -> list[Generat
 
 def _pieces(tokens: Sequence[Token]) -> list[Sequence[Token]]:
     """The operands of a concatenation."""
-    if _is_call(tokens) and tokens[0].word in ("CONCAT", "PRINTF", "FORMAT"):
+    if _is_call(tokens) and tokens[0].word in ("CONCAT", "CONCAT_WS", "PRINTF", "FORMAT"):
         return [*split_commas(tokens[2 : closing(tokens, 1)])]
     return [*split_commas([t._replace(word=",") if t.word == "||" else t for t in tokens])]
 

@@ -8,14 +8,11 @@ from idlint.config.settings import Declared
 from idlint.errors import IdlintError, did_you_mean
 from idlint.evidence import ddl, names, rows
 from idlint.evidence.keys import weigh
+from idlint.evidence.restraint import restrain
 from idlint.evidence.source import SourceFacts
 from idlint.model.evidence import Confidence, Estimate, Evidence, Key, Source
-from idlint.model.generators import Order
 from idlint.model.profile import Profile
-from idlint.model.schema import Column, Kind, Schema, Table
-
-#: More random bytes than any id needs to be unique: they are there to stop guessing.
-_SECRET_BYTES = 24
+from idlint.model.schema import Column, Schema, Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +36,7 @@ def gather(schema: Schema, profile: Profile, declarations: Declarations, source:
         )
         for table in schema.tables
     )
-    return _inherit(replace(schema, tables=tables))
+    return _inherit(restrain(replace(schema, tables=tables), known.assigned))
 
 
 def _strongest(declarations: Iterable[Declared], field: str) -> Declared | None:
@@ -48,14 +45,12 @@ def _strongest(declarations: Iterable[Declared], field: str) -> Declared | None:
 
 def _rows(known: _Known, table: Table, own: TableDeclarations) -> Estimate | None:
     declared = _strongest((*own.broad, *own.table), "rows")
-    if declared and declared.rows:
-        return Estimate(declared.rows, Source.DECLARED, declared.location)
-    if single := ddl.checked_rows(known.schema, table):
-        return single
-    # An empty table says nothing about how large it will be, and the user's own figure says more.
-    if table.sample and table.sample.total and not known.profile.rows_declared:
-        return Estimate(table.sample.total, Source.ROWS, table.sample.location)
-    return None
+    said = Estimate(declared.rows, Source.DECLARED, declared.location) if declared and declared.rows else None
+    expected = said or ddl.checked_rows(known.schema, table)
+    # Real rows only ever raise the figure: the database may be a developer's own.
+    if table.sample and (table.sample.total or 0) >= (expected.value if expected else known.profile.rows):
+        return Estimate(table.sample.total or 0, Source.ROWS, table.sample.location)
+    return expected
 
 
 def _column(known: _Known, table: Table, column: Column, own: TableDeclarations) -> Column:
@@ -95,25 +90,7 @@ def _key(known: _Known, table: Table, column: Column, declared: list[Declared]) 
     key = weigh(found, rows_are_seeds=table.sample is None or table.sample.total is None)
     exposure = _strongest(declared, "exposed")
     uses = known.source.uses.get((known.schema.path, table.name, column.name), ())
-    key = replace(key, exposed=bool(exposure and exposure.exposed), uses=uses)
-    return replace(key, stays_random=_why_it_stays_random(table, column, key))
-
-
-def _why_it_stays_random(table: Table, column: Column, key: Key) -> str:
-    if key.order not in (Order.RANDOM, Order.UNKNOWN):
-        return ""
-    for item in key.evidence:
-        if item.generator.stays_random:
-            what = "a secret" if item.generator.name == "secret" else "derived from the content"
-            return f"it is {what}" + ("" if item.generator is key.generator else f" at {item.location}")
-    if key.exposed:
-        return "clients see it"
-    characters_per_byte = 1 if column.kind is Kind.BLOB else 2
-    is_long = any(
-        item.generator.name == "random" and (item.size or 0) >= _SECRET_BYTES * characters_per_byte
-        for item in key.evidence
-    )
-    return "it looks like a secret" if is_long or names.looks_secret(table, column) else ""
+    return replace(key, exposed=bool(exposure and exposure.exposed), uses=uses)
 
 
 def _size(

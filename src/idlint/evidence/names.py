@@ -18,8 +18,15 @@ _DIGEST = vocabulary("hash hashed checksum digest fingerprint md5 sha sha1 sha25
 _SECRET = vocabulary("token secret nonce password passcode otp apikey jti sid csrf salt verifier challenge")
 _SECRET_TABLE = vocabulary(
     "token secret nonce reset invite invitation verification confirmation activation otp magic share"
-    " apikey challenge recovery authorization voucher coupon"
+    " apikey challenge recovery authorization voucher coupon shared sharing unsubscribe verify confirm"
+    " activate credential password passcode cookie captcha csrf pairing mfa totp"
 )
+_SESSION_STORE = vocabulary("session store storage data cache")
+# Sessions of these kinds are spells of some activity, and sign nobody in.
+_ACTIVITY = vocabulary(
+    "chat game play workout training study reading listening focus work therapy agent coding import sync"
+)
+_HANDED_OUT = vocabulary("public private signed download upload access guest payment")
 _SIGN_IN = vocabulary("login auth oauth oidc sso user admin web http browser cookie account webauthn")
 _EXPIRY = vocabulary("expires expiry expire expired expiration ttl valid")
 _NATURAL = vocabulary(
@@ -70,6 +77,11 @@ def is_own_id(table: Table, column: Column) -> bool:
     """`id`, `uuid`, or `event_id` in `events`."""
     *prefix, last = words(column.name)
     return last in ID_WORDS and (not prefix or stem("_".join(prefix)) == stem(table.name)[-len(prefix) :])
+
+
+def is_foreign_id(table: Table, column: Column) -> bool:
+    """Named as the id of something else: `stripe_id`, or `user_id` in `profile`."""
+    return is_named_like_id(column) and not is_own_id(table, column)
 
 
 def is_public_id(table: Table, column: Column) -> bool:
@@ -123,26 +135,18 @@ def looks_secret(table: Table, column: Column) -> bool:
     parts = words(column.name)
     if parts[-1] in _SECRET | {"key", "code"} or _DIGEST.intersection(parts):
         return True
-    if not is_own_id(table, column):
-        return _grants_access(stem("_".join(parts[:-1]) or "_"), table)
-    # A table of tokens that has a column for the token uses its id as a plain id.
-    has_secret = any(c is not column and _is_credential(table, c) for c in table.columns)
-    return not has_secret and _grants_access(stem(table.name), table)
-
-
-def _is_credential(table: Table, column: Column) -> bool:
-    """Whether the column is the secret that the row is looked up by."""
-    parts = set(words(column.name))
-    is_key = any(index.columns == (column.name,) for index in table.indexes)
-    return bool(parts & (_DIGEST | {"secret"})) or (is_key and bool(parts & (_SECRET | {"key", "code"})))
+    if is_own_id(table, column) and _grants_access(stem(table.name), table):
+        return True
+    subject = tuple(word for word in stem(column.name) if word not in ID_WORDS)
+    return bool(subject) and not is_own_id(table, column) and _grants_access(subject, table)
 
 
 def _grants_access(subject: tuple[str, ...], table: Table) -> bool:
-    if _SECRET_TABLE.intersection(subject) or subject[-1] in ("key", "code"):
+    if _SECRET_TABLE.intersection(subject) or subject[-1] in ("key", "code", "webhook"):
         return True
-    seen = {word for column in table.columns for word in words(column.name)}
-    if subject[-1] == "session":
-        return bool(_SIGN_IN.intersection(subject) or seen & (_SIGN_IN | _EXPIRY))
-    return subject[-1] in ("request", "state", "link", "ticket") and bool(
-        _SIGN_IN.intersection(subject) or seen & _EXPIRY
+    expires = any(_EXPIRY.intersection(words(column.name)) for column in table.columns)
+    if "session" in subject and subject[-1] in _SESSION_STORE:
+        return expires or not _ACTIVITY.intersection(subject)
+    return subject[-1] in ("request", "state", "link", "url", "ticket", "grant") and (
+        expires or bool((_SIGN_IN | _HANDED_OUT).intersection(subject))
     )

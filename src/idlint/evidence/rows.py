@@ -18,7 +18,8 @@ _LEAST_FOR_FORMAT = 3
 _LEAST_FOR_ORDER = 20
 _MOST = 0.9
 
-_UUID = re.compile(r"(?:[a-z]{1,12}[_:-])?\{?([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})\}?", re.I)
+_BARE_UUID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.I)
+_UUID = re.compile(rf"(?:[a-z]{{1,12}}[_:-])?\{{?({_BARE_UUID.pattern})\}}?", re.I)
 _ULID = re.compile(r"01[0-9A-HJKMNP-TV-Z]{24}", re.I)
 
 
@@ -43,6 +44,12 @@ def repeats(sample: Sample, columns: Sequence[str]) -> int:
     keys = list(zip(*(values_of(sample, column) for column in columns), strict=False))
     known = [key for key in keys if not any(value is None or isinstance(value, Large) for value in key)]
     return len(known) - len(set(known))
+
+
+def are_text_uuids(sample: Sample, column: Column) -> bool:
+    """Whether each sampled value spells a UUID, and nothing more."""
+    values = (value for value in values_of(sample, column.name) if value is not None)
+    return all(isinstance(value, str) and _BARE_UUID.fullmatch(value) for value in values)
 
 
 def key_evidence(sample: Sample, column: Column) -> list[Evidence]:

@@ -51,6 +51,8 @@ class Evidence:
     size: int | None = None
     #: How to make this site time-ordered.
     change: CodeChange | None = None
+    #: Other text stands before or after the generator's value.
+    affixed: bool = False
 
 
 class UseKind(StrEnum):
@@ -72,6 +74,9 @@ class KeyUse:
     location: Location
     #: A clause that can follow "since", without the place: "its first 8 characters go into a slug".
     reason: str
+
+    def __str__(self) -> str:
+        return f"{self.reason} ({self.location})"
 
 
 class MentionKind(StrEnum):
@@ -103,7 +108,7 @@ class Key:
     #: Evidence of equal strength disagrees about the order, so `generator` is None.
     conflict: bool = False
     exposed: bool = False
-    #: Why the value must stay unguessable or content-derived; empty if it need not.
+    #: Why it must not become time-ordered, as a clause that can follow "since"; empty if it may.
     stays_random: str = ""
     #: The (table, column) that this one copies, by a declared foreign key.
     copies: tuple[str, str] | None = None

@@ -61,7 +61,7 @@ class Proposal:
     code_changes: tuple[CodeChange, ...] = ()
     #: The least engine version, e.g. "PostgreSQL 18".
     needs: str | None = None
-    #: Why the existing rows do not allow it yet. Such a proposal is never recommended.
+    #: Why it must not be made as things stand. Such a proposal is never recommended.
     obstacle: str | None = None
     outcome: Outcome = NOT_RUN
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
 
-from idlint.model.evidence import Annotation, Estimate, Key, Mention, RepeatCount, Sample
+from idlint.model.evidence import Annotation, Estimate, Key, Mention, MentionKind, RepeatCount, Sample
 from idlint.model.layout import Layout
 from idlint.model.location import Location, Unchecked
 
@@ -186,6 +186,11 @@ class Table:
 
     def find_index(self, name: str) -> Index | None:
         return _named(self.indexes, name)
+
+    def mention(self, kind: MentionKind, name: str | None = None) -> Mention | None:
+        """The first place of this kind in the application's code; with `name`, the first that gives it."""
+        own = (mention for mention in self.mentions if mention.kind is kind)
+        return next((m for m in own if name is None or fold(name) in map(fold, m.names)), None)
 
     @property
     def primary_index(self) -> Index | None:

@@ -55,7 +55,7 @@ def _table(table: Table, recommendation: Recommendation | None) -> "types.Table"
         "primary_key": list(table.primary_key),
         "unique": [list(i.columns) for i in table.unique_indexes if i.origin is not Origin.PRIMARY_KEY],
         "without_rowid": table.without_rowid,
-        "rows": table.rows.value if table.rows else None,
+        "rows": table.rows.value if table.rows else (table.sample.total or None) if table.sample else None,
         "key": _key(first.key or Key()) if first else None,
         "recommended": _recommended(recommendation) if recommendation else None,
     }

@@ -56,10 +56,22 @@ def asides(finding: Finding) -> str:
 
 
 def instruction(proposal: Proposal) -> str:
-    """What to do, what that needs, and what stands in the way."""
+    """What stands in the way, what to do, and what that needs."""
     needs = f" It needs {proposal.needs}." if proposal.needs else ""
-    obstacle = f" Not yet possible: {proposal.obstacle.rstrip('.')}." if proposal.obstacle else ""
-    return proposal.advice + needs + obstacle
+    obstacle = obstacles([proposal])
+    return (obstacle and f"{obstacle} Once that is settled: ") + proposal.advice + needs
+
+
+def obstacles(proposals: Iterable[Proposal]) -> str:
+    """A sentence for each thing that stands in the way of these proposals."""
+    reasons = dict.fromkeys(proposal.obstacle.rstrip(".") for proposal in proposals if proposal.obstacle)
+    return " ".join(f"Not yet possible: {reason}." for reason in reasons)
+
+
+def unsaid_obstacles(finding: Finding) -> str:
+    """The obstacles besides that of the one proposal whose instruction is given."""
+    said = finding.proposals[0].obstacle if worth_showing(finding) and not finding.withdrawn else None
+    return obstacles(proposal for proposal in finding.proposals if proposal.obstacle != said)
 
 
 def migrate_command(schema: Schema, proposals: Iterable[Proposal]) -> str:
@@ -84,4 +96,4 @@ def remark(finding: Finding) -> list[str]:
         if best.measurement and not finding.correctness:
             engine = engine_name(best.measurement.engine)
             lines.append(f"Measured on {engine}, {best.verdict}: {headline(best.measurement)}.")
-    return [visible(line) for line in (*lines, asides(finding)) if line]
+    return [visible(line) for line in (*lines, unsaid_obstacles(finding), asides(finding)) if line]

@@ -42,6 +42,8 @@ def draft(schemas: Sequence[Schema], profiles: Mapping[str, Profile], *, list_pa
 def _table(table: Table, profile: Profile) -> Iterator[str]:
     if table.rows and table.rows.source is Source.ROWS:
         yield f"rows = {table.rows.value}  # observed; raise it to what you expect"
+    elif not table.rows and table.sample and table.sample.total:
+        yield f"# rows = {table.sample.total}  # observed; declare it only if the table stays this small"
     else:
         yield f"# rows = {table.rows.value if table.rows else profile.rows}"
     for column in table.columns:

@@ -22,6 +22,7 @@ from idlint.report.lines import (
     to_text,
     width,
 )
+from idlint.report.remarks import instruction, obstacles, unsaid_obstacles
 from idlint.report.visible import visible, visible_lines
 
 _VERDICT_STYLES = {Verdict.CONFIRMED: "green", Verdict.TRADE_OFF: "yellow"}
@@ -91,6 +92,8 @@ class _Page:
             yield from _remark("withdrawn", f"{finding.withdrawn}.")
         elif worth_showing(finding):
             yield from self._advice(finding, options)
+        if unsaid := unsaid_obstacles(finding):
+            yield from _remark("obstacle", unsaid)
         if finding.help:
             yield from _remark("help", finding.help)
         if finding.also_in:
@@ -122,9 +125,8 @@ class _Page:
 
     def _advice(self, finding: Finding, options: Sequence[Proposal]) -> Iterator[Line]:
         best, *others = options
-        needs = f" It needs {best.needs}." if best.needs else ""
         word = "if so" if finding.confidence is Confidence.POSSIBLE else "help"
-        yield from _remark("option" if best.changes_code else word, best.advice + needs)
+        yield from _remark("option" if best.changes_code else word, instruction(best))
         yield from self._code(ddl_diff(best.current_ddl, best.ddl, context=0))
         yield from self._call_sites(best.code_changes)
         model = self.report.schema(finding.schema).table(finding.table).model
@@ -132,7 +134,7 @@ class _Page:
             yield from _remark("model", f"make the change at {self._place(model)}, which owns this table.")
         for other in others:
             if other.verdict is Verdict.CONFIRMED or (self.verbose and other.verdict is not Verdict.REFUTED):
-                yield from _remark("or", other.advice)
+                yield from _remark("or", instruction(other))
 
     def _call_sites(self, changes: Sequence[CodeChange]) -> Iterator[Line]:
         shown = changes if self.verbose else changes[:_CALL_SITES]
@@ -192,13 +194,15 @@ class _Page:
         gains = [describe(run) if run else "" for run in runs]
         room = WIDTH - 4 - max((len(gain) for gain in gains if gain), default=WIDTH // 2)
         column = max((width(name) for name in names if width(name) <= room), default=4)
-        for name, gain, (first, *_) in zip(names, gains, tables, strict=True):
+        for name, gain, (first, *others) in zip(names, gains, tables, strict=True):
             detail = Span(gain or self._short_place(first.location, WIDTH - 4 - column), "dim")
             if width(name) <= column:
                 yield [Span(f"  {name}{' ' * (column - width(name))}  "), detail]
             else:
                 yield from paragraph([Span("  ")], name, indent=4)
                 yield [Span(" " * (column + 4)), detail]
+            for reason in dict.fromkeys(filter(None, map(_restraint, (first, *others)))):
+                yield from paragraph([Span("    ")], reason, "dim")
         if len(shared) == 1:
             yield from paragraph([Span("  ")], shared.pop(), "dim")
         if group.remedy:
@@ -243,6 +247,11 @@ class _Page:
             steps.append(f"`idlint migrate {shlex.quote(shown)}` writes the migration.")
         for step in steps:
             yield from paragraph([], step, "dim")
+
+
+def _restraint(finding: Finding) -> str:
+    """Why the usual fix is withheld, which a list must still say."""
+    return (obstacles(finding.proposals) or finding.help) if finding.remedy else ""
 
 
 def _subjects(findings: Sequence[Finding]) -> str:

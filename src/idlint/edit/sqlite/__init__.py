@@ -1,21 +1,18 @@
 """Edits made in the user's own SQLite text, with the model kept in step."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from idlint.edit.model import EditError, edit_model, in_order, linked_columns, with_column
 from idlint.edit.sqlite import binary, defaults, dependents, splice, text
 from idlint.edit.sqlite.keys import KeyClause, is_integer_key, key_clauses, with_implicit_indexes
+from idlint.evidence.cuts import demands_version_4
 from idlint.model import edits as e
 from idlint.model.edits import Edit
 from idlint.model.profile import Target
 from idlint.model.schema import Column, Index, Kind, Origin, Schema, Table, fold
 from idlint.sql.names import identifier, names_in
 from idlint.sql.tokens import text_of
-
-# is_uuid_v4(id), id GLOB '*-4*', substr(id, 15, 1) = '4'
-_DEMANDS_VERSION_4 = re.compile(r"uuid_?v?4|[-'_?\]]4[\['_?%*]", re.IGNORECASE)
 
 
 def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> Schema:
@@ -54,7 +51,7 @@ class _Spelling:
 
     def time_ordered(self, table: Table, column: Column) -> Column:
         for check in table.checks:
-            if fold(column.name) in names_in(check) and _DEMANDS_VERSION_4.search(check):
+            if demands_version_4(check, column):
                 raise EditError(f"a CHECK of {table.name} admits only UUIDv4 in {column.name}")
         # SQLite ignores the DEFAULT of a rowid alias.
         if not defaults.is_random(column.default) or column.name == table.rowid_alias:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from idlint.edit.model import EditError
+from idlint.edit.sqlite.patterns import LOWER_DIGIT, UPPER_DIGIT, UUID_FUNCTION, pattern_of
+from idlint.evidence.expressions import is_affixed, made_by
+from idlint.model.generators import GENERATORS, Order
 from idlint.model.profile import Target
 from idlint.model.schema import Column, Kind
 from idlint.sql.names import literal
@@ -15,8 +18,15 @@ UNHEX = (3, 41)
 
 # Milliseconds since 1970; unixepoch('subsec') would need 3.42. 'now' holds still during a statement.
 _NOW = "round((julianday('now') - 2440587.5) * 86400000)"
-_RANDOM_FUNCTION = re.compile(r"RANDOM(BLOB)?|(GEN_RANDOM_|NEW_?)?[UG]UID(_GENERATE)?(_?V?4)?")
-_CLOCKS = frozenset({"JULIANDAY", "UNIXEPOCH", "STRFTIME", "DATETIME", "DATE", "CURRENT_TIMESTAMP"})
+_UUID4 = GENERATORS["uuid4"]
+_RANDOM = f"[{LOWER_DIGIT}{UPPER_DIGIT}]"
+_FIXED = f"[^{LOWER_DIGIT}{UPPER_DIGIT}]*"
+# A hand-made UUID has its version and variant written out among the random digits.
+_DIGIT = f"[0-9a-fA-F{LOWER_DIGIT}{UPPER_DIGIT}]"
+_TEXT_ID = re.compile(
+    rf"({_FIXED})({_RANDOM}{{8}}(?:-{_DIGIT}{{4}}){{3}}-{_RANDOM}{{12}}"
+    rf"|{_RANDOM}{{12}}{_DIGIT}{{8}}{_RANDOM}{{12}}|(?:{_RANDOM}{{2}})+)({_FIXED})"
+)
 _UUID = re.compile(r"[0-9a-f]{8}(-?)[0-9a-f]{4}\1[0-9a-f]{4}\1[0-9a-f]{4}\1[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -25,15 +35,18 @@ class _Form:
     binary: bool = False
     dashed: bool = False
     upper: bool = False
-    #: A literal that starts every value, as SQL.
+    #: The text that starts and ends every value.
     prefix: str = ""
+    suffix: str = ""
     #: The bytes that a value stands for.
     size: int = 16
 
 
 def is_random(default: str | None) -> bool:
     tokens = tokenize(default or "")
-    return not _CLOCKS & {t.word for t in tokens} and any(map(_RANDOM_FUNCTION.fullmatch, _calls(tokens)))
+    if made := made_by(tokens, _UUID4):
+        return made.generator.order is not Order.ORDERED
+    return any(map(UUID_FUNCTION.fullmatch, _calls(tokens)))
 
 
 def time_ordered(column: Column, target: Target) -> str:
@@ -65,7 +78,8 @@ def _uuid7(form: _Form, target: Target) -> str:
         if form.binary:
             return f"CAST({expression} || {more} AS BLOB)"
         expression += f" || hex({more})" if form.upper else f" || lower(hex({more}))"
-    return f"{form.prefix} || {expression}" if form.prefix else expression
+    pieces = (form.prefix and literal(form.prefix), expression, form.suffix and literal(form.suffix))
+    return " || ".join(filter(None, pieces))
 
 
 def as_bytes(default: str) -> str:
@@ -78,7 +92,7 @@ def as_bytes(default: str) -> str:
         return default
     if len(tokens) == 1 and (blob := uuid_literal(tokens[0])):
         return blob
-    if len(tokens) == 1 or _prefix(tokens):
+    if len(tokens) == 1 or is_affixed(tokens, _UUID4):
         raise EditError(f"DEFAULT {default} does not give a UUID")
     return f"unhex({default}, '-')"
 
@@ -94,38 +108,20 @@ def _calls(tokens: list[Token]) -> list[str]:
     return [token.word for token, after in pairwise(tokens) if after.word == "("]
 
 
-def _prefix(tokens: list[Token]) -> str:
-    return tokens[0].text if tokens[0].kind is TokenKind.STRING and tokens[1].word == "||" else ""
-
-
 def _form(column: Column) -> _Form:
-    tokens = tokenize(column.default or "")
-    calls = [call for call in _calls(tokens) if call.isidentifier()]
-    prefix = _prefix(tokens)
-    strings = [t.name for t in tokens[bool(prefix) :] if t.kind is TokenKind.STRING]
-    upper = calls[0] == "UPPER" or ("HEX" in calls and "LOWER" not in calls)
-    if calls[0] in ("UNHEX", "UUID_BLOB"):
-        return _Form(binary=True)
-    if sum(string.count("-") for string in strings) == 4:
-        return _Form(dashed=True, upper=upper, prefix=prefix)
-    if calls == ["RANDOMBLOB"] and not prefix:
-        return _Form(binary=True, size=_random_bytes(column, tokens))
-    if set(calls) - {"LOWER", "UPPER"} == {"HEX", "RANDOMBLOB"} and not strings:
-        return _Form(upper=upper, prefix=prefix, size=_random_bytes(column, tokens))
-    if not {"RANDOM", "RANDOMBLOB"} & set(calls):
-        # The application's own uuid().
-        binary = column.kind is Kind.BLOB and "HEX" not in calls
-        dashed = not binary and not {"REPLACE", "HEX"} & set(calls)
-        return _Form(binary=binary, dashed=dashed, upper=upper, prefix=prefix)
-    raise EditError(f"a UUIDv7 has no form that matches the DEFAULT of {column.name}")
-
-
-def _random_bytes(column: Column, tokens: list[Token]) -> int:
-    sizes = [tokens[n + 2].text for n, token in enumerate(tokens) if token.word == "RANDOMBLOB"]
-    size = sum(int(size) for size in sizes if size.isdecimal())
-    if size < 16:
-        raise EditError(f"a UUIDv7 does not fit in the {size} random bytes of {column.name}")
-    return size
+    """The form of the values that the column's DEFAULT gives, if a UUIDv7 can take it."""
+    found = pattern_of(tokenize(column.default or ""), uuid_is_bytes=column.kind is Kind.BLOB)
+    match = _TEXT_ID.fullmatch(found) if isinstance(found, str) else None
+    if isinstance(found, int):
+        form = _Form(binary=True, size=found)
+    elif match and not {LOWER_DIGIT, UPPER_DIGIT} <= set(match[2]):
+        prefix, body, suffix = match.groups()
+        form = _Form(False, "-" in body, UPPER_DIGIT in body, prefix, suffix, len(body.replace("-", "")) // 2)
+    else:
+        raise EditError(f"a UUIDv7 has no form that matches the DEFAULT of {column.name}")
+    if form.size < 16:
+        raise EditError(f"a UUIDv7 does not fit in the {form.size} random bytes of {column.name}")
+    return form
 
 
 def _portable_blob() -> str:

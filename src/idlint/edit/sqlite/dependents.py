@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from idlint.edit.model import EditError
+from idlint.model.evidence import MentionKind
 from idlint.model.schema import Index, ObjectKind, Schema, SchemaObject, Table, fold
 from idlint.sql.names import names_in
 from idlint.sql.tokens import Token, tokenize
@@ -40,6 +41,8 @@ def expressions(table: Table) -> list[str]:
 
 def rowid_user(schema: Schema, table: Table) -> str | None:
     """Something that reads the table's rowid as such, if anything may."""
+    if mention := table.mention(MentionKind.ROWID):
+        return f"the code at {mention.location}"
     names = {name for name in ROWID_NAMES if not table.find_column(name)}
     if any(names & names_in(expression) for expression in expressions(table)):
         return "one of its own expressions"
