@@ -1,7 +1,10 @@
 """One piece of advice for each table, which ends the findings that it answers."""
 
+from contextlib import closing
 from dataclasses import replace
 
+import apsw
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,7 +18,7 @@ from idlint.config.settings import Settings
 from idlint.evidence.gather import gather
 from idlint.evidence.source import SourceFacts
 from idlint.model.finding import Severity
-from idlint.model.measurement import Outcome, Verdict
+from idlint.model.measurement import Figures, Measurement, Method, Outcome, Verdict, unmeasured
 from idlint.model.profile import Profile
 from tests.conftest import CASES
 from tests.edit.schemas import SQLITE, RandomSchema, read
@@ -43,7 +46,13 @@ def test_advice_for_a_table_that_fits_in_the_cache_is_withdrawn(folder):
 
 
 def test_a_link_table_gets_a_unique_pair_and_no_redundant_index_and_may_drop_its_id(folder):
-    report = folder.check(published("watch-list"), bench=True)
+    # Its flags make the pair a guess, until enough real rows bear it out.
+    with closing(apsw.Connection(str(folder.root / "app.db"))) as db, db:
+        db.execute("CREATE TABLE viewer_film (viewer_id, film_id)")
+        pairs = ((bytes([n // 50]) * 16, bytes([n % 50]) * 16) for n in range(1000))
+        db.executemany("INSERT INTO viewer_film VALUES (?, ?)", pairs)
+    assert folder.check(published("watch-list")).recommendations == ()
+    report = folder.check(published("watch-list"), bench=True, db="app.db")
     [advice] = report.recommendations
     assert [proposal.kind for proposal in advice.proposals] == ["add-unique", "drop-index"]
     assert advice.outcome.measurement.rows == 100_000
@@ -52,6 +61,26 @@ def test_a_link_table_gets_a_unique_pair_and_no_redundant_index_and_may_drop_its
     [option] = [p for f in report.findings for p in f.proposals if p.kind == "drop-surrogate-key"]
     assert option.changes_code
     assert option.measurement.proposed.bytes_per_row <= 0.7 * option.measurement.current.bytes_per_row
+
+
+@pytest.mark.parametrize(
+    ("verdict", "is_close_call", "is_recommended"),
+    [
+        (Verdict.CONFIRMED, True, True),
+        (Verdict.TRADE_OFF, False, True),
+        (Verdict.TRADE_OFF, True, False),
+        (Verdict.UNMEASURED, False, False),
+    ],
+)
+def test_what_the_benchmark_left_open_is_not_recommended(folder, verdict, is_close_call, is_recommended):
+    report = folder.check(published("event-uuid4"))
+    [finding] = report.findings
+    figures = Figures(None, {})
+    found = Measurement("", Method.QUICK, 1, 1, Profile(), figures, figures, is_close_call=is_close_call)
+    outcome = unmeasured("too close to call") if verdict is Verdict.UNMEASURED else Outcome(verdict, found)
+    finding = replace(finding, proposals=(replace(finding.proposals[0], outcome=outcome),))
+    assert len(report.recommendations) == 1
+    assert bool(recommend(report.schemas[0], [finding], SQLITE, is_new=False)) == is_recommended
 
 
 def findings_of(schema, random):

@@ -49,10 +49,16 @@ def assert_uuid7(values):
         ("hex(randomblob(16))", r"([0-9A-F]{32})"),
         (DASHED, r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"),
         ("'usr_' || lower(hex(randomblob(16)))", r"usr_([0-9a-f]{32})"),
+        (f"'{{' || {DASHED} || '}}'", r"\{([-0-9a-f]{36})\}"),
+        (f"upper('a' || '-' || {DASHED}) || '.it''s'", r"A-([-0-9A-F]{36})\.it's"),
+        ("lower('ID' || hex(randomblob(16)) || '-A')", r"id([0-9a-f]{32})-a"),
+        (f"replace({DASHED}, '-', '')", r"([0-9a-f]{32})"),
+        ("printf('k/%s.png', hex(randomblob(16)))", r"k/([0-9A-F]{32})\.png"),
+        ("substr(lower(hex(randomblob(20))), 1, 32)", r"([0-9a-f]{32})"),
         ("lower(hex(randomblob(20)))", r"([0-9a-f]{32})[0-9a-f]{8}"),
     ],
 )
-def test_text_keeps_its_case_dashes_prefix_and_length(default, form):
+def test_text_keeps_its_case_dashes_prefix_suffix_and_length(default, form):
     assert_uuid7([re.fullmatch(form, value)[1] for value in ids(edited("TEXT", default))])
 
 
@@ -79,6 +85,11 @@ def test_the_default_for_an_old_target_works_in_the_system_shell():
     ("kind", "default", "reason"),
     [
         ("TEXT", "hex(randomblob(8))", "does not fit in the 8 random bytes"),
+        ("TEXT", f"substr({DASHED}, 1, 13)", "no form that matches"),
+        ("TEXT", "hex(randomblob(16)) || strftime('%s', 'now')", "no form that matches"),
+        ("TEXT", "hex(randomblob(8)) || lower(hex(randomblob(8)))", "no form that matches"),
+        ("TEXT", "hex(randomblob(8)) || '-' || hex(randomblob(8))", "no form that matches"),
+        ("TEXT", "nanoid()", "no form that matches"),
         ("TEXT CHECK (substr(id, 15, 1) = '4')", DASHED, "admits only UUIDv4"),
     ],
 )

@@ -59,7 +59,7 @@ def test_sampled_keys_show_their_generator(folder, form, storage, make, generato
 def test_the_benchmark_uses_the_real_count_and_sizes_and_the_file_is_untouched(folder):
     path = database(folder, CLUSTERED, "event", [(v4(n).bytes, "x" * 1500) for n in range(3000)])
     before = path.read_bytes()
-    report = idlint.check("app.db", cwd=folder.root)
+    report = idlint.check("app.db", cwd=folder.root, rows=100)
     assert {f.rule for f in report.findings} == {"random-clustered-key", "oversize-without-rowid"}
     found = report.recommendations[0].outcome.measurement
     assert found.rows == 3000
@@ -69,7 +69,7 @@ def test_the_benchmark_uses_the_real_count_and_sizes_and_the_file_is_untouched(f
 
 def test_a_large_tables_count_is_estimated(folder):
     database(folder, EVENT.format("INTEGER", ""), "event", [(n * 7, "abc") for n in range(200_000)])
-    [schema] = idlint.check("app.db", cwd=folder.root, bench=False).schemas
+    [schema] = idlint.check("app.db", cwd=folder.root, bench=False, rows=1000).schemas
     assert schema.table("event").rows.value == pytest.approx(200_000, rel=0.2)
 
 
@@ -79,7 +79,34 @@ def test_real_duplicates_hold_the_unique_key_back(folder, repeats, severity):
     report = folder.check(LINK, db="app.db", select="missing-uniqueness")
     [finding] = report.findings
     assert (finding.severity, report.recommendations) == (severity, ())
-    assert finding.help.startswith(f"{repeats} of {100 + repeats} rows")
+    assert finding.proposals[0].obstacle.startswith(f"{repeats} of {100 + repeats} rows")
+
+
+@pytest.mark.parametrize(
+    ("stored", "declared", "severity"),
+    [(30, "", "error"), (30, "rows=50", "note"), (40_000, "rows=50", "error")],
+)
+def test_real_rows_raise_the_expected_size_and_only_a_declaration_lowers_it(
+    folder, stored, declared, severity
+):
+    database(folder, CLUSTERED, "event", [(v4(n).bytes, "x" * 90) for n in range(stored)])
+    [finding] = folder.check(f"-- idlint: key=uuid4 {declared}\n{CLUSTERED}", db="app.db").findings
+    assert finding.severity == severity
+
+
+@pytest.mark.parametrize(("stored", "recommended"), [(30, []), (1000, ["post_tag:add-unique"])])
+def test_enough_rows_with_no_repeat_confirm_a_guessed_key(folder, stored, recommended):
+    guessed = LINK.replace("REFERENCES tag", "")
+    database(folder, guessed, "post_tag", [divmod(n, 10) for n in range(stored)])
+    report = folder.check(guessed, db="app.db", select="missing-uniqueness")
+    assert [p.id for advice in report.recommendations for p in advice.proposals] == recommended
+
+
+@pytest.mark.parametrize(("odd", "found"), [(str(v4(0)), 1), ("system", 0), (f"evt_{v4(0)}", 0)])
+def test_one_stored_id_that_is_no_uuid_keeps_the_column_text(folder, odd, found):
+    schema = EVENT.format("TEXT", "")
+    database(folder, schema, "event", [(odd, ""), *((str(v4(n)), "") for n in range(1, 50))])
+    assert len(folder.check(schema, db="app.db", select="text-uuid").findings) == found
 
 
 def test_no_stored_value_reaches_any_report(folder):
@@ -104,8 +131,8 @@ def test_init_keeps_what_the_rows_showed_for_a_run_without_them(folder):
     folder.write("schema.sql", CLUSTERED)
     assert folder.run("init", "--db", "app.db").returncode == 0
     written = (folder.root / "idlint.toml").read_text(encoding="utf-8")
+    assert "# rows = 30000" in written
     assert tomllib.loads(written)["tables"]["event"] == {
-        "rows": 30_000,
         "columns": {"id": {"key": "uuid4"}, "body": {"bytes": 90}},
     }
     assert [finding.severity for finding in folder.check(CLUSTERED).findings] == ["error"]
