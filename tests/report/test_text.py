@@ -64,7 +64,7 @@ def test_secrets_are_not_listed_under_the_advice_to_order_ids(folder):
     table = "CREATE TABLE {0}{1} (id BLOB PRIMARY KEY); -- idlint: key={0}\n".replace("BLOB", "BINARY(16)")
     sql = "".join(table.format(key, n) for key in ("uuid4", "secret") for n in range(5))
     _, *groups = idlint.render(folder.check(sql, dialect="mysql")).split("the order of a random key")
-    assert [("secret3" in text, "uuid43" in text, "must stay random" in text) for text in groups] == [
+    assert [("secret3" in text, "uuid43" in text, "must stay as they are" in text) for text in groups] == [
         (False, True, False),
         (True, False, True),
     ]

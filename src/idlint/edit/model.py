@@ -264,7 +264,7 @@ def _integer_key(table: Table, name: str, spelling: Spelling) -> Table:
 
 def _public_id(table: Table, name: str, spelling: Spelling) -> Table:
     """Clients are then shown the new column, and no longer the key."""
-    shown = Key(GENERATORS["random"], Confidence.PROVEN, exposed=True)
+    shown = Key(GENERATORS["random"], Confidence.PROVEN, exposed=True, stays_random="clients see it")
     column = spelling.public_id(_new_column(table, name, Kind.BLOB, shown))
     for old in map(table.column, table.primary_key):
         if old.key:
