@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from idlint.model.schema import Column, Dialect, ForeignKey, Index, IndexPart, Origin, Storage, Table
 from idlint.model.server import ServerColumn, ServerForeignKey, ServerIndex, ServerTable
 from idlint.sql.names import identifier
+from idlint.sql.tokens import closing, tokenize
 from idlint.sql.types import SERIALS, parse_type
 
 
@@ -94,7 +95,7 @@ class Writer:
         """An index as a clause of CREATE TABLE, or of ALTER TABLE ... ADD."""
         raise NotImplementedError
 
-    def create_index(self, table: Table, index: Index, *, concurrently: bool = False) -> str:
+    def create_index(self, table: Table, index: Index) -> str:
         raise NotImplementedError
 
     def marks(self, table: Table, index: Index) -> list[str]:
@@ -134,6 +135,18 @@ class MysqlWriter(Writer):
         name = index.name and self.name(index.name)
         method = index.method == "hash" and "USING HASH"
         return _join(kind, "KEY", name, f"({parts})", method, ServerIndex.of(index).hidden)
+
+    def drop_key(self, index: Index) -> str:
+        return (
+            "DROP PRIMARY KEY"
+            if index.origin is Origin.PRIMARY_KEY
+            else f"DROP INDEX {self.name(index.name)}"
+        )
+
+    def enclosed(self, default: str) -> str:
+        """MySQL takes an expression as a DEFAULT only in parentheses."""
+        tokens = tokenize(default, self.dialect)
+        return default if tokens[0].word == "(" and closing(tokens, 0) == len(tokens) - 1 else f"({default})"
 
     def _counter(self, column: ServerColumn) -> str | None:
         return "AUTO_INCREMENT"
@@ -176,15 +189,16 @@ class PostgresWriter(Writer):
             *detailed.attributes,
         )
 
-    def create_index(self, table: Table, index: Index, *, concurrently: bool = False) -> str:
+    def create_index(self, table: Table, index: Index, options: str = "") -> str:
+        """With options, such as CONCURRENTLY, the method is always stated: no other engine takes that."""
         detailed = ServerIndex.of(index)
         return _join(
             "CREATE UNIQUE INDEX" if index.unique else "CREATE INDEX",
-            concurrently and "CONCURRENTLY",
+            options,
             index.name and self.name(index.name),
             "ON ONLY" if detailed.invalid else "ON",
             self.table_name(table.name),
-            index.method != "btree" and f"USING {self.name(index.method)}",
+            (bool(options) or index.method != "btree") and f"USING {self.name(index.method)}",
             "(" + ", ".join(self._parts(table, detailed)) + ")",
             bool(index.include) and f"INCLUDE ({self.names(index.include)})",
             detailed.nulls_not_distinct and "NULLS NOT DISTINCT",

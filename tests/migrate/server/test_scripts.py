@@ -48,6 +48,7 @@ CHANGES = {
     "integer key": [Change("shop", (e.IntegerKey("pk"),))],
     "public id": [Change("shop", (e.AddPublicId("public_id"),))],
     "unique pair": [Change("shop_tag", (PAIR,))],
+    "added index": [Change("shop_tag", (e.AddIndex("by_note", ("note",)),))],
     "dropped index": [Change("shop", (e.DropIndex("by_name"),))],
     "dropped constraint": [Change("tag", (e.DropIndex("tag_code"),))],
     "dropped surrogate": [Change("shop_tag", (e.DropSurrogateKey("id", ("shop_id", "tag_id")),))],
@@ -194,8 +195,14 @@ def test_a_script_for_a_newer_server_is_not_passed_off_as_rehearsed():
 @pytest.mark.parametrize(
     ("runner", "name", "concurrently"),
     [
-        (Runner.SCHEMA_FILE, "unique pair", True),
-        (Runner.GOOSE, "unique pair", True),
+        (Runner.SCHEMA_FILE, "added index", True),
+        (Runner.GOOSE, "added index", True),
+        (Runner.GOOSE, "unique pair", False),
+        (Runner.FLYWAY, "added index", False),
+        (Runner.FLYWAY, "dropped index", False),
+        (Runner.NUMBERED, "added index", False),
+        (Runner.PRISMA, "added index", True),
+        (Runner.PRISMA, "two tables", False),
         (Runner.SQLX, "dropped index", True),
         (Runner.SQLX, "unique pair", False),
         (Runner.DRIZZLE, "dropped index", False),
@@ -205,29 +212,59 @@ def test_concurrently_is_used_where_the_runner_allows_it(runner, name, concurren
     migration = planned(POSTGRES, CHANGES[name], runner=runner)
     assert any("CONCURRENTLY" in step.sql for step in migration.steps) == concurrently
     assert migration.outside_transaction == concurrently
+    assert any("CONCURRENTLY" in step.sql for step in migration.down) == concurrently
+    assert concurrently or len(migration.steps) == len(migration.down) == 1
 
 
 def test_a_partitioned_table_is_not_indexed_concurrently():
     sql = "CREATE TABLE t (n int, m int) PARTITION BY HASH (n)"
     migration = planned(POSTGRES, [Change("t", (e.AddIndex("by_m", ("m",)),))], sql=sql)
-    assert "CREATE INDEX by_m ON t (m)" in [step.sql for step in migration.steps]
+    (step,) = migration.steps
+    assert "CREATE INDEX IF NOT EXISTS by_m ON t" in step.sql
 
 
 @pytest.mark.parametrize(
     ("dialect", "more", "cause"),
     [
         (POSTGRES, "CREATE VIEW v AS SELECT shop_id FROM shop_tag", "the view v uses shop_tag.shop_id"),
-        (
-            MYSQL,
-            "CREATE TRIGGER audit AFTER UPDATE ON shop FOR EACH ROW SET @n = 1",
-            "the trigger audit would fire",
-        ),
         (MYSQL, "ALTER TABLE shop FROBNICATE", "shop was read only in part"),
     ],
 )
 def test_a_conversion_that_would_break_something_is_refused(dialect, more, cause):
     with pytest.raises(RefusedError, match=cause):
         planned(dialect, CHANGES["binary uuid"], sql=SHOP[dialect] + more)
+
+
+def test_filling_a_new_column_is_refused_where_it_would_fire_a_trigger():
+    sql = SHOP[MYSQL] + "CREATE TRIGGER audit AFTER UPDATE ON shop FOR EACH ROW SET @n = 1"
+    with pytest.raises(RefusedError, match="the trigger audit would fire"):
+        planned(MYSQL, CHANGES["public id"], sql=sql)
+
+
+def test_what_was_declared_of_a_column_outlives_its_conversion():
+    sql = "CREATE TABLE shop (\n  id CHAR(36) PRIMARY KEY -- idlint: key=uuid4\n);\n"
+    script = "".join(f"{step.sql};\n" for step in planned(MYSQL, CHANGES["binary uuid"], sql=sql).steps)
+    (declared,) = read_sql(sql, MYSQL).table("shop").annotations
+    assert read_sql(sql + script, MYSQL).table("shop").annotations == (declared,)
+
+
+@pytest.mark.parametrize("runner", [Runner.GOOSE, Runner.SQLX, Runner.FLYWAY])
+def test_the_way_back_restores_an_index_with_its_null_order(runner):
+    sql = "CREATE TABLE t (a int, b int); CREATE INDEX i ON t (a NULLS FIRST, b DESC NULLS LAST)"
+    migration = planned(POSTGRES, [Change("t", (e.DropIndex("i"),))], sql=sql, runner=runner)
+    with scratch(server_url(POSTGRES), POSTGRES) as db:
+        run_sql(db, sql)
+        start = server_shape(db)
+        run(db, (*migration.steps, *migration.down))
+        assert server_shape(db) == start
+
+
+def test_a_key_that_is_made_anew_keeps_its_role():
+    sql = "CREATE TABLE shop (id text PRIMARY KEY); ALTER TABLE shop CLUSTER ON shop_pkey"
+    with scratch(server_url(POSTGRES), POSTGRES) as db:
+        run_sql(db, sql)
+        run(db, planned(POSTGRES, CHANGES["integer key"], sql=sql).steps)
+        assert ("cluster on", "shop", "shop_id_key") in server_shape(db)
 
 
 def test_a_key_that_the_application_fills_needs_no_script():

@@ -3,6 +3,7 @@
 from idlint.model.layout import Layout, Runner
 from idlint.model.profile import Product
 from idlint.model.schema import Dialect, ObjectKind, Origin, Storage
+from idlint.model.server import ServerIndex
 from idlint.read.server import read
 from idlint.read.statements import split
 from idlint.sql.types import SERIALS, parse_type
@@ -39,7 +40,7 @@ def model_shape(schema):
         facts.add(("table", table.name, table.storage is Storage.INNODB, table.partition_of))
         for n, c in enumerate(table.columns):
             facts.add(("column", table.name, n, c.name, _type(c.type, dialect), c.not_null, c.auto_increment))
-        for i in table.indexes:
+        for i in map(ServerIndex.of, table.indexes):
             parts = tuple((p.column, p.prefix, p.descending) for p in i.parts)
             primary = i.origin is Origin.PRIMARY_KEY
             facts.add(

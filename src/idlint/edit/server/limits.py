@@ -53,7 +53,9 @@ def _require_convertible(table: Table, name: str, dialect: Dialect) -> None:
     if table.partition_of or ServerTable.of(table).inherits or name in table.partitioned_by:
         raise EditError(f"{place} is inherited or decides a partition, so its type cannot change")
     for what, text in _expressions(table):
-        # A test for NULL means the same for any type.
+        # A test for NULL means the same for any type, but MySQL's conversion replaces the column itself.
+        if dialect is Dialect.MYSQL and fold(name) in references(text, dialect):
+            raise EditError(f"{what} of {table.name} uses {name}")
         rest = re.sub(r"(?i)[\w\"`]+\)?\s+IS\s+(NOT\s+)?NULL\b", "", text)
         if fold(name) in references(rest, dialect):
             raise EditError(f"{what} of {table.name} treats {name} as text")
@@ -91,6 +93,8 @@ def _require_droppable(schema: Schema, table: Table, index: Index) -> None:
         raise EditError(f"{index.name} belongs to {parent}, an index of {table.partition_of}")
     if ServerIndex.of(index).replica_identity:
         raise EditError(f"logical replication identifies the rows of {table.name} by {index.name}")
+    if ServerIndex.of(index).cluster_on and not any(ServerIndex.of(i).cluster_on for i in table.indexes):
+        raise EditError(f"CLUSTER sorts {table.name} by {index.name}")
     if schema.dialect is not Dialect.MYSQL:
         return
     needed = [

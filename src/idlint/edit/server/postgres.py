@@ -25,9 +25,7 @@ class Postgres(ServerSpelling):
             value = "uuidv7()"
         else:
             value = _UUID7.format(random=self._uuid4(column))
-        if column.kind is Kind.BLOB:
-            return f"uuid_send({value})"
-        return {16: value, 32: f"replace({value}::text, '-', '')", 36: f"{value}::text"}[size]
+        return f"uuid_send({value})" if size == 16 else value
 
     def _uuid4(self, column: Column) -> str:
         """Before 13 it comes from an extension, which the present default shows to be installed."""

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 
 from idlint.edit.model import EditError
+from idlint.edit.server.defaults import form_of, require_room
 from idlint.evidence.expressions import made_by
 from idlint.model.generators import GENERATORS, Order
 from idlint.model.profile import Product, Target
@@ -42,22 +43,24 @@ class ServerSpelling(ABC):
         return self.target.version is not None and self.target.version >= version
 
     def time_ordered(self, table: Table, column: Column) -> Column:
-        """A DEFAULT that scatters is replaced. Any other id comes from the application."""
-        tokens = tokenize(column.default or "", self.target.product.dialect)
-        made = made_by(tokens, GENERATORS["uuid1"])
+        """In a DEFAULT that scatters, the generator call is replaced. Other ids are the application's."""
+        default, dialect, place = (
+            column.default or "",
+            self.target.product.dialect,
+            f"{table.name}.{column.name}",
+        )
+        made = made_by(tokenize(default, dialect), GENERATORS["uuid1"])
         if made is None or made.generator.order is Order.ORDERED:
             return column
-        size = made.size or (column.size.value if column.size else column.length)
-        is_uuid = made.generator.is_uuid
-        if column.kind is Kind.UUID or (column.kind is Kind.BLOB and (size in (16, None))):
-            return replace(column, default=self.uuid7(column, 16))
-        if column.kind is Kind.TEXT and (size in (32, 36) or (is_uuid and (size or 36) >= 32)):
-            return replace(column, default=self.uuid7(column, 32 if size == 32 else 36))
-        raise EditError(f"the DEFAULT of {table.name}.{column.name} does not have the shape of a UUID")
+        form = form_of(default, dialect, place)
+        require_room(form, column.kind, column.length, place)
+        return replace(
+            column, default=default[: form.start] + self.uuid7(column, form.made) + default[form.end :]
+        )
 
     @abstractmethod
     def uuid7(self, column: Column, size: int) -> str:
-        """A DEFAULT that makes a UUIDv7 of 16 bytes, or of 32 or 36 characters."""
+        """A UUIDv7 to stand where a generator call of 16 bytes, or of 32 or 36 characters, stood."""
 
     @abstractmethod
     def integer_key(self, column: Column) -> Column: ...
@@ -74,10 +77,15 @@ class ServerSpelling(ABC):
 
 
 def require_uuid_default(column: Column, target: Target) -> None:
-    """A constant such as '' cannot become 16 bytes."""
-    tokens = [t for t in tokenize(column.default or "", target.product.dialect) if t.word != "("]
-    is_constant = tokens and tokens[0].kind is TokenKind.STRING
-    if is_constant and not re.fullmatch(UUID_TEXT, tokens[0].name):
+    """A constant such as '', or a UUID with a prefix or a suffix, cannot become 16 bytes."""
+    default, dialect = column.default or "", target.product.dialect
+    tokens = tokenize(default, dialect)
+    if made_by(tokens, GENERATORS["uuid1"]):
+        form = form_of(default, dialect, column.name)
+        fits = not (form.affixes or form.binary)
+    else:
+        fits = all(re.fullmatch(UUID_TEXT, t.name) for t in tokens if t.kind is TokenKind.STRING)
+    if not fits:
         raise EditError(f"the DEFAULT of {column.name} is not a UUID")
     if column.kind is not Kind.TEXT or column.choices:
         raise EditError(f"{column.name} is not a text column")

@@ -29,6 +29,8 @@ class Author(ABC):
     """Writes one server's scripts."""
 
     write: ClassVar[Writer]
+    #: What follows the table's name in ALTER TABLE.
+    after_table: ClassVar[str] = ""
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
@@ -44,7 +46,7 @@ class Author(ABC):
     def is_not_uuid(self, column: str, pattern: str) -> str: ...
 
     def alter(self, table: Table, clauses: list[str]) -> str:
-        head = f"ALTER TABLE {self.write.table_name(table.name)}"
+        head = f"ALTER TABLE {self.write.table_name(table.name)}{self.after_table}"
         return f"{head} {clauses[0]}" if len(clauses) == 1 else f"{head}\n  " + ",\n  ".join(clauses)
 
     def guards(self, alteration: Alteration) -> list[Step]:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from idlint.model.schema import Dialect, Origin, Storage
 from idlint.model.server import ServerColumn, ServerIndex
+from idlint.read.annotations import keep_columns
 from idlint.read.server import mysql_keys
 from idlint.read.server.columns import read_column, with_default
 from idlint.read.server.cursor import ConflictError, Cursor
@@ -20,6 +22,7 @@ from idlint.read.server.keys import (
     read_parts,
 )
 from idlint.read.server.replay import Handler, Replay
+from idlint.read.statements import Statement
 
 _QUERY = ("AS", "SELECT", "IGNORE", "REPLACE", "( SELECT", "( WITH")
 _PLAIN_OPTIONS = (
@@ -68,6 +71,15 @@ class MysqlReplay(Replay):
             "RENAME TABLE": self._rename_tables,
             "RENAME TABLES": self._rename_tables,
         }
+
+    def route(self, statement: Statement) -> None:
+        """MariaDB's `SET STATEMENT setting = value FOR statement` runs that statement."""
+        if re.match(r"(?i)set\s+statement\b", statement.text):
+            inner = next(
+                (after for token, after in pairwise(statement.tokens()) if token.word == "FOR"), None
+            )
+            statement = statement.part(inner.start, len(statement.text)) if inner else statement
+        super().route(statement)
 
     def define_table(self, table: Draft, cursor: Cursor) -> None:
         if cursor.take("LIKE", "( LIKE"):
@@ -125,6 +137,7 @@ class MysqlReplay(Replay):
 
     def alter_table(self, table: Draft, actions: Sequence[Cursor], *, only: bool) -> None:
         constraints: list[Constraint] = []
+        before, verbs = table.annotations, {action.at("DROP COLUMN", "CHANGE") for action in actions}
         for action in actions:
             with self.reading(action):
                 self._act(table, action, constraints)
@@ -133,6 +146,13 @@ class MysqlReplay(Replay):
                 action.expect_end()
         if actions:
             self._add_constraints(table, constraints, actions[0])
+        # A column that is dropped to make way for another of its name hands on what was said about it.
+        if verbs >= {"DROP COLUMN", "CHANGE"}:
+            kept = {each.location for each in table.annotations}
+            lost = (
+                a for a in before if a.location not in kept and (not a.index or table.find_index(a.index))
+            )
+            table.annotations += keep_columns(lost, (column.name for column in table.columns.values()))
 
     def _act(self, table: Draft, action: Cursor, constraints: list[Constraint]) -> None:
         if action.take("ADD"):

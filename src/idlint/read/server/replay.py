@@ -137,7 +137,7 @@ class Replay(ABC):
                 self.route(each)
         elif verb in _MAY_RUN_DDL:
             self.run(verb, statement)
-        elif verb in self._handlers:
+        elif verb and verb in self._handlers:
             self._handlers[verb](Cursor(statement, list(islice(statement.tokens(), 1, _HEAD_TOKENS))))
         elif verb in _OTHER_WORDS:
             self._rows.see(verb, statement)
