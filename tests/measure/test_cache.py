@@ -1,10 +1,15 @@
 """Nothing is measured twice, and no state of the cache can spoil a run."""
 
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+import idlint
 from idlint.measure import Request, measure_all
 from idlint.measure.cache import Cache
 from idlint.measure.sqlite import SqliteEngine
@@ -71,6 +76,25 @@ def test_a_spent_budget_leaves_unmeasured_only_what_is_not_cached(schema):
     assert known.measurement
     assert (late.verdict, late.reason) == (Verdict.UNMEASURED, "the budget of 0 s ran out")
     assert measure(schema, "c")[0].measurement
+
+
+def test_any_change_to_the_package_changes_the_key(tmp_path):
+    package = tmp_path / "idlint"
+    shutil.copytree(Path(idlint.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+
+    def key():
+        program = "from idlint.measure.cache import digest; print(digest())"
+        return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
+
+    keys = [key()]
+    assert key() == keys[0]
+    with (package / "sql" / "names.py").open("a") as module:
+        module.write("# edited")
+    keys.append(key())
+    (package / "sql" / "new.py").touch()
+    keys.append(key())
+    (package / "sql" / "new.py").rename(package / "model" / "new.py")
+    assert len({*keys, key()}) == 4
 
 
 def test_damaged_entries_are_measured_again(schema, jobs, home):

@@ -99,7 +99,7 @@ def test_ctrl_c_ends_the_run_without_a_traceback(folder, scratch, command):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while process.poll() is None and not any(scratch.glob("*/*.db")):
+        while process.poll() is None and not any(scratch.rglob("*.db")):
             time.sleep(0.05)
         os.kill(process.pid, signal.SIGINT)
         # Workers share this pipe, so it ends only when they have too.

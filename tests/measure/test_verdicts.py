@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from idlint.measure import Request, dispatch, measure_all, specimens, study
+from idlint.measure import Request, measure_all, specimens, study
 from idlint.measure.verdict import counts
 from idlint.model.edits import AddIndex, BinaryUuid, TimeOrderKey, UseRowid
 from idlint.model.measurement import Change, Counter, Method, Verdict, Workload
@@ -107,24 +107,48 @@ def test_a_quick_run_stops_when_it_can_tell_and_a_full_one_does_not(schema, monk
     assert [(m.method, m.rows) for m in (quick, full)] == [(Method.QUICK, 6000), (Method.FULL, 10_000)]
 
 
-def test_a_run_that_fits_in_the_cache_goes_on_before_it_refutes_even_among_many_tables(schema, monkeypatch):
+def test_a_run_that_fits_in_the_cache_goes_on_before_it_refutes(schema, monkeypatch):
     monkeypatch.setattr(specimens, "QUICK_ROWS", 1000)
-    monkeypatch.setattr(dispatch, "FEW_TABLES", 0)
     outcome = measure(schema, "event", ORDER, replace(SMALL, commit_size=1000, cache_kib=300))
     assert outcome.verdict is Verdict.CONFIRMED
     assert outcome.measurement.rows > 1000
 
 
-def test_a_close_call_is_settled_among_few_tables_and_flagged_among_many(schema, monkeypatch):
+def test_a_close_call_is_flagged_and_a_full_run_settles_it(schema, monkeypatch):
     monkeypatch.setattr(specimens, "QUICK_ROWS", 5000)
     monkeypatch.setattr(study, "is_certain", lambda *_: False)
-    settled = measure(schema, "event", ORDER).measurement
-    monkeypatch.setattr(dispatch, "FEW_TABLES", 0)
-    flagged = measure(schema, "event", ORDER).measurement
-    assert [(m.rows, m.is_close_call) for m in (settled, flagged)] == [
-        (10_000, False),
-        (5000, True),
-    ]
+    found = (measure(schema, "event", ORDER, replace(SMALL, full=f)).measurement for f in (False, True))
+    assert [(m.rows, m.is_close_call) for m in found] == [(5000, True), (10_000, False)]
+
+
+def test_unrelated_tables_change_no_verdict_and_no_count(folder, monkeypatch):
+    monkeypatch.setattr(specimens, "QUICK_ROWS", 3000)
+    # Close calls are where a run could choose how far to go.
+    monkeypatch.setattr(study, "is_certain", lambda *_: False)
+    own = """
+        CREATE TABLE doc (id BLOB NOT NULL PRIMARY KEY, n INT) WITHOUT ROWID; -- idlint: key=uuid4
+        CREATE TABLE page (id INTEGER PRIMARY KEY, doc_id BLOB REFERENCES doc, a INT, b INT);
+        CREATE INDEX page_a ON page (a);
+        CREATE INDEX page_ab ON page (a, b);
+    """
+    others = "".join(
+        f"CREATE TABLE t{n} (id BLOB NOT NULL PRIMARY KEY, n {kind}) WITHOUT ROWID; -- idlint: key=uuid4\n"
+        for n, kind in enumerate(["INT", "TEXT"] * 4)
+    )
+
+    def advice(sql):
+        report = folder.check(sql, bench=True, cache=False, rows=20_000, cache_size=50, commit_size=100)
+        measured = (*(p for f in report.findings for p in f.proposals), *report.recommendations)
+        return {
+            (each.table, each.edits): (each.outcome.verdict, m and (m.rows, m.is_close_call, m.changes))
+            for each in measured
+            if each.table in ("doc", "page")
+            for m in [each.outcome.measurement]
+        }
+
+    alone = advice(own)
+    assert any(figures[1] for _, figures in alone.values() if figures), "none is a close call"
+    assert advice(others + own) == alone
 
 
 @pytest.mark.parametrize(
@@ -142,9 +166,8 @@ def test_a_change_counts_from_a_quarter_and_a_tenth_of_a_page(counter, before, a
     assert counts(Change(counter and Workload.BULK_INSERT, counter, before, after)) is expected
 
 
-def test_among_many_tables_one_that_is_too_dear_to_take_out_of_the_cache_is_not_refuted(schema, monkeypatch):
+def test_a_table_that_is_too_dear_to_take_out_of_the_cache_is_not_refuted(schema, monkeypatch):
     monkeypatch.setattr(specimens, "QUICK_ROWS", 1000)
-    monkeypatch.setattr(dispatch, "FEW_TABLES", 0)
     monkeypatch.setattr(study, "is_cheap", lambda *_: False)
     outcome = measure(schema, "event", ORDER, replace(SMALL, commit_size=1000, cache_kib=300))
     assert (outcome.verdict, outcome.measurement) == (Verdict.UNMEASURED, None)

@@ -15,13 +15,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
+from idlint import __version__
 from idlint.model.schema import Column, Schema, Table
 
 #: Entries that no run has written for this long are removed.
 KEPT_DAYS = 60
-
-#: The packages whose code decides a result.
-_MEASURING_CODE = ("edit", "engine/rows", "measure")
 
 
 class Cache:
@@ -105,12 +103,14 @@ def _column(column: Column) -> object:
 
 @functools.cache
 def _code_version() -> str:
-    """The code itself stands for the version, so an install from git never reads another commit's results."""
+    """The whole package stands for the version: a list of the modules that matter would go stale."""
     package = Path(__file__).parent.parent
-    code = sha256((package / "__init__.py").read_bytes())
-    for name in _MEASURING_CODE:
-        for path in sorted((package / name).rglob("*.py")):
-            code.update(path.read_bytes())
+    code = sha256(f"{__version__} {sys.version_info[:2]}".encode())
+    for folder, inner, names in os.walk(package):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for path in (Path(folder, name) for name in sorted(names)):
+            with suppress(OSError):
+                code.update(os.fsencode(path.relative_to(package)) + sha256(path.read_bytes()).digest())
     return code.hexdigest()
 
 

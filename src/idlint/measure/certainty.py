@@ -22,9 +22,7 @@ _UNSTEADY_DRIFT = 1.9
 
 #: A table below this many caches hides its reads.
 _NEAR_CACHE = 2
-#: Past this size a quick run goes on only to leave the cache, and no longer to settle a close call.
-_MOST_ROWS = 1_000_000
-_MOST_BYTES = 300 * 10**6
+#: A quick run follows a table that is still cached up to this size.
 _CHEAP_BYTES = 80 * 10**6
 
 
@@ -33,10 +31,7 @@ def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
         return False
     gain, loss = (_answer(found, differences, gain=gain) for gain in (True, False))
     # With no gain the advice is refuted, whatever the losses.
-    if gain is False or (gain and loss is not None):
-        return True
-    is_large = found.rows >= _MOST_ROWS or _bytes(found.current, found.rows) >= _MOST_BYTES
-    return is_large and not _is_cached(found, found.current)
+    return gain is False or (gain is True and loss is not None)
 
 
 def can_stand(found: Measurement, differences: Sequence[Change]) -> bool:
@@ -48,7 +43,7 @@ def can_stand(found: Measurement, differences: Sequence[Change]) -> bool:
 
 
 def is_cheap(found: Measurement, rows: int) -> bool:
-    """Whether a run of many tables can afford to take this one to so many rows."""
+    """Whether a quick run can afford to take this table to so many rows."""
     return _bytes(found.current, rows) <= _CHEAP_BYTES
 
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from idlint.engine.sqlite import ENGINE
 from idlint.measure.cache import Cache, digest, fingerprint
@@ -11,9 +10,6 @@ from idlint.measure.request import Request
 from idlint.model.measurement import Outcome, Verdict
 from idlint.model.progress import Progress, no_progress
 from idlint.model.schema import Dialect
-
-#: Settling a close call can take ten times a quick run, so a run of more tables than this flags it instead.
-FEW_TABLES = 5
 
 
 def measure_all(
@@ -26,8 +22,6 @@ def measure_all(
 ) -> list[Outcome]:
     """One outcome for each request. Give the worst first: what the budget does not reach is unmeasured."""
     started = time.monotonic()
-    if len({(id(request.schema), request.table) for request in requests}) > FEW_TABLES:
-        requests = [replace(request, settles_close_calls=False) for request in requests]
     native = [request for request in requests if request.schema.dialect is Dialect.SQLITE]
     outcomes = dict(zip(native, _measure_native(native, cache, budget, progress), strict=True))
     if others := [request for request in requests if request not in outcomes]:
@@ -46,10 +40,7 @@ def _measure_native(
     store = Cache.open(enabled=cache)
     schemas = {id(request.schema): request.schema for request in requests}
     prints = {identity: fingerprint(schema) for identity, schema in schemas.items()}
-    keys = [
-        digest(ENGINE, prints[id(r.schema)], r.table, r.edits, r.profile, r.settles_close_calls)
-        for r in requests
-    ]
+    keys = [digest(ENGINE, prints[id(r.schema)], r.table, r.edits, r.profile) for r in requests]
     distinct = dict(zip(keys, requests, strict=True))
     known = {
         key: read_outcome(record, request.profile)

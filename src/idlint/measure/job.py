@@ -7,6 +7,7 @@ from typing import Protocol
 
 from idlint.engine.process import Worker
 from idlint.engine.rows.plan import RowPlan
+from idlint.measure.timing import Clock
 from idlint.model.measurement import Cost, Figures, Method, Workload
 from idlint.model.profile import Profile
 
@@ -92,16 +93,20 @@ class Tally:
     #: None where the engine does not tell.
     wal_bytes: int | None = None
     times: list[float] = field(default_factory=list)
+    is_disturbed: bool = False
 
-    def add_repeat(self, operations: int, seconds: float) -> None:
+    def add_repeat(self, operations: int, seconds: float, clock: Clock) -> None:
         self.operations += operations
         self.times.append(round(seconds * 1e6 / operations, 3))
+        if len(self.times) in (LEAST_REPEATS, REPEATS):
+            self.is_disturbed = self.is_disturbed or clock.are_erratic(self.times) or clock.is_contended()
 
     def cost(self) -> Cost:
         # InnoDB's counts are differences that take in a gauge, and so can dip below zero.
         writes, reads, visits = (max(n, 0) / self.operations for n in (self.writes, self.reads, self.visits))
         wal = None if self.wal_bytes is None else self.wal_bytes / self.operations
-        return Cost(writes, reads, visits, wal, tuple(self.times) if len(self.times) >= LEAST_REPEATS else ())
+        is_timed = len(self.times) >= LEAST_REPEATS and not self.is_disturbed
+        return Cost(writes, reads, visits, wal, tuple(self.times) if is_timed else (), self.is_disturbed)
 
 
 @dataclass(frozen=True)

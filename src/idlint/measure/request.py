@@ -15,5 +15,3 @@ class Request:
     table: str
     edits: tuple[Edit, ...]
     profile: Profile
-    #: Measure further when the verdict is a close call. If not, the measurement says that it is one.
-    settles_close_calls: bool = True

@@ -9,6 +9,7 @@ from idlint.measure.certainty import can_stand, is_certain, is_cheap
 from idlint.measure.job import Engine, Specimen
 from idlint.measure.request import Request
 from idlint.measure.specimens import assumptions, expected_rows, quick_rows, specimen
+from idlint.measure.timing import DISTURBED
 from idlint.model.edits import AddIndex, AddPublicId, BinaryUuid, IntegerKey, NotNull, TimeOrderKey, UseRowid
 from idlint.model.measurement import Change, Child, Figures, Measurement, Outcome, unmeasured
 from idlint.model.profile import QUICK_ROWS, Profile
@@ -93,14 +94,13 @@ class Study:
             changes=changes,
             mixed=own.mixed,
             children=children,
-            assumptions=(*assumptions(trials[0].current), *self._notes(children)),
+            assumptions=(*assumptions(trials[0].current), *self._notes(own, children)),
             hurts_from_rows=verdict.hurts_from(own.current, own.proposed),
         )
         self._sizes.pop(0)
         if not self._sizes or is_certain(found, differences):
             return Outcome(verdict.verdict(changes), found)
-        if self._request.settles_close_calls:
-            return None
+        # Settling a close call can take ten times as long, so that is left to --full.
         if can_stand(found, differences):
             return Outcome(verdict.verdict(changes), replace(found, is_close_call=True))
         if is_cheap(found, self._sizes[0]):
@@ -194,7 +194,9 @@ class Study:
             found.append(total if decisive else change)
         return found
 
-    def _notes(self, children: Sequence[Child]) -> Iterator[str]:
+    def _notes(self, own: Reading, children: Sequence[Child]) -> Iterator[str]:
+        if any(cost.is_disturbed for side in (own.current, own.proposed) for cost in side.costs.values()):
+            yield DISTURBED
         if self._capped:
             yield f"its keys allow only {self._expected:,} rows"
         schema = self._request.schema

@@ -53,6 +53,8 @@ class Cost:
     wal_bytes_per_row: float | None = None
     #: Microseconds in each interleaved repeat. Repeat n of every variant ran back to back.
     times: tuple[float, ...] = ()
+    #: It has no times, because other work on the machine distorted them.
+    is_disturbed: bool = False
 
     def count(self, counter: Counter) -> float | None:
         value: float | None = getattr(self, counter.value)
@@ -165,7 +167,7 @@ class Measurement:
     assumptions: tuple[str, ...] = ()
     #: The least measured size at which the current table's bulk insert counts as worse.
     hurts_from_rows: int | None = None
-    #: The verdict could differ at the expected size, and the run did not go on to find out.
+    #: The verdict could differ at the expected size, and only a full run can tell.
     is_close_call: bool = False
 
 

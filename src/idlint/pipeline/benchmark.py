@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from idlint.engine.process import Worker
 from idlint.measure import Request, measure_all
+from idlint.measure.parent_deletes import explained, together
 from idlint.measure.proof import AdmitsNull, ChildRejected, Repeats, prove
 from idlint.model.edits import Edit
-from idlint.model.finding import Finding, Recommendation, Severity
+from idlint.model.finding import Finding, Proposal, Recommendation, Severity
 from idlint.model.measurement import Outcome, unmeasured
 from idlint.model.progress import Progress
 from idlint.model.schema import Schema
@@ -35,31 +36,37 @@ class Benchmark:
         """The same findings, with an outcome on each proposal and a proof where one can be had."""
         wanted = [f for f in ranked if self._is_wanted(f)]
         wanted.sort(key=lambda finding: finding.severity.rank)
-        self._measure([(f.schema, f.table, p.edits) for f in wanted for p in f.proposals])
-        measured = [self._with_outcomes(finding) for finding in ranked]
+        self._measure([together(self._request(f, p.edits)) for f in wanted for p in f.proposals])
+        measured = [
+            replace(f, proposals=tuple(self._with_outcome(f, p) for p in f.proposals)) for f in ranked
+        ]
         if not any(finding.correctness for finding in wanted):
             return measured
         with Worker() as worker:
             return [self._proved(f, worker) if f.correctness and self._is_wanted(f) else f for f in measured]
 
     def recommendations(self, recommended: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
-        self._measure([(r.schema, r.table, r.edits) for r in recommended])
-        return tuple(replace(r, outcome=self._outcomes[r.schema, r.table, r.edits]) for r in recommended)
+        """Each is measured as it is, since that is what its migration will do."""
+        requests = [self._request(r, r.edits) for r in recommended]
+        self._measure(requests)
+        return tuple(
+            replace(r, outcome=self._outcome(q, q)) for r, q in zip(recommended, requests, strict=True)
+        )
 
     def _is_wanted(self, finding: Finding) -> bool:
         return self._options.measure_notes or finding.severity is not Severity.NOTE
 
-    def _measure(self, changes: Sequence[_Change]) -> None:
-        new = [change for change in dict.fromkeys(changes) if change not in self._outcomes]
+    def _request(self, about: Finding | Recommendation, edits: tuple[Edit, ...]) -> Request:
+        analysis = self._analysis
+        return Request(analysis.schema(about.schema), about.table, edits, analysis.profiles[about.schema])
+
+    def _measure(self, requests: Sequence[Request]) -> None:
+        new = {_change(request): request for request in requests if _change(request) not in self._outcomes}
         if not new:
             return
-        analysis, options = self._analysis, self._options
-        spent = time.monotonic() - self._started
+        options, spent = self._options, time.monotonic() - self._started
         outcomes = measure_all(
-            [
-                Request(analysis.schema(path), table, edits, analysis.profiles[path])
-                for path, table, edits in new
-            ],
+            list(new.values()),
             cache=options.cache,
             budget=None if options.budget is None else max(0.0, options.budget - spent),
             server=options.server,
@@ -67,17 +74,26 @@ class Benchmark:
         )
         self._outcomes.update(zip(new, outcomes, strict=True))
 
-    def _with_outcomes(self, finding: Finding) -> Finding:
-        proposals = (
-            replace(p, outcome=self._outcomes.get((finding.schema, finding.table, p.edits), _NOT_SHOWN))
-            for p in finding.proposals
-        )
-        return replace(finding, proposals=tuple(proposals))
+    def _outcome(self, asked: Request, measured: Request) -> Outcome:
+        return explained(self._outcomes.get(_change(measured), _NOT_SHOWN), asked, measured)
+
+    def _with_outcome(self, finding: Finding, proposal: Proposal) -> Proposal:
+        asked = self._request(finding, proposal.edits)
+        measured = together(asked)
+        outcome = self._outcome(asked, measured)
+        # The title heads the column of figures.
+        if outcome.measurement and len(measured.edits) > len(asked.edits):
+            proposal = replace(proposal, title=f"with all {len(measured.edits)} indexes")
+        return replace(proposal, outcome=outcome)
 
     def _proved(self, finding: Finding, worker: Worker) -> Finding:
         schema = self._analysis.schema(finding.schema)
         claim = _claim(finding, schema)
         return replace(finding, proof=prove(schema, finding.table, claim, worker)) if claim else finding
+
+
+def _change(request: Request) -> _Change:
+    return request.schema.path, request.table, request.edits
 
 
 def _claim(finding: Finding, schema: Schema) -> Repeats | AdmitsNull | ChildRejected | None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
-from idlint.engine.servers.address import parse_url
+from idlint.engine.servers.address import Address, parse_url
 from idlint.engine.servers.binaries import is_root
 from idlint.engine.servers.database import Launch, Scratch, ServerError
 from idlint.engine.temporary import temporary_folder
@@ -23,6 +23,13 @@ _LONGEST_PARENT = 60
 #: Runs a command beside a shell that waits for the end of our pipe, and then signals their process group. So
 #: a server stops even when idlint is killed outright.
 _TETHER = 'exec 3<&0 </dev/null; ({{ read -r _ <&3; kill -{:d} 0; }} &); exec "$@" 3<&-'
+
+_running: dict[str, int] = {}
+
+
+def process_of(address: Address) -> int | None:
+    """The main process of the server at this address, if it is one that this run started."""
+    return _running.get(str(address))
 
 
 @contextmanager
@@ -47,7 +54,11 @@ def run_server(engine: type[Scratch], cache_kib: int) -> Iterator[str]:
                 raise _failure(engine, folder)
         with _process(engine, launch.serve, folder, owner, launch.stop) as server:
             _await(engine, launch, server, folder)
-            yield launch.url
+            _running[place := str(parse_url(launch.url))] = server.pid
+            try:
+                yield launch.url
+            finally:
+                del _running[place]
 
 
 def _unprivileged() -> dict[str, Any]:

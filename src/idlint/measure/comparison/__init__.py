@@ -17,6 +17,7 @@ from idlint.measure.laboratory import Laboratory, cores
 from idlint.measure.records import read_figures, write_figures
 from idlint.measure.shape import Shape
 from idlint.measure.specimens import assumptions, expected_rows, quick_rows, specimen
+from idlint.measure.timing import DISTURBED
 from idlint.model.comparison import CURRENT, Comparison, Entry, Strategy
 from idlint.model.generators import Order, Reveals
 from idlint.model.measurement import Figures
@@ -74,6 +75,8 @@ def compare_strategies(
         notes.append(
             "some strategies still fit in the cache at this size, which hides reads that --full shows"
         )
+    if any(cost.is_disturbed for e in entries if e.figures for cost in e.figures.costs.values()):
+        notes.append(DISTURBED)
     if children:
         notes.append("children spread evenly over their parents (assumed)")
     if len(every_child) > len(children):

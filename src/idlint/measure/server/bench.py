@@ -150,7 +150,10 @@ class Bench:
                 self._insert(plan, rows, commit_size, usage)
             if usage.operations:
                 is_counted = workload is Workload.BULK_INSERT or self._meter.counts_one_row_commits
-                costs[workload] = usage.cost() if is_counted else Cost(times=usage.cost().times)
+                cost = usage.cost()
+                costs[workload] = (
+                    cost if is_counted else Cost(times=cost.times, is_disturbed=cost.is_disturbed)
+                )
         return costs
 
     def _insert(self, plan: RowPlan, count: int, commit_size: int | None, usage: Usage | None = None) -> None:
@@ -203,7 +206,7 @@ class Bench:
                 self._meter.send(batch)
             self._on_rows(stop - start)
         if usage and count:
-            usage.add_repeat(count, usage.seconds - spent)
+            usage.add_repeat(count, usage.seconds - spent, self._meter.clock)
 
     def _usage(self) -> Usage:
         self._usages.append(Usage())

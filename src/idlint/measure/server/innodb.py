@@ -1,7 +1,5 @@
 """InnoDB's counters and sizes, on MySQL and MariaDB."""
 
-import time
-
 from idlint.engine.servers import RejectedError, Scratch, ServerError
 from idlint.measure.server.meter import Meter, Transactions, Usage
 from idlint.model.measurement import Tree
@@ -39,11 +37,14 @@ class InnodbMeter(Meter):
                 f"measuring sizes at {db.address} needs SELECT on mysql.innodb_index_stats: {error.reason}."
             ) from None
 
+    def spin(self, units: int) -> None:
+        self.db.execute(f"DO BENCHMARK({units:d}, RAND())")
+
     def count(self, transactions: Transactions, usage: Usage) -> None:
         """A batch of writes is counted only when it ends, so no moment between two repeats goes unwatched."""
-        before, began = usage.mark or self._counters(), time.perf_counter()
+        before, began = usage.mark or self._counters(), self.clock.now()
         self.send(transactions)
-        usage.seconds += time.perf_counter() - began
+        usage.seconds += self.clock.now() - began
         usage.mark = self._counters()
         writes, reads, visits, intrusions = (a - b for a, b in zip(usage.mark, before, strict=True))
         usage.writes += writes

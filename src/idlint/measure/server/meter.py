@@ -1,11 +1,14 @@
 """What is counted on a server, whichever it is."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from idlint.engine.servers import Scratch
+from idlint.engine.servers.local import process_of
 from idlint.measure.job import Tally
+from idlint.measure.timing import Clock, process_clock
 from idlint.model.measurement import Tree
 from idlint.model.schema import Table
 
@@ -37,6 +40,17 @@ class Meter(ABC):
 
     def __init__(self, db: Scratch) -> None:
         self.db = db
+        server = process_of(db.address)
+        own_clock = process_clock(self.working_process(server)) if server else None
+        self.clock = own_clock or Clock(time.perf_counter, self.spin)
+
+    def working_process(self, server: int) -> int:
+        """The process that runs this session's statements, given the server's main one."""
+        return server
+
+    @abstractmethod
+    def spin(self, units: int) -> None:
+        """Keep the server computing, for a time in proportion to `units`, without touching a page."""
 
     def send(self, transactions: Transactions) -> None:
         for statements in transactions:

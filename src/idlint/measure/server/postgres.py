@@ -1,7 +1,5 @@
 """PostgreSQL's counters and sizes."""
 
-import time
-
 from idlint.engine.servers import Scratch, ServerError
 from idlint.measure.server.meter import Meter, Transactions, Usage
 from idlint.model.measurement import Tree
@@ -33,11 +31,17 @@ class PostgresMeter(Meter):
         self.cache_kib = db.value("SELECT pg_size_bytes(current_setting('shared_buffers'))") // 1024
         db.execute(_RUNNER)
 
+    def working_process(self, server: int) -> int:
+        return int(self.db.value("SELECT pg_backend_pid()"))
+
+    def spin(self, units: int) -> None:
+        self.db.value(f"SELECT count(*) FROM (SELECT generate_series(1, {units:d})) AS numbers")
+
     def count(self, transactions: Transactions, usage: Usage) -> None:
         for call in [_EXPLAIN.format(", ".join(map(POSTGRES.string, each))) for each in transactions]:
-            began = time.perf_counter()
+            began = self.clock.now()
             plan = self.db.value(call)[0]["Plan"]
-            usage.seconds += time.perf_counter() - began
+            usage.seconds += self.clock.now() - began
             usage.writes += plan["Shared Dirtied Blocks"]
             usage.reads += plan["Shared Read Blocks"]
             usage.visits += plan["Shared Read Blocks"] + plan["Shared Hit Blocks"]

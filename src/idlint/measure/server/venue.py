@@ -87,7 +87,9 @@ class Venue:
         notes += [f"{phrase} left out" for phrase in self.engine.left_out(table)]
         if isinstance(self.engine, StandIn):
             return [*notes, "approximate page counts, and no time or size, which need --server"]
-        return [*notes, *self.engine.meter.caveats, "the tables timed one after the other"]
+        meter = self.engine.meter
+        timed = "by the wall clock" if meter.clock.spin else "in the server's processor time"
+        return [*notes, *meter.caveats, f"the tables timed one after the other, {timed}"]
 
 
 def _only_adds(edits: Sequence[Edit]) -> bool:

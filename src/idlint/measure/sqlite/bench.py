@@ -13,9 +13,10 @@ from idlint.engine.rows.fill import insert_rows
 from idlint.engine.rows.plan import UnfillableError, inputs, stored_columns
 from idlint.engine.rows.series import at, select
 from idlint.engine.sqlite import connect
-from idlint.measure import workloads
+from idlint.measure import timing, workloads
 from idlint.measure.job import Probe, Specimen, Step, Tally, cache_pages
 from idlint.measure.specimens import disk_bytes
+from idlint.model.measurement import Workload
 from idlint.model.profile import QUICK_ROWS, Profile
 from idlint.model.schema import Dialect, Kind, Table
 from idlint.sql.names import names_in, quote
@@ -126,6 +127,8 @@ class Bench:
         self.rows += count
 
     def probe(self, probe: Probe, first: int, count: int, tally: Tally | None) -> None:
+        if probe.workload is Workload.PARENT_DELETE and not first:
+            self._index_parents()
         if probe.setup:
             # Spare rows need no parents of their own.
             self.db.pragma("foreign_keys", False)
@@ -133,19 +136,34 @@ class Bench:
             self.db.pragma("foreign_keys", self.specimen.foreign_keys)
         self._run(probe.steps, first, count, 1, tally)
 
+    def _index_parents(self) -> None:
+        """A parent may refer to itself or to another parent, and scanning it is no cost of this table's."""
+        for table in (table for table in self._plan.tables if table.name not in self.specimen.growing):
+            keys: dict[int, list[str]] = {}
+            for number, _, _, column, *_ in self.db.execute(f"PRAGMA foreign_key_list({quote(table.name)})"):
+                keys.setdefault(number, []).append(quote(column))
+            for number, columns in keys.items():
+                name = quote(f"idlint {table.name} {number}")
+                self.db.execute(
+                    f"CREATE INDEX IF NOT EXISTS {name} ON {quote(table.name)} ({', '.join(columns)})"
+                )
+
     def _run(
         self, steps: Sequence[Step], first: int, count: int, commit_size: int, tally: Tally | None
     ) -> None:
         """Do `count` operations as one repeat. Making their arguments is neither timed nor counted."""
         before, seconds, done = self._counters(), 0.0, 0
+        # A synchronous commit waits for the disk. That is part of its cost, and only the wall clock has it.
+        writes_rows = any(not step.sql.startswith("SELECT") for step in steps)
+        clock = timing.WALL if writes_rows and self.profile.synchronous != "off" else timing.THREAD
         for start, stop in _chunks(first, first + count, self._record, commit_size):
             batches = [self._arguments(step, start, stop) for step in steps]
-            began = time.perf_counter()
+            began = clock.now()
             if commit_size == 1 and len(steps) == 1:
                 deque(self.db.executemany(steps[0].sql, batches[0]), 0)
             else:
                 self._transact(steps, batches, done, commit_size)
-            seconds += time.perf_counter() - began
+            seconds += clock.now() - began
             done += stop - start
             self._on_rows(stop - start)
         if tally and count:
@@ -153,7 +171,7 @@ class Bench:
             tally.writes += writes
             tally.reads += misses
             tally.visits += misses + hits
-            tally.add_repeat(count, seconds)
+            tally.add_repeat(count, seconds, clock)
 
     def _transact(
         self, steps: Sequence[Step], batches: list[_Arguments], done: int, commit_size: int
