@@ -16,14 +16,14 @@ import idlint
 from idlint.migrate import sqlite
 from idlint.migrate.changes import apply_changes
 from idlint.migrate.migration import Change, Migration, render
-from idlint.migrate.sqlite import Connection, Database
+from idlint.migrate.sqlite import Database, Host
 from idlint.model.edits import Edit
 from idlint.model.profile import Target
 from idlint.model.schema import Schema
 from idlint.sql.names import quote
 from tests.edit.schemas import SQLITE, read
 
-BY_HAND, WRAPPED = Connection(), Connection(can_switch_keys=False)
+BY_HAND = Host.SQLITE
 #: What is run before the script, and after it.
 SETTINGS = {
     "keys off": (["PRAGMA foreign_keys = OFF"], []),
@@ -37,7 +37,7 @@ def plan(
     schema: Schema | str,
     *edits: Edit,
     table: str = "t",
-    connection: Connection = BY_HAND,
+    host: Host = Host.SQLITE,
     database: Path | None = None,
     target: Target = SQLITE,
 ) -> Migration:
@@ -45,7 +45,7 @@ def plan(
         read(schema) if isinstance(schema, str) else schema, [Change(table, edits)], target
     )
     real = Database(database, database.name) if database else None
-    return sqlite.plan(applied, target=target, connection=connection, database=real)
+    return sqlite.plan(applied, target=target, host=host, database=real)
 
 
 def migrate(folder: Any, *proposals: str, path: str = "schema.sql", **options: Any) -> Migration:

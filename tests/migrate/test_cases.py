@@ -9,9 +9,7 @@ from idlint.errors import RefusedError
 from idlint.model import edits as e
 from tests.conftest import CASES
 from tests.migrate.careless import (
-    BY_HAND,
     SETTINGS,
-    WRAPPED,
     contents,
     database,
     ddl_in,
@@ -21,16 +19,14 @@ from tests.migrate.careless import (
     up,
 )
 
-either_way = pytest.mark.parametrize("connection", [BY_HAND, WRAPPED], ids=["by hand", "wrapped"])
-
 
 def case(name):
     return database((CASES / "migration" / f"{name}.sql").read_text(encoding="utf-8"))
 
 
-def migrated(name, *edits, connection=BY_HAND):
+def migrated(name, *edits):
     db = case(name)
-    assert run(db, up(plan(ddl_in(db), *edits, connection=connection))) == []
+    assert run(db, up(plan(ddl_in(db), *edits))) == []
     assert db.execute("PRAGMA foreign_key_check").fetchall() == []
     return db
 
@@ -46,7 +42,7 @@ def definition(db, name="t"):
 def offenders(name, *edits):
     """The script changes nothing, however it is run. Returns its reason, and what the query in that lists."""
     original = case(name)
-    statements = up(plan(ddl_in(original), *edits, connection=WRAPPED))
+    statements = up(plan(ddl_in(original), *edits))
     for setting in SETTINGS:
         db = case(name)
         reason, _, query = run(db, statements, setting)[0].partition(". To list them: ")
@@ -60,9 +56,8 @@ def refusal(name, *edits):
     return str(caught.value)
 
 
-@either_way
-def test_the_autoincrement_sequence_survives_a_rebuild(connection):
-    db = migrated("autoincrement", e.AddPublicId("public id"), connection=connection)
+def test_the_autoincrement_sequence_survives_a_rebuild():
+    db = migrated("autoincrement", e.AddPublicId("public id"))
     assert db.execute("SELECT * FROM sqlite_sequence").fetchall() == [("t", 100)]
 
 
@@ -78,17 +73,20 @@ def test_a_unique_index_needs_no_rebuild():
     assert after.execute(page).get == db.execute(page).get
 
 
-@either_way
-def test_no_cascade_fires(connection):
-    db = migrated("cascade-on-drop", e.UseRowid(), connection=connection)
+def test_no_cascade_fires():
+    db = migrated("cascade-on-drop", e.UseRowid())
     assert rows_in(db) == rows_in(case("cascade-on-drop"))
 
 
-def test_a_script_stops_if_foreign_keys_could_not_be_turned_off():
+@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("legacy", [0, 1])
+def test_the_connection_keeps_its_settings(setting, legacy):
     db = case("cascade-on-drop")
-    errors = run(db, up(plan(ddl_in(db), e.UseRowid())), "keys on, in a transaction")
-    assert "foreign keys could not be turned off" in errors[0]
-    assert contents(db) == contents(case("cascade-on-drop"))
+    db.pragma("legacy_alter_table", legacy)
+    assert run(db, up(plan(ddl_in(db), e.UseRowid())), setting) == []
+    assert rows_in(db) == rows_in(case("cascade-on-drop"))
+    found = [db.pragma(name) for name in ("foreign_keys", "legacy_alter_table", "defer_foreign_keys")]
+    assert found == [setting.startswith("keys on"), legacy, 0]
 
 
 def test_checks_collations_comments_and_types_stay_as_they_were_written():
@@ -114,9 +112,8 @@ def test_generated_columns_stay_generated():
     assert db.execute("SELECT total, label FROM t").get == (15, "x5")
 
 
-@either_way
-def test_references_with_no_column_do_not_follow_a_new_key(connection):
-    db = migrated("implicit-and-self-fk", e.IntegerKey("pk"), connection=connection)
+def test_references_with_no_column_do_not_follow_a_new_key():
+    db = migrated("implicit-and-self-fk", e.IntegerKey("pk"))
     assert "REFERENCES t (id) DEFERRABLE INITIALLY DEFERRED" in definition(db)
     assert "REFERENCES t (id)" in definition(db, "kid")
     assert db.execute("SELECT count(*) FROM kid JOIN t ON t.id = kid.t_id").get == 2
@@ -159,9 +156,8 @@ def test_only_the_index_that_repeats_the_key_is_offered_for_dropping(folder):
     assert [edit.name for edit in edits if isinstance(edit, e.DropIndex)] == ["t_id"]
 
 
-@either_way
-def test_a_rebuild_keeps_the_indexes_that_only_look_redundant(connection):
-    db = migrated("lookalike-redundant-index", e.UseRowid(), e.DropIndex("t_id"), connection=connection)
+def test_a_rebuild_keeps_the_indexes_that_only_look_redundant():
+    db = migrated("lookalike-redundant-index", e.UseRowid(), e.DropIndex("t_id"))
     kept = db.execute("SELECT name FROM pragma_index_list('t') WHERE origin = 'c' ORDER BY 1").get
     assert kept == ["t_code_name", "t_code_u", "t_name", "t_name_ci", "t_name_code"]
     assert db.execute("SELECT * FROM v").get == "n"
@@ -183,9 +179,8 @@ def test_conflict_clauses_stay():
     assert db.execute("SELECT count(*) FROM t").get == 2
 
 
-@either_way
-def test_triggers_stay_in_order_and_do_not_fire(connection):
-    db, original = migrated("triggers", e.UseRowid(), connection=connection), case("triggers")
+def test_triggers_stay_in_order_and_do_not_fire():
+    db, original = migrated("triggers", e.UseRowid()), case("triggers")
     assert rows_in(db) == rows_in(original)
     for each in (db, original):
         each.execute("INSERT INTO inbox VALUES ('c'); DELETE FROM t WHERE name = 'c'")

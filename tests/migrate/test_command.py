@@ -7,7 +7,7 @@ from idlint.errors import IdlintError
 from idlint.migrate.sqlite.drift import essence
 from idlint.model.edits import Edit
 from tests.migrate.careless import database, migrate
-from tests.migrate.test_write import SCHEMA
+from tests.migrate.test_write import SCHEMA, project
 
 EVERY_KIND = """
 CREATE TABLE t (
@@ -67,7 +67,7 @@ def test_every_undeclared_reference_is_named_until_the_settings_say_what_it_is(f
     settings = '[tables.log.columns]\nt_id.references = "t.id"\nother_t_id.references = "none"\n'
     folder.write("idlint.toml", settings)
     script = migrate(folder, "t:binary-uuid", path="migrations").script
-    assert "CREATE TABLE log (t_id BLOB, other_t_id TEXT);" in script
+    assert "CREATE TABLE [main].log (t_id BLOB, other_t_id TEXT);" in script
 
 
 def test_a_schema_that_was_read_in_part_says_so(folder):
@@ -75,6 +75,28 @@ def test_a_schema_that_was_read_in_part_says_so(folder):
     assert "read only in part" in migrate(folder, "kid:add-index").to_do[-1]
     with pytest.raises(IdlintError, match="--strict"):
         migrate(folder, "kid:add-index", strict=True)
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "is_guess"),
+    [
+        ({}, {}, True),
+        ({"go.mod": "require (\n modernc.org/sqlite v1\n github.com/go-sql-driver/mysql v1\n)"}, {}, True),
+        ({}, {"dialect": "sqlite"}, False),
+        ({"idlint.toml": 'dialect = "sqlite"'}, {}, False),
+        ({"go.mod": "require modernc.org/sqlite v1"}, {}, False),
+        (
+            {"schema.sql": "CREATE TABLE t (id bigint PRIMARY KEY, name varchar(9) COLLATE NOCASE);"},
+            {},
+            False,
+        ),
+    ],
+)
+def test_a_guessed_dialect_is_said_to_be_a_guess(folder, files, options, is_guess):
+    project(folder, {"schema.sql": "CREATE TABLE t (id bigint PRIMARY KEY, name varchar(9));"} | files)
+    migration = migrate(folder, "t:rowid-alias", **options)
+    assert ("SQLite is a guess" in migration.script) == is_guess
+    assert any("SQLite is a guess" in line for line in migration.to_do) == is_guess
 
 
 def test_a_misspelt_proposal_gets_the_nearest(folder):
@@ -87,7 +109,7 @@ def test_one_plain_index_is_one_statement(folder):
     folder.write("schema.sql", SCHEMA)
     lines = migrate(folder, "kid:add-index").script.splitlines()
     assert [line for line in lines if not line.startswith("--")] == [
-        "CREATE INDEX kid_t_id_idx ON kid (t_id);"
+        "CREATE INDEX [main].kid_t_id_idx ON kid (t_id);"
     ]
 
 

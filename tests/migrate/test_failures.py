@@ -8,11 +8,10 @@ import apsw
 import pytest
 
 from idlint.migrate.migration import render
+from idlint.migrate.sqlite import Host
 from idlint.model import edits as e
 from tests.migrate.careless import (
-    BY_HAND,
     SETTINGS,
-    WRAPPED,
     contents,
     copy_of,
     database,
@@ -39,19 +38,20 @@ CREATE VIEW codes AS SELECT code FROM t;
 """
 ROWS = """
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 12)
-INSERT INTO t SELECT printf('%032x', i * 7919 % 101), 'c' || i, i, printf('%.400c', 'x') FROM n;
+INSERT INTO t (id, code, at, body)
+SELECT printf('%032x', i * 7919 % 101), 'c' || i, i, printf('%.400c', 'x') FROM n;
 INSERT INTO kid (t_id, code) SELECT id, code FROM t;
 DELETE FROM kid WHERE n > 10;
 """
-# A CHECK that names its table cannot be renamed, so the rows are copied aside.
-UNRENAMABLE = SCHEMA.replace("body TEXT", "body TEXT CHECK (t.at > 0)")
+CYCLE = SCHEMA.replace("body TEXT", "body TEXT, first INT REFERENCES kid ON DELETE CASCADE")
 INDEXES = (e.DropIndex("t_at"), e.AddIndex("one", ("at", "code"), unique=True), e.AddIndex("two", ("body",)))
 PLANS = {
-    "indexes": (SCHEMA, INDEXES, BY_HAND),
-    "rebuild": (SCHEMA, (e.TimeOrderKey("id"), *INDEXES), BY_HAND),
-    "descendants": (SCHEMA, (e.IntegerKey("pk"),), WRAPPED),
-    "copied aside": (UNRENAMABLE, (e.TimeOrderKey("id"),), WRAPPED),
-    "bytes": (SCHEMA, (e.BinaryUuid("id"),), BY_HAND),
+    "indexes": (SCHEMA, INDEXES, Host.SQLITE),
+    "rebuild": (SCHEMA, (e.TimeOrderKey("id"), *INDEXES), Host.SQLITE),
+    "descendants": (SCHEMA, (e.IntegerKey("pk"),), Host.SQLITE),
+    "cycle": (CYCLE, (e.TimeOrderKey("id"),), Host.SQLITE),
+    "bytes": (SCHEMA, (e.BinaryUuid("id"),), Host.SQLITE),
+    "libSQL": (SCHEMA, (e.TimeOrderKey("id"), *INDEXES), Host.LIBSQL),
 }
 every_plan = pytest.mark.parametrize("name", PLANS)
 
@@ -59,9 +59,11 @@ every_plan = pytest.mark.parametrize("name", PLANS)
 @cache
 def prepared(name):
     """The database, its migration, and its contents before and after."""
-    schema, edits, connection = PLANS[name]
+    schema, edits, host = PLANS[name]
     original = database(f"PRAGMA page_size = 512; {schema}{ROWS}")
-    migration, db = plan(schema, *edits, connection=connection), copy_of(original)
+    if schema is CYCLE:
+        original.execute("UPDATE t SET first = 1 + at % 10")
+    migration, db = plan(schema, *edits, host=host), copy_of(original)
     assert run(db, up(migration)) == []
     return original, migration, contents(original), contents(db)
 
@@ -115,7 +117,9 @@ os._exit(9)
 @pytest.mark.parametrize("journal", ["DELETE", "WAL"])
 def test_the_process_may_die_with_half_the_work_on_disk(tmp_path, journal):
     original, migration, before, _ = prepared("descendants")
-    stops = [n for n, sql in enumerate(up(migration), 1) if sql.startswith(("INSERT OR", "DROP TABLE t_old"))]
+    stops = [
+        n for n, sql in enumerate(up(migration), 1) if sql.startswith(("INSERT OR", "DROP TABLE [main]"))
+    ]
     for stop in stops:
         path = saved(original, tmp_path / f"{stop}.db")
         script = f"PRAGMA journal_mode = {journal};\n{render(migration.steps[:stop])}"
@@ -205,8 +209,6 @@ def test_the_system_shell_completes_a_script_or_says_why_not(tmp_path, name, set
     errors = run_in_shell(path, migration, setting)
     if int(version) < int(migration.needs.split(".")[1]):
         assert f"this script needs {migration.needs} or later" in errors.splitlines()[0]
-    elif migration.outside_transaction and setting == "keys on, in a transaction":
-        assert "outside any transaction" in errors.splitlines()[0]
     else:
         assert errors == ""
     assert contents(path) == (before if errors else after)

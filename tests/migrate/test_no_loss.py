@@ -9,11 +9,12 @@ import pytest
 from idlint.errors import RefusedError
 from idlint.migrate.changes import Applied, apply_changes
 from idlint.migrate.migration import Change
+from idlint.migrate.sqlite import Host
 from idlint.migrate.sqlite.difference import Difference
 from idlint.migrate.sqlite.script import Script
 from idlint.sql.names import quote
 from tests.edit.schemas import SQLITE, RandomSchema, read
-from tests.migrate.careless import BY_HAND, SETTINGS, WRAPPED, contents, copy_of, database, plan, rows, run
+from tests.migrate.careless import SETTINGS, contents, copy_of, database, plan, rows, run
 
 
 def scenario(seed: int) -> tuple[apsw.Connection, Applied] | None:
@@ -59,20 +60,20 @@ def assert_nothing_lost(old: apsw.Connection, new: apsw.Connection, applied: App
         assert new.execute(query).fetchall() == old.execute(query).fetchall()
 
 
-@pytest.mark.parametrize("connection", [BY_HAND, WRAPPED], ids=["by hand", "wrapped"])
-def test_a_script_completes_or_changes_nothing(connection) -> None:
+@pytest.mark.parametrize("host", [Host.SQLITE, Host.LIBSQL])
+def test_a_script_completes_or_changes_nothing(host) -> None:
     outcomes: Counter[str] = Counter()
     for seed in range(150):
         if not (made := scenario(seed)):
             continue
         original, applied = made
-        script = Script(Difference(applied.before, applied.after, applied.converted), SQLITE, connection)
+        script = Script(Difference(applied.before, applied.after, applied.converted), SQLITE, host)
         for setting in SETTINGS:
             db = copy_of(original)
             if errors := run(db, [step.sql for step in script.steps], setting):
                 assert contents(db) == contents(original), (seed, setting)
-                # Only the rows or the transaction may stand in the way, and the first error says which.
-                assert "To list them" in errors[0] or "outside any transaction" in errors[0], (seed, errors)
+                # Only the rows may stand in the way, and the first error says which.
+                assert "To list them" in errors[0], (seed, errors)
             else:
                 assert_nothing_lost(original, db, applied)
             outcomes["refused" if errors else "done"] += 1
@@ -87,9 +88,7 @@ def test_random_migrations_rehearse_clean_and_can_be_undone() -> None:
             continue
         original, applied = made
         (change,) = applied.changes
-        migration = plan(
-            applied.before, *change.edits, table=change.table, connection=(BY_HAND, WRAPPED)[seed % 2]
-        )
+        migration = plan(applied.before, *change.edits, table=change.table, host=list(Host)[seed % 3])
         db = copy_of(original)
         if migration.down and not run(db, [step.sql for step in migration.steps]):
             assert run(db, [step.sql for step in migration.down]) == []

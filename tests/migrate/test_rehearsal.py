@@ -74,7 +74,7 @@ def test_real_rows_are_rehearsed_on_a_copy(tmp_path, journal):
     path = saved(tmp_path, f"PRAGMA journal_mode = {journal}; {SCHEMA}{ROWS}")
     before = path.read_bytes()
     done = plan(SCHEMA, NOT_NULL, database=path).rehearsal
-    assert (done.database, done.rows) == ("app.db", 2)
+    assert (done.database, done.rows) == ("app.db", 3)
     assert done.extra_bytes > 0
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 

@@ -93,6 +93,18 @@ def test_dbmate_shows_why_the_rows_do_not_fit_and_records_nothing(folder, dbmate
     assert execute(folder, "SELECT length(t_id) FROM kid JOIN t ON id = t_id") == [16, 16]
 
 
+def test_dbmate_runs_files_in_the_order_in_which_idlint_reads_and_names_them(folder, dbmate):
+    wrap = "-- migrate:up\nALTER TABLE t ADD {};\n-- migrate:down\n".format
+    folder.write("db/migrations/4_second.sql", wrap("second"))
+    folder.write("db/migrations/30_first.sql", wrap("first"))
+    assert (
+        migrate(folder, REBUILD, path="db/migrations", write=True).written[0].startswith("db/migrations/5_")
+    )
+    dbmate("up")
+    assert execute(folder, "SELECT name FROM pragma_table_info('t')") == ["id", "name", "first", "second"]
+    assert "julianday" in state(folder)["table", "t"]
+
+
 def test_drizzle_applies_the_script_and_its_snapshot_stays_in_step(folder):
     kit = program("drizzle-kit")
     generate = (kit, "generate", "--dialect=sqlite", "--schema=model.ts", "--out=drizzle")

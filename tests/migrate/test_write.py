@@ -1,6 +1,7 @@
 """What --write adds to each layout, and how it edits a plain schema file."""
 
 import re
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -20,71 +21,51 @@ REBUILD = "t:time-ordered-key"
 NAME = "time_ordered_key_t"
 SQLX = {"Cargo.toml": '[dependencies]\nsqlx = "*"\n', "migrations/0001_init.sql": SCHEMA}
 
-#: The files that are there; the files that are added, with how each starts; whether keys are switched off.
+#: The files that are there; the files that are added, with how each starts.
 LAYOUTS = {
     "numbered": (
         {"migrations/001_a.sql": SCHEMA, "migrations/002_b.sql": "CREATE INDEX n ON t (name);"},
         {f"003_{NAME}.sql": "-- t:"},
-        False,
     ),
-    "sqlx 0.9": (
-        SQLX | {"Cargo.lock": 'name = "sqlx"\nversion = "0.9.0"'},
-        {f"0002_{NAME}.sql": "-- no-transaction\n"},
-        True,
-    ),
-    "sqlx 0.8": (
-        SQLX | {"Cargo.lock": 'name = "sqlx"\nversion = "0.8.6"'},
-        {f"0002_{NAME}.sql": "-- t:"},
-        False,
-    ),
+    "sqlx": (SQLX, {f"0002_{NAME}.sql": "-- t:"}),
     "golang-migrate": (
         {"migrations/000009_init.up.sql": SCHEMA, "migrations/000009_init.down.sql": "DROP TABLE t;"},
         {f"000010_{NAME}.up.sql": "-- t:", f"000010_{NAME}.down.sql": ""},
-        False,
     ),
     "goose": (
         {"migrations/00001_init.sql": f"-- +goose Up\n{SCHEMA}", "migrations/00002_seed.go": "package db"},
-        {f"00003_{NAME}.sql": "-- +goose NO TRANSACTION\n-- +goose Up\n"},
-        True,
+        {f"00003_{NAME}.sql": "-- +goose Up\n"},
     ),
     "dbmate": (
         {"migrations/29990101000000_init.sql": f"-- migrate:up\n{SCHEMA}-- migrate:down\n"},
-        {f"29990101000001_{NAME}.sql": "-- migrate:up transaction:false\n"},
-        True,
+        {f"29990101000001_{NAME}.sql": "-- migrate:up\n"},
     ),
     "sql-migrate": (
         {"migrations/1-init.sql": f"-- +migrate Up\n{SCHEMA}"},
-        {f"2-{NAME}.sql": "-- +migrate Up notransaction\n"},
-        True,
+        {f"2-{NAME}.sql": "-- +migrate Up\n"},
     ),
     "diesel": (
         {"migrations/2999-01-01-000000_init/up.sql": SCHEMA},
         {
             f"2999-01-01-000001_{NAME}/up.sql": "-- t:",
             f"2999-01-01-000001_{NAME}/down.sql": "",
-            f"2999-01-01-000001_{NAME}/metadata.toml": "run_in_transaction = false\n",
         },
-        True,
     ),
     "flyway": (
         {"migrations/V1_9__init.sql": SCHEMA, "migrations/R__views.sql": "CREATE VIEW v AS SELECT 1;"},
         {f"V1_10__{NAME}.sql": "-- t:"},
-        False,
     ),
     "refinery": (
         {"Cargo.toml": "[package]", "migrations/V1__init.sql": SCHEMA},
         {f"V2__{NAME}.sql": "-- t:"},
-        False,
     ),
     "d1": (
         {"wrangler.toml": "[[d1_databases]]", "migrations/0000_init.sql": SCHEMA},
         {f"0001_{NAME}.sql": "-- t:"},
-        False,
     ),
     "atlas": (
         {"migrations/atlas.sum": "h1:x", "migrations/1_init.sql": SCHEMA},
-        {f"2_{NAME}.sql": "-- atlas:txmode none\n\n"},
-        True,
+        {f"2_{NAME}.sql": "-- t:"},
     ),
 }
 
@@ -101,7 +82,7 @@ def project(folder, files):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_next_migration_is_added_in_the_runners_own_way(folder, layout):
-    files, expected, switches_keys = LAYOUTS[layout]
+    files, expected = LAYOUTS[layout]
     project(folder, files)
     migration = migrate(folder, REBUILD, path="migrations", write=True)
     now = tree(folder)
@@ -109,13 +90,11 @@ def test_the_next_migration_is_added_in_the_runners_own_way(folder, layout):
     assert set(now) - set(files) == set(migration.written) == {f"migrations/{name}" for name in expected}
     assert all(now[f"migrations/{name}"].startswith(start) for name, start in expected.items())
 
-    text = "".join(now[name] for name in migration.written if name.endswith(".sql"))
-    assert ("PRAGMA foreign_keys = OFF" in text) == switches_keys
     up, *down = re.split(r"(?m)^-- (?:\+goose Down|migrate:down|\+migrate Down).*", now[migration.written[0]])
     down += [now[name] for name in migration.written if name.endswith("down.sql")]
     db = database(f"PRAGMA foreign_keys = ON; {SCHEMA}{files.get('migrations/002_b.sql', '')}{ROWS}")
     before = contents(db)
-    db.execute(up if switches_keys else f"BEGIN; {up} COMMIT").fetchall()
+    db.execute(f"BEGIN; {up} COMMIT").fetchall()
     assert (contents(db)["t"], contents(db)["kid"]) == (before["t"], before["kid"])
     assert contents(db) != before
     for script in down:
@@ -142,6 +121,56 @@ def test_a_name_follows_the_style_of_the_last(last, others, expected):
     assert next_name(last, others, "x", datetime(2030, 2, 3, 4, 5, 6, tzinfo=UTC)) == expected
 
 
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"9_a/up.sql": SCHEMA}, f"90_{NAME}/up.sql"),
+        ({"09_a.sql": SCHEMA, "atlas.sum": ""}, f"10_{NAME}.sql"),
+        ({"10_a.sql": SCHEMA, "2_b.sql": "SELECT 1;", "atlas.sum": ""}, f"3_{NAME}.sql"),
+        ({"9_a.up.sql": SCHEMA, "atlas.sum": ""}, f"10_{NAME}.up.sql"),
+        ({"core/V1__a.sql": SCHEMA, "more/deeper/V7__b.sql": "SELECT 1;"}, f"more/deeper/V8__{NAME}.sql"),
+        ({"V1__a.sql": SCHEMA, "../src/db/V4__Fill.java": "class V4__Fill {}"}, f"V5__{NAME}.sql"),
+        ({"V1__a.sql": SCHEMA, "B3__all.sql": SCHEMA}, f"V4__{NAME}.sql"),
+    ],
+)
+def test_the_next_migration_is_the_last_in_the_runners_own_order(folder, files, expected):
+    (folder.root / "migrations").mkdir()
+    project(folder, {f"migrations/{name}": text for name, text in files.items()})
+    assert migrate(folder, REBUILD, path="migrations", write=True).written[0] == f"migrations/{expected}"
+    (schema,) = idlint.check("migrations", cwd=folder.root, bench=False).schemas
+    assert schema.layout.files[-1] == f"migrations/{expected}"
+
+
+def test_no_file_is_added_where_no_number_would_sort_last(folder):
+    project(folder, files := {"migrations/9_a.sql": f"-- migrate:up\n{SCHEMA}"})
+    with pytest.raises(
+        RefusedError, match=f"dbmate orders migrations as text, so 10_{NAME} would run before"
+    ):
+        migrate(folder, REBUILD, path="migrations", write=True)
+    assert tree(folder) == files
+
+
+@pytest.mark.parametrize(
+    ("layout", "url"),
+    [("atlas", "file://migrations"), ("golang-migrate", "'file://migrations?format=golang-migrate'")],
+)
+def test_atlas_sum_must_be_made_again_whichever_runner_it_lies_beside(folder, layout, url):
+    project(folder, LAYOUTS[layout][0] | {"migrations/atlas.sum": "h1:x"})
+    assert (
+        f"atlas migrate hash --dir {url}`" in migrate(folder, REBUILD, path="migrations", write=True).to_do[0]
+    )
+
+
+@pytest.mark.parametrize("case", sorted(path.name for path in (CASES / "released").iterdir()))
+def test_migrations_that_the_first_release_wrote_are_read_whole(folder, case):
+    shutil.copytree(CASES / "released" / case, folder.root, dirs_exist_ok=True)
+    (schema,) = idlint.check(cwd=folder.root, bench=False).schemas
+    assert (len(schema.layout.files), sorted(schema.table_names), schema.unchecked) == (2, ["kid", "t"], ())
+    assert "julianday" in schema.table("t").sql
+    assert [(key.parent, key.on_delete) for key in schema.table("kid").foreign_keys] == [("t", "CASCADE")]
+    assert schema.table("kid").find_index("kid_t_id_idx")
+
+
 def test_the_way_back_fails_where_there_is_none(folder):
     project(folder, LAYOUTS["golang-migrate"][0])
     _, down = migrate(folder, "t:binary-uuid", path="migrations", write=True).written
@@ -152,7 +181,7 @@ def test_the_way_back_fails_where_there_is_none(folder):
 def test_nothing_is_left_if_one_file_cannot_be_written(folder, monkeypatch):
     project(folder, LAYOUTS["golang-migrate"][0] | {"migrations/taken.down.sql": "mine"})
     before = tree(folder)
-    monkeypatch.setattr("idlint.migrate.folder.next_name", lambda *_: "taken")
+    monkeypatch.setattr("idlint.migrate.folder.next_name", lambda *_, **__: "taken")
     with pytest.raises(IdlintError, match=r"migrations/taken\.down\.sql cannot be written"):
         migrate(folder, REBUILD, path="migrations", write=True)
     assert tree(folder) == before

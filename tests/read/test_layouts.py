@@ -14,6 +14,8 @@ def steps(*files, wrap="{}"):
 
 
 NUMBERED = steps("1_a.sql", "2_b.sql", "10_c.sql")
+AS_TEXT = steps("10_a.sql", "1_b.sql", "9_c.sql")
+CHECKPOINT = "-- atlas:checkpoint\n\n"
 JOURNAL = json.dumps({"entries": [{"tag": tag} for tag in ("0002_a", "0000_b", "0001_c")]})
 LAYOUTS = [
     (Runner.NUMBERED, NUMBERED | {"seed.sql": "DROP TABLE t;"}),
@@ -23,10 +25,21 @@ LAYOUTS = [
     (Runner.NUMBERED, steps("init.sql", "1_b.sql", "2_c.sql")),
     (Runner.SQLX, NUMBERED | {"../Cargo.toml": 'sqlx = "0.8"'}),
     (Runner.D1, NUMBERED | {"../wrangler.toml": "[[d1_databases]]"}),
-    (Runner.ATLAS, NUMBERED | {"atlas.sum": ""}),
+    (Runner.ATLAS, AS_TEXT | {"atlas.sum": ""}),
+    (
+        Runner.ATLAS,
+        {"1_a.sql": CHECKPOINT + ONE, "2_b.sql": TWO, "atlas.sum": ""}
+        | {"3_checkpoint.sql": f"{CHECKPOINT}CREATE TABLE t (a, b);", "4_c.sql": THREE},
+    ),
+    (Runner.GOLANG_MIGRATE, steps("1_a.up.sql", "2_b.up.sql", "10_c.up.sql") | {"atlas.sum": ""}),
+    (Runner.GOOSE, steps(*NUMBERED, wrap="-- +goose Up\n{}") | {"atlas.sum": ""}),
+    (Runner.DIESEL, steps("1_a/up.sql", "10_b/up.sql", "9_c/up.sql")),
+    (Runner.PRISMA, steps("10_a/migration.sql", "1_b/migration.sql", "9_c/migration.sql")),
+    (Runner.FLYWAY, steps("core/V1__a.sql", "billing/old/V2__b.sql", "core/V3__c.sql")),
+    (Runner.FLYWAY, steps("V1__a.sql", "later/V2__b.sql", "views/R__c.sql")),
     (Runner.GOLANG_MIGRATE, steps("1_a.up.sql", "2_b.up..sql", "10_c.up.sql") | {"1_a.down.sql": DOWN}),
     (Runner.GOOSE, steps(*NUMBERED, wrap=f"-- +goose Up\n{{}}\n-- +goose Down\n{DOWN}")),
-    (Runner.DBMATE, steps(*NUMBERED, wrap=f"-- migrate:up\n{{}}\n-- migrate:down\n{DOWN}")),
+    (Runner.DBMATE, steps(*AS_TEXT, wrap=f"-- migrate:up\n{{}}\n-- migrate:down\n{DOWN}")),
     (Runner.SQL_MIGRATE, steps(*NUMBERED, wrap=f"-- +migrate Up\n{{}}\n-- +migrate Down\n{DOWN}")),
     (
         Runner.DIESEL,
@@ -56,6 +69,17 @@ def test_each_layout_applies_its_up_files_in_its_own_order(workspace, runner, fi
     assert (schema.path, schema.layout.runner, schema.unchecked) == ("migrations", runner, ())
     assert [column.name for column in schema.table("t").columns] == ["a", "b", "c"]
     assert workspace.one().layout == workspace.one(schema.layout.files[-1]).layout == schema.layout
+
+
+def test_supabase_sorts_as_text(workspace):
+    files = {f"supabase/migrations/{name}": sql.replace("a)", "a int)") for name, sql in AS_TEXT.items()}
+    assert workspace.write(files).one().layout.files == tuple(files)
+
+
+@pytest.mark.parametrize("folders", [("sqlite/V1", "mysql/V2"), ("shop/V1", "audit/V1")])
+def test_flyway_subfolders_for_other_engines_or_with_the_same_versions_stay_apart(workspace, folders):
+    files = {f"db/migration/{name}__a.sql": f"CREATE TABLE t{n} (a INT);" for n, name in enumerate(folders)}
+    assert sorted(names(schema) for schema in workspace.write(files).read()) == [["t0"], ["t1"]]
 
 
 def test_files_of_one_folder_are_judged_within_it_once(workspace):

@@ -7,8 +7,11 @@ from pathlib import PurePosixPath
 
 from idlint.errors import IdlintError
 from idlint.migrate.changes import Applied
+from idlint.migrate.sqlite.frame import Host
+from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.model.schema import Schema
+from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.text import read_text
 
@@ -19,7 +22,16 @@ _ENDINGS = """
 _SUFFIXES = tuple(_ENDINGS.split())
 _LARGEST_FILE = 2**20
 _MOST_PLACES = 12
-_KEYS_ON = r"""(?i)(?:foreign[_ ]?keys|\b_fk)["']?\s*[=(:,]\s*["']?(?:on|1|true|yes)\b"""
+_D1 = r"d1_databases|d1-http|@prisma/adapter-d1"
+_LIBSQL = r"(?i)libsql|turso|\bsqld\b"
+#: The files that say how the application reaches its database, or how its migrations are run.
+_SETTINGS = (
+    r"wrangler\.(?:toml|jsonc?)|drizzle.*\.config\.\w+|package\.json|Cargo\.toml|go\.mod|pyproject\.toml"
+    r"|requirements.*\.txt|Gemfile|composer\.json|build\.gradle(?:\.kts)?|atlas\.hcl|Makefile|[jJ]ustfile"
+    r"|(?:docker-)?compose\.ya?ml|\.env\.(?:example|sample|template)"
+)
+#: D1 has no driver for the others, so a project that has both has two databases.
+_MAY_USE_D1 = (Runner.SCHEMA_FILE, Runner.DATABASE, Runner.STDIN, Runner.NUMBERED, Runner.ATLAS)
 
 
 class Application:
@@ -27,23 +39,17 @@ class Application:
         self._project, self._schema = project, schema
 
     @cached_property
-    def turns_keys_on(self) -> bool:
-        return any(
-            re.search(_KEYS_ON, text) for _, text in self._sources if "oreign" in text or "_fk" in text
-        )
-
-    @cached_property
-    def uses_d1(self) -> bool:
-        return any(
-            "d1_databases" in text for text in self._named("wrangler.toml", "wrangler.json", "wrangler.jsonc")
-        )
-
-    @cached_property
-    def sqlx_version(self) -> tuple[int, ...]:
-        """The oldest in any lock file; empty if there is none."""
-        pattern = r'name = "sqlx"\nversion = "(\d+)\.(\d+)'
-        found = (match for text in self._named("Cargo.lock") for match in re.findall(pattern, text))
-        return min((tuple(map(int, version)) for version in found), default=())
+    def host(self) -> Host:
+        """What runs a SQLite schema. A script for the wrong one is rejected before it changes anything."""
+        project, runner = self._project, self._schema.layout.runner
+        settings = [self._read(n) for n in project.files() if re.fullmatch(_SETTINGS, PurePosixPath(n).name)]
+        folder = project.root if runner is Runner.STDIN else project.path(self._schema.layout.files[0]).parent
+        above = [text for _, text in manifests(project, folder)]
+        # An ORM's package is often apart from the worker that uses it.
+        near = settings if runner in (Runner.DRIZZLE, Runner.PRISMA) else above * (runner in _MAY_USE_D1)
+        if runner is Runner.D1 or any(re.search(_D1, text) for text in near):
+            return Host.D1
+        return Host.LIBSQL if any(re.search(_LIBSQL, text) for text in settings) else Host.SQLITE
 
     def breaking_changes(self, applied: Applied) -> Iterator[str]:
         """A sentence for each table whose queries must change, with the places that seem to hold them."""
@@ -81,9 +87,6 @@ class Application:
             for name in self._project.files()
             if name.endswith(_SUFFIXES) and name not in own and not name.startswith(f"{self._schema.path}/")
         ]
-
-    def _named(self, *names: str) -> Iterator[str]:
-        return (self._read(name) for name in self._project.files() if PurePosixPath(name).name in names)
 
     def _read(self, name: str) -> str:
         """These files only give hints, and the script is safe without them."""

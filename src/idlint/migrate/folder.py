@@ -1,19 +1,23 @@
 """Adding a migration to a runner's folder. No file that is there is ever touched."""
 
 import re
-from contextlib import suppress
-from pathlib import Path
+import shlex
+from pathlib import Path, PurePosixPath
 
-from idlint.errors import IdlintError
 from idlint.migrate import text
 from idlint.migrate.migration import Migration
 from idlint.migrate.numbering import next_name
 from idlint.migrate.runners import CONVENTIONS
+from idlint.migrate.saving import save
 from idlint.model.layout import Runner
 from idlint.model.schema import Schema
+from idlint.read import flyway
 from idlint.read.dialects import named_in
 from idlint.read.project import Project
 from idlint.read.text import TextFormat, text_format
+from idlint.read.versions import is_flyway_style
+
+_JVM_CODE = (".java", ".kt", ".scala", ".groovy")
 
 
 def add_migration(project: Project, schema: Schema, migration: Migration, up: str, title: str) -> list[str]:
@@ -21,38 +25,34 @@ def add_migration(project: Project, schema: Schema, migration: Migration, up: st
     # Flyway's repeatable migrations come last, and have no version.
     versioned = [name for name in schema.layout.files if not Path(name).name.startswith("R__")]
     last = project.path((versioned or schema.layout.files)[-1])
-    files = _files(schema, migration, up, last, title)
+    files = _files(project, schema, migration, up, last, title)
     saved_as = TextFormat(newline=text_format(last).newline)
-    created: list[Path] = []
-    try:
-        for path, content in files.items():
-            if project.leads_out(path):
-                raise IdlintError(f"{project.name(path.parent)} is a link out of the project.")
-            if not path.parent.exists():
-                path.parent.mkdir()
-                created.append(path.parent)
-            with path.open("xb") as file:
-                created.append(path)
-                file.write(saved_as.encode(content))
-    except BaseException as error:
-        for made in reversed(created):
-            with suppress(OSError):
-                made.rmdir() if made.is_dir() else made.unlink()
-        if isinstance(error, OSError):
-            raise IdlintError(
-                f"{project.name(path)} cannot be written: {(error.strerror or '').lower()}."
-            ) from None
-        raise
+    save(project, {path: saved_as.encode(content) for path, content in files.items()}, replacing=False)
     return [project.name(path) for path in files]
 
 
-def _files(schema: Schema, migration: Migration, up: str, last: Path, title: str) -> dict[Path, str]:
+def afterwards(project: Project, schema: Schema) -> list[str]:
+    """What is left to do once the files are there."""
+    runner, folder = schema.layout.runner, project.path(schema.layout.files[-1]).parent
+    steps = [CONVENTIONS[runner].afterwards]
+    # Atlas also keeps a sum of other runners' folders.
+    if (folder / "atlas.sum").exists():
+        url = f"file://{project.name(folder)}" + ("" if runner is Runner.ATLAS else f"?format={runner}")
+        steps.append(f"Run `atlas migrate hash --dir {shlex.quote(url)}` to bring atlas.sum up to date.")
+    return list(filter(None, steps))
+
+
+def _files(
+    project: Project, schema: Schema, migration: Migration, up: str, last: Path, title: str
+) -> dict[Path, str]:
     runner, conventions = schema.layout.runner, CONVENTIONS[schema.layout.runner]
     down = text.down_section(migration, conventions, schema.dialect)
     has_folders = last.name in ("up.sql", "migration.sql")
     entry = last.parent if has_folders else last
     others = [path.name for path in entry.parent.iterdir()]
-    stem = next_name(entry.name, others, title)
+    if runner in (Runner.FLYWAY, Runner.REFINERY):
+        others += _versions_elsewhere(project, entry.parent)
+    stem = next_name(entry.name, others, title, runner=runner)
     if has_folders:
         files = {"up.sql": up, "down.sql": down} if last.name == "up.sql" else {last.name: up}
         if runner is Runner.DIESEL and migration.outside_transaction:
@@ -71,3 +71,13 @@ def _files(schema: Schema, migration: Migration, up: str, last: Path, title: str
         files |= {f"U{stem[1:]}.sql": down} if any(re.match(r"U\d", name) for name in others) else {}
         files |= {f"{stem}.sql.conf": "executeInTransaction=false\n"} if migration.outside_transaction else {}
     return {entry.parent / name: content for name, content in files.items()}
+
+
+def _versions_elsewhere(project: Project, folder: Path) -> list[str]:
+    """The migrations that share this folder's versions: in the folders around it, and in code."""
+    top = flyway.location(project, folder)
+    names = [path.name for path in (*top.iterdir(), *flyway.nested_files(top))]
+    module, src, _ = f"/{project.name(folder)}".partition("/src/")
+    code = (name for name in project.files() if name.endswith(_JVM_CODE))
+    names += [PurePosixPath(name).name for name in code if not src or f"/{name}".startswith(module + src)]
+    return list(filter(is_flyway_style, names))

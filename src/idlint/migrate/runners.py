@@ -18,22 +18,16 @@ class Conventions:
     end: str = ""
     #: The line between two statements.
     separator: str = ""
-    #: A migration can be run outside a transaction.
-    can_unwrap: bool = False
-    #: Its connections have foreign keys on, whatever the application does.
-    keys_on: bool = False
     #: What is left to do once the file is there.
     afterwards: str = ""
 
 
-_BY_HAND = Conventions(can_unwrap=True, keys_on=True)
-
 CONVENTIONS: dict[Runner, Conventions] = {
-    Runner.SCHEMA_FILE: _BY_HAND,
-    Runner.DATABASE: _BY_HAND,
-    Runner.STDIN: _BY_HAND,
+    Runner.SCHEMA_FILE: Conventions(),
+    Runner.DATABASE: Conventions(),
+    Runner.STDIN: Conventions(),
     Runner.NUMBERED: Conventions(afterwards="If the application lists its migrations in code, add this one."),
-    Runner.SQLX: Conventions(up_unwrapped="-- no-transaction", can_unwrap=True, keys_on=True),
+    Runner.SQLX: Conventions(up_unwrapped="-- no-transaction"),
     # Its only way out of a transaction is in the database's URL.
     Runner.GOLANG_MIGRATE: Conventions(),
     Runner.GOOSE: Conventions(
@@ -43,14 +37,12 @@ CONVENTIONS: dict[Runner, Conventions] = {
         down_unwrapped="-- +goose Down",
         begin="-- +goose StatementBegin",
         end="-- +goose StatementEnd",
-        can_unwrap=True,
     ),
     Runner.DBMATE: Conventions(
         up="-- migrate:up",
         up_unwrapped="-- migrate:up transaction:false",
         down="-- migrate:down",
         down_unwrapped="-- migrate:down transaction:false",
-        can_unwrap=True,
     ),
     Runner.SQL_MIGRATE: Conventions(
         up="-- +migrate Up",
@@ -59,19 +51,13 @@ CONVENTIONS: dict[Runner, Conventions] = {
         down_unwrapped="-- +migrate Down notransaction",
         begin="-- +migrate StatementBegin",
         end="-- +migrate StatementEnd",
-        can_unwrap=True,
     ),
-    Runner.DIESEL: Conventions(can_unwrap=True),
-    Runner.PRISMA: _BY_HAND,
+    Runner.DIESEL: Conventions(),
+    Runner.PRISMA: Conventions(),
     Runner.DRIZZLE: Conventions(separator="--> statement-breakpoint"),
     Runner.FLYWAY: Conventions(),
     Runner.REFINERY: Conventions(),
     Runner.D1: Conventions(),
     Runner.SUPABASE: Conventions(),
-    Runner.ATLAS: Conventions(
-        up_unwrapped="-- atlas:txmode none\n",
-        can_unwrap=True,
-        keys_on=True,
-        afterwards="Run `atlas migrate hash` to bring atlas.sum up to date.",
-    ),
+    Runner.ATLAS: Conventions(up_unwrapped="-- atlas:txmode none\n"),
 }

@@ -1,9 +1,6 @@
 """Editing a plain schema file in place, so that new databases start out as migrated ones end."""
 
-import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +8,7 @@ from idlint.edit.sqlite.splice import terminable
 from idlint.errors import IdlintError, RefusedError
 from idlint.migrate.changes import Applied
 from idlint.migrate.migration import Migration, render
+from idlint.migrate.saving import save
 from idlint.migrate.sqlite.difference import Difference, TablePair
 from idlint.model.schema import Dialect
 from idlint.read.layouts import is_step
@@ -43,8 +41,7 @@ def edit_files(project: Project, applied: Applied, migration: Migration) -> list
                 " its folder, or run this again without --write for the script."
             )
     changed = {name: _encoded(project, name, text) for name, text in edited.items() if text != texts[name]}
-    for name, content in changed.items():
-        _replace(project.path(name).resolve(), name, content)
+    save(project, {project.path(name): content for name, content in changed.items()}, replacing=True)
     return list(changed)
 
 
@@ -145,24 +142,7 @@ def _ended(text: str, dialect: Dialect) -> str:
 
 
 def _encoded(project: Project, name: str, text: str) -> bytes:
-    path = project.path(name)
-    if project.leads_out(path):
-        raise IdlintError(f"{name} is a link out of the project.")
     try:
-        return text_format(path).encode(text)
+        return text_format(project.path(name)).encode(text)
     except UnicodeEncodeError:
         raise IdlintError(f"{name} mixes encodings, so it cannot be saved as it was.") from None
-
-
-def _replace(path: Path, name: str, content: bytes) -> None:
-    """All at once, so that no failure leaves half a file."""
-    try:
-        if not os.access(path, os.W_OK):
-            raise IdlintError(f"{name} is read-only.")
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".idlint-") as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(content)
-            shutil.copymode(path, draft)
-            draft.replace(path)
-    except OSError as error:
-        raise IdlintError(f"{name} cannot be written: {(error.strerror or '').lower()}.") from None

@@ -35,6 +35,8 @@ class Layout:
     files: tuple[str, ...]
     #: Folders beside this one that hold the same schema for other dialects.
     siblings: tuple[str, ...] = ()
+    #: Nothing settled which engine the files are for, so the schema's dialect is only the likeliest.
+    guessed_dialect: bool = False
 
     @property
     def is_migrations(self) -> bool:

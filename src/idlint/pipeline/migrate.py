@@ -14,6 +14,7 @@ from idlint.migrate.application import Application
 from idlint.migrate.changes import Applied, apply_changes
 from idlint.migrate.migration import Change, Migration
 from idlint.migrate.runners import CONVENTIONS
+from idlint.migrate.saving import locked
 from idlint.model.finding import Proposal, Severity
 from idlint.model.layout import Runner
 from idlint.model.profile import Profile
@@ -24,8 +25,7 @@ from idlint.pipeline.analysis import analyse
 from idlint.pipeline.options import Keywords, Options, StrPath, make_options
 from idlint.read.project import Project, find_project
 
-#: The first sqlx that obeys `-- no-transaction` on SQLite.
-_SQLX_UNWRAPS = (0, 9)
+_ENGINES = {Dialect.SQLITE: "SQLite", Dialect.MYSQL: "MySQL", Dialect.POSTGRES: "PostgreSQL"}
 _LONGEST_TITLE = 48
 
 
@@ -56,13 +56,23 @@ def run(
     options: Options, ids: Sequence[str], *, write: bool = False, progress: Progress = no_progress
 ) -> Migration:
     project = find_project(options.cwd)
+    # From before the schema is read, so that a second run sees what the first has added.
+    named = [path if path.is_dir() else path.parent for path in options.paths]
+    with locked([project.root, *named] if write else []):
+        return _run(options, ids, project, write=write, progress=progress)
+
+
+def _run(
+    options: Options, ids: Sequence[str], project: Project, *, write: bool, progress: Progress
+) -> Migration:
     choice = _asked_for(options, ids, project) if ids else _recommended(options, progress)
     schema = choice.schema
     if write and schema.layout.runner in (Runner.DATABASE, Runner.STDIN):
         raise IdlintError(
             "--write needs a schema file or a migration folder; idlint never writes to a database."
         )
-    unread = _unread(schema, strict=options.strict)
+    guess = _guess(schema, options)
+    unread = (*guess, *_unread(schema, strict=options.strict))
     if not choice.changes:
         return Migration(to_do=unread)
     obstacles = [
@@ -78,12 +88,21 @@ def run(
     progress(1, 1, "rehearsing")
     migration = replace(
         planned,
-        notes=(*planned.notes, *application.breaking_changes(applied), *obstacles, *remarks),
+        notes=(*guess, *planned.notes, *application.breaking_changes(applied), *obstacles, *remarks),
         proposals=tuple(proposal.id for proposal in choice.proposals),
         code_changes=tuple(dict.fromkeys(c for proposal in choice.proposals for c in proposal.code_changes)),
     )
     migration = _deliver(migration, applied, choice.proposals, project, write=write)
     return replace(migration, to_do=(*migration.to_do, *unread))
+
+
+def _guess(schema: Schema, options: Options) -> tuple[str, ...]:
+    if not schema.layout.guessed_dialect or options.db:
+        return ()
+    return (
+        f"{_ENGINES[schema.dialect]} is a guess: nothing says which engine {schema.path} is for. Give"
+        " --dialect, or set `dialect` in idlint.toml.",
+    )
 
 
 def _unread(schema: Schema, *, strict: bool) -> tuple[str, ...]:
@@ -133,16 +152,11 @@ def _plan(
         from idlint.migrate import server
 
         return server.plan(schema, applied.changes, target=profile.target, server=options.server)
-    conventions = CONVENTIONS[runner]
-    d1 = runner is Runner.D1 or (runner in orm.ORMS and application.uses_d1)
-    is_old_sqlx = runner is Runner.SQLX and application.sqlx_version < _SQLX_UNWRAPS
-    can_switch = conventions.can_unwrap and not d1 and not is_old_sqlx
-    wants_keys = can_switch and (conventions.keys_on or application.turns_keys_on)
     path = options.db or (project.path(schema.path) if runner is Runner.DATABASE else None)
     return sqlite.plan(
         applied,
         target=profile.target,
-        connection=sqlite.Connection(can_switch, wants_keys, d1),
+        host=application.host,
         database=sqlite.Database(path, project.name(path)) if path else None,
     )
 
@@ -178,7 +192,7 @@ def _deliver(
         to_do += orm.instructions(applied, title)
     elif write and schema.layout.is_migrations:
         written = folder.add_migration(project, schema, migration, up, title)
-        to_do += filter(None, [conventions.afterwards])
+        to_do += folder.afterwards(project, schema)
     elif write:
         written = schema_file.edit_files(project, applied, migration)
         to_do.append("Run the script on each database that exists already.")

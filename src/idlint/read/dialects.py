@@ -134,6 +134,13 @@ def detect(project: Project, path: Path, name: str, surveys: Iterable[Survey]) -
     return scores.most_common(1)[0][0]
 
 
+def is_guess(project: Project, path: Path, name: str, surveys: Iterable[Survey], dialect: Dialect) -> bool:
+    """Whether nothing settles the dialect: not the text, the path, a runner's record or a sole driver."""
+    folder = path if path.is_dir() else path.parent
+    known = _configured(project, folder) or evident(name, surveys)
+    return known is not dialect and _drivers(project, folder) != [dialect]
+
+
 def _words(part: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", part.lower())
 

@@ -10,13 +10,16 @@ from itertools import pairwise
 from pathlib import Path
 
 from idlint.model.layout import Runner
+from idlint.read import flyway
 from idlint.read.dialects import named_in
 from idlint.read.manifests import read_beside
 from idlint.read.project import Project
 from idlint.read.runners import evident_runner, likely_runner
 from idlint.read.survey import Surveyor
-from idlint.read.versions import is_down, is_flyway_style, number_of, version_of
+from idlint.read.versions import is_down, is_flyway_style, number_of, text_order, version_of
 
+# A directive for the whole file stands among its first comments, and a blank line follows those.
+_CHECKPOINT = r"(?:(?:--|#).*\n)*?-- atlas:checkpoint\b.*\n(?:(?:--|#).*\n)*\n"
 _STEP_FILES = ("up.sql", "migration.sql")
 #: A full schema whose name says that the numbered files beside it are only upgrades.
 UP_TO_DATE = r"(?i)(?:^|[-_.])(?:latest|current)[-_.]"
@@ -60,6 +63,10 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series
         return []
     runner = evident_runner(project, folder, numbered, map(surveyor, numbered))
     files = _ordered(project, folder, _up_files(numbered, runner), runner)
+    if runner is Runner.ATLAS:
+        # A new database starts from the last checkpoint.
+        starts = [n for n, file in enumerate(files) if re.match(_CHECKPOINT, read_beside(project, file))]
+        files = files[max(starts, default=0) :]
     whole = next((f for f in others if re.fullmatch(_WHOLE_SCHEMA, f.name) and surveyor(f).creates), None)
     if whole and not runner and re.search(UP_TO_DATE, whole.name):
         return [Series(Runner.SCHEMA_FILE, (whole,))]
@@ -75,7 +82,7 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series
     if not is_series and (runner not in (Runner.SQLX, Runner.D1) or files[0].parent != folder):
         return []
     if runner is Runner.FLYWAY:
-        files += [file for file in others if file.name.startswith("R__")]
+        files += sorted((file for file in others if file.name.startswith("R__")), key=lambda file: file.name)
     return [Series(runner, tuple(chosen), tag, links) for tag, chosen in _by_dialect(files).items() if chosen]
 
 
@@ -91,7 +98,9 @@ def _list(folder: Path) -> tuple[list[Path], list[Path]]:
             inner = [each.name for each in _entries(path) if is_sql(each.name) and each.is_file()]
             steps = [name for name in inner if name in _STEP_FILES]
             numbered += [path / name for name in steps or inner if is_step(path / name)]
-    return numbered, others
+    for path in flyway.nested_files(folder):
+        (numbered if version_of(path.name) else others).append(path)
+    return list(dict.fromkeys(numbered)), others
 
 
 def _entries(folder: Path) -> list["os.DirEntry[str]"]:
@@ -118,11 +127,12 @@ def _ordered(project: Project, folder: Path, files: list[Path], runner: Runner |
         by_tag = {file.stem: file for file in files}
         # Drizzle runs only what its journal lists.
         return [by_tag[tag] for tag in dict.fromkeys(tags) if tag in by_tag] or files
-    # Dates are spelt with and without dashes and times, so as numbers they would not compare.
-    if runner in (Runner.PRISMA, Runner.DRIZZLE, Runner.DIESEL) and any(
-        re.match(r"\d{4}", file.parent.name) for file in files
-    ):
-        return sorted(files, key=lambda file: file.parent.name.replace("-", ""))
+    entries = {file: file.relative_to(folder).parts[0] for file in files}
+    if runner is Runner.DRIZZLE and any(re.match(r"\d{4}", file.parent.name) for file in files):
+        return sorted(files, key=entries.__getitem__)
+    as_text = {file: key for file in files if (key := text_order(runner, entries[file])) is not None}
+    if as_text:
+        return sorted(files, key=as_text.__getitem__)
 
     def place(file: Path) -> tuple[tuple[int, ...], tuple[int, ...], str]:
         step = file.name if file.parent == folder or is_flyway_style(file.name) else file.parent.name

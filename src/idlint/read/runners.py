@@ -26,12 +26,13 @@ def evident_runner(
         return marker
     if (folder / "meta" / "_journal.json").exists():
         return Runner.DRIZZLE
-    if (folder / "atlas.sum").exists():
-        return Runner.ATLAS
     if (folder.parent.name, folder.name) == ("supabase", "migrations"):
         return Runner.SUPABASE
     if any(map(is_flyway_style, names)):
         return _flyway_or_refinery(project, folder, names)
+    # Atlas keeps a sum of other runners' folders too. Its own have no up and down files.
+    if (folder / "atlas.sum").exists():
+        return Runner.GOLANG_MIGRATE if any(".up." in name for name in names) else Runner.ATLAS
     return None
 
 

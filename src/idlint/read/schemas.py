@@ -7,8 +7,10 @@ from pathlib import Path
 
 from idlint.engine.process import Worker
 from idlint.errors import IdlintError
+from idlint.model.layout import Runner
 from idlint.model.location import Location, Unchecked
 from idlint.model.schema import Dialect, Schema
+from idlint.read import dialects, flyway
 from idlint.read.arguments import sources_of
 from idlint.read.code_migrations import allow_for_code
 from idlint.read.discovery import discover
@@ -40,14 +42,38 @@ def read_schemas(
 
         if paths:
             selector = Selector(project, dialect)
-            sources = sources_of(selector, paths, scratch)
+            sources = _whole(selector, sources_of(selector, paths, scratch), paths)
         else:
             selector = Selector(project, None)
-            sources = _in_dialect(selector, discover(selector, project.root), dialect)
+            sources = _in_dialect(selector, _whole(selector, discover(selector, project.root), ()), dialect)
+        sources = sources if dialect else [_with_doubt(selector, source) for source in sources]
         schemas = [_finished(project, source, read(source, worker)) for source in sources]
         if schemas and not any(schema.tables for schema in schemas) and (paths or schemas[0].unchecked):
             raise _nothing_read(selector, sources[0], schemas[0])
     return [schema for schema in schemas if schema.tables or schema.unchecked]
+
+
+def _whole(selector: Selector, sources: list[SchemaSource], named: Sequence[Path]) -> list[SchemaSource]:
+    """A subfolder of Flyway's stands for the whole series, unless it was named and stands alone."""
+    project, found = selector.project, []
+    for source in sources:
+        is_repeatable = all(file.name.startswith("R__") for file in source.files)
+        if not (is_repeatable or source.layout.runner in (Runner.FLYWAY, Runner.REFINERY)) or (
+            source.path in map(project.name, named) and selector.surveyor.stand_alone(source.files)
+        ):
+            found.append(source)
+        else:
+            found += selector.folder(flyway.location(project, project.path(source.path))) or [source]
+    return list({source.layout.files: source for source in found}.values())
+
+
+def _with_doubt(selector: Selector, source: SchemaSource) -> SchemaSource:
+    if source.is_database:
+        return source
+    project, surveys = selector.project, map(selector.surveyor, source.files)
+    path = project.root if source.layout.runner is Runner.STDIN else project.path(source.path)
+    guessed = dialects.is_guess(project, path, source.path, surveys, source.dialect)
+    return replace(source, layout=replace(source.layout, guessed_dialect=guessed))
 
 
 def _in_dialect(

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from idlint.model.layout import Runner
+
 # `3_x`, `V1_2__x`, `1.21.2`, `2024-01-31-x`, `upgrade-v3`. A later part must be all digits: `4_2fa` is 4.
 _VERSION = (
     r"(?i)(?P<prefix>[VUBM]|(?:migrat[a-z]*|upgrade|update|patch|schema|version|db|rev)[-_. ]?v?)?"
@@ -27,6 +29,13 @@ def version_of(name: str) -> Version | None:
 
 def number_of(name: str) -> tuple[int, ...]:
     return version.number if (version := version_of(name)) else ()
+
+
+def text_order(runner: Runner | None, name: str) -> str | None:
+    """What this runner sorts a file or a migration's folder by, if it sorts as text: 10 before 9."""
+    if runner is Runner.DIESEL:
+        return name.partition("_")[0].replace("-", "")
+    return name if runner in (Runner.DBMATE, Runner.ATLAS, Runner.SUPABASE, Runner.PRISMA) else None
 
 
 def is_flyway_style(name: str) -> bool:

@@ -11,23 +11,26 @@ from idlint.errors import RefusedError
 from idlint.migrate.changes import Applied
 from idlint.migrate.migration import Change, Migration
 from idlint.migrate.sqlite.difference import Difference
+from idlint.migrate.sqlite.frame import Host
 from idlint.migrate.sqlite.rehearsal import Database, rehearse
-from idlint.migrate.sqlite.script import Connection, Script
+from idlint.migrate.sqlite.script import Script
 from idlint.migrate.sqlite.uses import require_safe_uses
 from idlint.model.edits import TimeOrderKey
 from idlint.model.evidence import Source
 from idlint.model.profile import Target
 
-__all__ = ["Connection", "Database", "plan"]
+__all__ = ["Database", "Host", "plan"]
+
+_D1_COLUMNS, _D1_STATEMENT_BYTES = 100, 100_000
 
 
-def plan(applied: Applied, *, target: Target, connection: Connection, database: Database | None) -> Migration:
+def plan(applied: Applied, *, target: Target, host: Host, database: Database | None) -> Migration:
     """The rehearsed script for the changes. Raises RefusedError if it cannot be shown to be safe."""
     difference = Difference(applied.before, applied.after, applied.converted)
     notes = list(_trigger_notes(difference, applied.changes, target))
     if not difference.changed:
         return Migration(notes=tuple(notes))
-    up = Script(difference, target, connection, _analysed(database))
+    up = Script(difference, target, host, _analysed(None if host is Host.LIBSQL else database))
     needs = "SQLite {}.{}".format(*up.needs)
     if target.older_than(*up.needs):
         raise RefusedError(f"This migration needs {needs}, which is newer than the project's target.")
@@ -36,17 +39,30 @@ def plan(applied: Applied, *, target: Target, connection: Connection, database: 
             raise RefusedError(f"{pair.name} was read only in part, so a rebuild could lose the rest of it.")
     notes += [f"View {name} will show UUIDs as 16 bytes." for name in require_safe_uses(difference)]
     irreversible = _irreversible(difference)
-    down = None if irreversible else Script(Difference(applied.after, applied.before), target, connection)
+    down = None if irreversible else Script(Difference(applied.after, applied.before), target, host)
+    if host is Host.D1:
+        _require_d1_limits(up)
     rehearsal = rehearse([up, down] if down else [up], database)
     return Migration(
         steps=up.steps,
         down=down.steps if down else None,
         irreversible=irreversible,
-        outside_transaction=up.switches_keys,
         needs=needs,
         notes=(*notes, *_notes(up)),
         rehearsal=rehearsal,
     )
+
+
+def _require_d1_limits(script: Script) -> None:
+    for pair in script.rebuilt:
+        copied = sum(column.generated is None for column in pair.kept_columns) + bool(pair.kept_rowid)
+        if (width := max(len(pair.new.columns), copied)) > _D1_COLUMNS:
+            raise RefusedError(f"To rebuild {pair.name} takes {width} columns, and D1 allows {_D1_COLUMNS}.")
+    if (size := max(len(step.sql.encode(errors="replace")) for step in script.steps)) > _D1_STATEMENT_BYTES:
+        raise RefusedError(
+            f"A statement would take {size:,} bytes, and D1 allows {_D1_STATEMENT_BYTES:,}. Migrate fewer"
+            " tables at a time, with --proposal."
+        )
 
 
 def _irreversible(difference: Difference) -> str | None:
@@ -84,18 +100,15 @@ def _trigger_notes(difference: Difference, changes: Sequence[Change], target: Ta
 
 
 def _notes(script: Script) -> Iterator[str]:
+    if script.host is not Host.SQLITE and len(script.steps) > 1:
+        yield f"It keeps to the statements that {script.host.value} allows."
     names = ", ".join(pair.name for pair in script.rebuilt)
     if not names:
         return
     yield f"It rebuilds {names}, and holds the write lock until it ends. Stop the application first."
-    if script.switches_keys:
-        state = "on" if script.connection.wants_keys else "off, as is SQLite's default"
-        yield f"Run it outside any transaction. Its connection is left with foreign keys {state}."
-    elif any(script.difference.children(pair.name) for pair in script.rebuilt):
-        yield "Foreign keys may be on while it runs, so each table is rebuilt with all its descendants."
-    if script.connection.d1:
-        yield "It is written for D1, which undoes a migration that fails. Anywhere else it is not atomic."
-    if not script.analysed:
+    if not all(pair.redefined for pair in script.rebuilt):
+        yield "Each table is rebuilt with all its descendants, which is safe with foreign keys on or off."
+    if not script.analysed and script.host is not Host.LIBSQL:
         yield "If the database keeps statistics, run ANALYZE afterwards."
     if script.difference.before.stubs.functions or script.difference.before.stubs.collations:
         yield "Its connection needs the application's functions and collations. The rehearsal imitated them."

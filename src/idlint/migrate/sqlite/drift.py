@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from idlint.migrate.sqlite.difference import Difference, TablePair
-from idlint.migrate.sqlite.frame import Action, Check, Frame, Item
+from idlint.migrate.sqlite.frame import Action, Check, Frame, Host, Item
 from idlint.model.schema import Index, fold
 from idlint.sql.names import identifier, literal
 
@@ -36,7 +36,7 @@ def listed(names: Iterable[str]) -> str:
 def same_definitions(difference: Difference, pairs: Sequence[TablePair], frame: Frame) -> Iterator[Item]:
     """A rebuild writes the planned text, so anything else in the live table would be lost. No pragma shows
     a CHECK or a trigger, so the text itself is compared."""
-    view = f"idlint_live_{frame.suffix}"
+    view = f"idlint_old_{frame.suffix}"
     yield Action(
         f"""CREATE {frame.temp}VIEW {view} AS WITH RECURSIVE
   blocks(t, s) AS (SELECT tbl_name, sql || char(10) FROM sqlite_master
@@ -110,7 +110,7 @@ def names_are_free(names: Sequence[str]) -> Check:
 def no_other_children(difference: Difference, names: Sequence[str], frame: Frame) -> Check:
     known = dict.fromkeys(child for name in names for child in difference.children(name))
     # D1 does not let its own tables be inspected.
-    own = " AND m.name NOT GLOB '_cf_*'" if frame.d1 else ""
+    own = " AND m.name NOT GLOB '_cf_*'" if frame.host is Host.D1 else ""
     others = f"\n    AND m.name COLLATE NOCASE NOT IN ({listed(known)})" if known else ""
     return Check(
         "all children are known",
@@ -125,11 +125,12 @@ def no_other_dependents(difference: Difference, name: str) -> Check:
     word = re.compile(rf"[^a-z0-9_]{re.escape(fold(name))}[^a-z0-9_]")
     known = [item.name for item in difference.before.objects if word.search(fold(item.sql) + " ")]
     others = f" AND name COLLATE NOCASE NOT IN ({listed(known)})" if known else ""
-    pattern = "*[^a-z0-9_]" + re.sub(r"([*?\[])", r"[\1]", fold(name)) + "[^a-z0-9_]*"
+    # The name stays out of the pattern, which D1 limits to 50 bytes.
+    marked = f"replace(lower(sql), {literal(fold(name))}, 'X') || ' '"
     return Check(
         f"the users of {name} are known",
         "NOT EXISTS (SELECT 1 FROM sqlite_master WHERE type <> 'index' AND ifnull(rootpage, 0) = 0\n"
-        f"    AND lower(sql) || ' ' GLOB {literal(pattern)}{others})",
+        f"    AND {marked} GLOB '*[^a-z0-9_X]X[^a-z0-9_X]*'{others})",
         f"a view, trigger or virtual table that this script does not know names {name}. {_REPLAN}",
     )
 

@@ -6,8 +6,9 @@ as on a full disk; a statement that would then take effect on the untouched data
 a SAVEPOINT, which opens a new transaction for the gate to roll back.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
 
 from idlint.migrate.migration import Step
 from idlint.sql.names import literal, quote
@@ -15,6 +16,17 @@ from idlint.sql.names import literal, quote
 #: Starts the name of every constraint that stands for a failure.
 FAILURE = "idlint: "
 _GATE = f"""CONSTRAINT "{FAILURE}a step failed, so all were undone" CHECK (claim <> 'gate' OR result)"""
+_REOPEN = Step("SAVEPOINT idlint_step")
+
+
+class Host(Enum):
+    """What runs the database, and so which statements a script may use."""
+
+    SQLITE = "SQLite"
+    #: Its server rejects temporary tables and ANALYZE.
+    LIBSQL = "libSQL"
+    #: Cloudflare D1 rejects temporary tables and savepoints, and itself undoes a request that fails.
+    D1 = "D1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +54,7 @@ Item = Check | Action
 class Frame:
     #: Makes the script's own names unlike any of the user's.
     suffix: str
-    #: Cloudflare D1 allows no savepoint and no temporary table, and itself undoes a migration that fails.
-    d1: bool = False
+    host: Host
 
     @property
     def receipts(self) -> str:
@@ -51,55 +62,71 @@ class Frame:
 
     @property
     def temp(self) -> str:
-        return "" if self.d1 else "TEMP "
+        return "TEMP " if self.host is Host.SQLITE else ""
 
     def recorded(self, claim: str) -> str:
         return f"(SELECT result FROM {self.receipts} WHERE claim = {literal(claim)})"
 
     def steps(self, items: Sequence[Item]) -> list[Step]:
         checks = [item for item in items if isinstance(item, Check)]
-        steps = self._opening(checks)
-        for item in items:
-            if isinstance(item, Check):
-                gap = "\n  " if len(item.claim + item.condition) > 70 else " "
-                values = f"{literal(item.claim)},{gap}{item.condition}"
-                steps.append(Step(f"INSERT INTO {self.receipts} VALUES ({values})", item.comment))
-            elif item.opens and not self.d1:
-                steps += [Step("SAVEPOINT idlint_step", item.comment), Step(item.sql)]
-            else:
-                steps.append(Step(item.sql, item.comment))
-        return steps + self._gate(len(checks))
+        body = [step for item in items for step in self._steps_for(item)]
+        table, drop = self._table(checks), Step(f"DROP TABLE IF EXISTS {self.receipts}")
+        verdict = Step(
+            f"INSERT OR ROLLBACK INTO {self.receipts}\n"
+            f"  SELECT 'gate', count(*) = {len(checks)} FROM {self.receipts} WHERE claim <> 'gate'"
+        )
+        explanation = (
+            "Each check leaves a receipt here, and a constraint's name says why it failed. The gate at the"
+            " end undoes everything unless all the receipts are there."
+        )
+        twice = "The gate. It is passed twice, so that no single error can hold it open."
+        gate = [Step(self._spare, twice), verdict, verdict]
+        if self.host is not Host.D1:
+            explanation += (
+                " Each later SAVEPOINT opens a new transaction if SQLite has rolled this one back, as on a"
+                " full disk."
+            )
+            # Receipts that are not temporary must not outlive a failure either.
+            stored = not self.temp
+            opening = [Step("SAVEPOINT idlint", explanation), drop, *[_REOPEN] * stored, table]
+            return [*opening, *body, *gate, drop, Step("RELEASE idlint"), *[drop] * stored]
+        reason = (
+            "D1 forbids savepoints, and for D1 this statement does nothing. The sqlite3 shell ends a"
+            " statement at the slash, and so opens one. The comments that join the lines make all the steps"
+            " one piece, which stops at its first error in the shell and is one request in Drizzle."
+        )
+        opening = [replace(drop, comment=explanation), table, self._in_shell("SAVEPOINT idlint", reason)]
+        *joined, last = *opening, *body
+        closing = [*gate, self._in_shell("RELEASE idlint"), drop]
+        return [*(replace(step, runs_on=True) for step in joined), last, *closing]
 
-    def _opening(self, checks: list[Check]) -> list[Step]:
+    def _steps_for(self, item: Item) -> Iterator[Step]:
+        if isinstance(item, Check):
+            gap = "\n  " if len(item.claim + item.condition) > 70 else " "
+            values = f"{literal(item.claim)},{gap}{item.condition}"
+            yield Step(f"INSERT INTO {self.receipts} VALUES ({values})", item.comment)
+        elif item.opens and self.host is not Host.D1:
+            yield from (replace(_REOPEN, comment=item.comment), Step(item.sql))
+            # If the disk had no room for the receipts, the gate must have the first page that is freed.
+            if not self.temp and item.sql.startswith(("DROP TABLE", "DROP INDEX")):
+                yield Step(self._spare)
+        else:
+            yield Step(item.sql, item.comment)
+
+    def _table(self, checks: list[Check]) -> Step:
         failures = {check.claim: check.failure for check in checks if check.failure}
         constraints = [
             f"CONSTRAINT {quote(FAILURE + failure)}\n    CHECK (claim <> {literal(claim)} OR result IS 1)"
             for claim, failure in failures.items()
         ]
-        table = f"CREATE {self.temp}TABLE {self.receipts} (\n  claim, result,\n  "
-        table += ",\n  ".join(constraints if self.d1 else [*constraints, _GATE]) + "\n)"
-        explanation = "Each check leaves a receipt here, and a constraint's name says why it failed."
-        if self.d1:
-            return [Step(table, explanation)]
-        explanation += (
-            " The gate at the end undoes everything unless all the receipts are there. Each later SAVEPOINT"
-            " opens a new transaction if SQLite has rolled this one back, as on a full disk."
-        )
-        stale = f"DROP TABLE IF EXISTS temp.{self.receipts}"
-        return [Step("SAVEPOINT idlint", explanation), Step(stale), Step(table)]
+        definition = ",\n  ".join(["claim, result", *constraints, _GATE])
+        return Step(f"CREATE {self.temp}TABLE {self.receipts} (\n  {definition}\n)")
 
-    def _gate(self, count: int) -> list[Step]:
-        if self.d1:
-            return [Step(f"DROP TABLE {self.receipts}")]
-        table = f"CREATE TEMP TABLE IF NOT EXISTS {self.receipts} (claim, result, {_GATE})"
-        verdict = Step(
-            f"INSERT OR ROLLBACK INTO {self.receipts}\n"
-            f"  SELECT 'gate', count(*) = {count} FROM {self.receipts} WHERE claim <> 'gate'"
-        )
-        return [
-            Step(table, "The gate. It is passed twice, so that no single error can hold it open."),
-            verdict,
-            verdict,
-            Step(f"DROP TABLE IF EXISTS temp.{self.receipts}"),
-            Step("RELEASE idlint"),
-        ]
+    @property
+    def _spare(self) -> str:
+        """Gives the gate its table, if the first could not be made or was rolled back."""
+        return f"CREATE {self.temp}TABLE IF NOT EXISTS {self.receipts} (claim, result, {_GATE})"
+
+    def _in_shell(self, command: str, comment: str = "") -> Step:
+        """SQLite reads a division by a column with an alias, and never resolves it: the table exists."""
+        return Step(f"CREATE TABLE IF NOT EXISTS [main].{self.receipts} AS SELECT 0\n/\n{command}", comment)

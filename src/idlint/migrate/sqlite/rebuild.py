@@ -1,20 +1,18 @@
-"""Rebuilding tables: set the old ones aside, create the new ones, copy, and only then drop.
+"""Rebuilding tables: copy the rows aside, drop the tables, create the new ones, and copy the rows back.
 
-SQLite documents another order: create, copy, drop, rename. There, a runner that goes on after a failed copy
-drops the only copy of the rows. Here, after any rollback, the names that are dropped do not exist.
+It needs no setting of the connection, and SQL could not put one back as it was. A rename would need
+`legacy_alter_table`, and to drop a table that still has children would need `foreign_keys` off.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from idlint.edit.sqlite.dependents import expressions
-from idlint.edit.sqlite.splice import terminable
 from idlint.migrate.sqlite.difference import Difference, TablePair
-from idlint.migrate.sqlite.drift import count_named
+from idlint.migrate.sqlite.drift import count_named, listed
 from idlint.migrate.sqlite.frame import Action, Check, Item
-from idlint.model.schema import Index, Table
+from idlint.migrate.sqlite.spelling import creation, in_main
+from idlint.model.schema import ForeignKey, Index, Schema, Table
 from idlint.sql.names import identifier, literal
-from idlint.sql.tokens import tokenize
 
 #: Starts each statement that copies rows. OR ABORT overrides an ON CONFLICT clause, which could swallow some.
 COPY = "INSERT OR ABORT INTO"
@@ -25,89 +23,105 @@ _LINE_WIDTH = 100
 @dataclass(frozen=True)
 class Rebuild:
     difference: Difference
-    #: Parents first.
+    #: With all their descendants. Parents come first, as far as cycles allow.
     pairs: Sequence[TablePair]
     suffix: str
-    #: Foreign keys may be on, so `pairs` holds every descendant too.
-    enforced: bool
 
     def items(self) -> Iterator[Item]:
         triggers = self.difference.triggers(pair.name for pair in self.pairs)
-        if self.enforced and any(self.difference.children(pair.name) for pair in self.pairs):
-            # DROP TABLE fires no trigger, but the cascades that it starts do.
-            yield from (Action(f"DROP TRIGGER {identifier(t.name)}", opens=True) for t in triggers)
-        yield from self._copy_aside() if self._must_copy else self._rename_aside()
         for pair in self.pairs:
-            yield from self._fill(pair)
+            yield from self._copy_aside(pair)
+        if cycles := self._cycle_indexes(self.difference.before):
+            # DROP TABLE fires no trigger, but the cascades that it starts do.
+            yield from (Action(f"DROP TRIGGER {in_main(t.name)}", opens=True) for t in triggers)
+            if triggers:
+                named = f"type = 'trigger' AND name COLLATE NOCASE IN ({listed(t.name for t in triggers)})"
+                gone = f"NOT EXISTS (SELECT 1 FROM sqlite_master WHERE {named})"
+                yield Check("the triggers are gone", gone, "a trigger could not be dropped")
+            yield from self._cut_cascades()
+            yield from cycles.values()
         for position, pair in enumerate(reversed(self.pairs)):
-            comment = (
-                "" if position else "Every row is across. Drop what was set aside, and restore the rest."
-            )
-            yield Action(f"DROP TABLE {identifier(self._aside(pair))}", comment)
+            comment = "" if position else "Drop the old tables, children first."
+            yield Action(f"DROP TABLE {in_main(pair.name)}", comment, opens=True)
+        # An old table that stayed would have the right number of rows, and so pass for the new one.
+        gone = f"{count_named(pair.name for pair in self.pairs)} = 0"
+        yield Check("the old tables are gone", gone, "an old table could not be dropped")
+        # All before any is filled: with foreign keys on, a table takes no row until its parents exist.
+        for pair in self.pairs:
+            why = "" if pair.redefined else ", as it was: dropping its parent could delete or change its rows"
+            yield Action(creation(pair.new.sql), f"The new {pair.name}{why}.")
+            yield from (Action(creation(i.sql or ""), opens=True) for i in self._parent_keys(pair))
+        cycles = self._cycle_indexes(self.difference.after)
+        yield from cycles.values()
+        for pair in self.pairs:
+            yield from self._copy_back(pair)
+        yield from (Action(f"DROP INDEX {in_main(name)}") for name in cycles)
         for pair in self.pairs:
             early = self._parent_keys(pair)
             for index in pair.new.indexes:
                 if index.sql and index not in early:
-                    yield Action(terminable(index.sql), opens=index in pair.added_indexes)
-        yield from (Action(terminable(trigger.sql)) for trigger in triggers)
-
-    @property
-    def _must_copy(self) -> bool:
-        """A rename that leaves other tables alone fails on `CHECK (t.age > 0)` and its kin."""
-        own = (sql for pair in self.pairs for sql in expressions(pair.old))
-        return any(token.word == "." for sql in own for token in tokenize(sql))
+                    yield Action(creation(index.sql), opens=index in pair.added_indexes)
+        yield from (Action(creation(trigger.sql)) for trigger in triggers)
 
     def _aside(self, pair: TablePair) -> str:
         return f"{pair.name}_old_{self.suffix}"
 
-    def _rename_aside(self) -> Iterator[Item]:
-        comment = "Set the old rows aside. The legacy rename leaves views and other tables' triggers alone."
-        yield Action("PRAGMA legacy_alter_table = ON", comment)
-        for pair in self.pairs:
-            aside = identifier(self._aside(pair))
-            yield Action(f"ALTER TABLE {identifier(pair.name)} RENAME TO {aside}", opens=True)
-        yield Action("PRAGMA legacy_alter_table = OFF")
+    def _copy_aside(self, pair: TablePair) -> Iterator[Item]:
+        aside, columns = self._aside(pair), [identifier(name) for name in _stored(pair)]
+        comment = f"Set the rows of {pair.name} aside, in columns with no type, which change no value."
+        yield Action(_wrapped(f"CREATE TABLE {in_main(aside)} (", columns) + ")", comment, opens=True)
+        columns = [pair.kept_rowid, *columns] if pair.kept_rowid else columns
+        yield Action(_insert(aside, columns, [f"o.{name}" for name in columns], pair.name))
+        yield from _carry_sequence(pair.old, pair.name, aside)
+        yield _copied(pair.old, pair.name, aside)
 
-    def _copy_aside(self) -> Iterator[Item]:
-        for pair in self.pairs:
-            aside, columns = self._aside(pair), [identifier(name) for name in _stored(pair)]
-            comment = f"Set the rows of {pair.name} aside, in columns with no type, which change no value."
-            yield Action(f"CREATE TABLE {identifier(aside)} ({', '.join(columns)})", comment, opens=True)
-            columns = [pair.kept_rowid, *columns] if pair.kept_rowid else columns
-            yield Action(_insert(aside, columns, [f"o.{name}" for name in columns], pair.name))
-            yield from _carry_sequence(pair.old, pair.name, aside)
-            yield _copied(pair.old, pair.name, aside)
-        yield from (Action(f"DROP TABLE {identifier(p.name)}", opens=True) for p in reversed(self.pairs))
-        # An old table that stayed would have the right number of rows, and so pass for the new one.
-        gone = f"{count_named(pair.name for pair in self.pairs)} = 0"
-        yield Check("the old tables are gone", gone, "an old table could not be dropped")
-
-    def _fill(self, pair: TablePair) -> Iterator[Item]:
+    def _copy_back(self, pair: TablePair) -> Iterator[Item]:
         aside = self._aside(pair)
-        why = "" if pair.redefined else ", as it was: dropping its parent could delete or change its rows"
-        yield Action(terminable(pair.new.sql), f"The new {pair.name}{why}.")
-        for index in self._parent_keys(pair):
-            if not self._must_copy and index not in pair.added_indexes:
-                yield Action(f"DROP INDEX {identifier(index.name)}", opens=True)
-            yield Action(terminable(index.sql or ""), opens=True)
         yield from _carry_sequence(pair.new, aside, pair.name)
         names = [pair.kept_rowid, *_stored(pair)] if pair.kept_rowid else _stored(pair)
         values = [
             f"unhex(o.{identifier(name)}, '-')" if name in pair.converted else f"o.{identifier(name)}"
             for name in names
         ]
-        yield Action(_insert(pair.name, list(map(identifier, names)), values, aside))
+        copy = _insert(pair.name, list(map(identifier, names)), values, aside)
+        yield Action(copy, f"Copy the rows of {pair.name} back.")
         yield _copied(pair.new, aside, pair.name)
-        if self._must_copy and _counts(pair.old):
+        if _counts(pair.old):
             # DROP TABLE clears the sequence only of a table that has AUTOINCREMENT.
             yield Action(f"DELETE FROM sqlite_sequence WHERE name = {literal(aside)}")
             cleared = f"NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = {literal(aside)})"
             yield Check("no sequence is left over", cleared, "a sequence could not be cleared")
+        yield Action(f"DROP TABLE {in_main(aside)}")
 
     def _parent_keys(self, pair: TablePair) -> list[Index]:
         """With foreign keys on, no child can be filled until the unique index that it refers to exists."""
         wanted = [sorted(key.parent_columns) for _, key in self.difference.after.references_to(pair.name)]
-        return [i for i in pair.new.unique_indexes if self.enforced and i.sql and sorted(i.columns) in wanted]
+        return [index for index in pair.new.unique_indexes if index.sql and sorted(index.columns) in wanted]
+
+    def _cycle_keys(self, schema: Schema) -> Iterator[tuple[Table, ForeignKey]]:
+        """The keys that close a cycle: their table holds rows while its parent is dropped or filled."""
+        seen = set()
+        for pair in self.pairs:
+            seen.add(pair.name)
+            yield from ((child, key) for child, key in schema.references_to(pair.name) if child.name in seen)
+
+    def _cycle_indexes(self, schema: Schema) -> dict[str, Action]:
+        """By name. Without them, SQLite would scan the child once for each row of the parent."""
+        actions: dict[str, Action] = {}
+        for child, key in self._cycle_keys(schema):
+            name, columns = f"cycle_{len(actions)}_old_{self.suffix}", ", ".join(map(identifier, key.columns))
+            sql = f"CREATE INDEX {in_main(name)} ON {identifier(child.name)} ({columns})"
+            actions[name] = Action(sql, opens=True)
+        return actions
+
+    def _cut_cascades(self) -> Iterator[Action]:
+        """A cascade along a chain of rows fails at a depth of 1,000, and on D1 at 10."""
+        for child, key in self._cycle_keys(self.difference.before):
+            columns = (child.column(name) for name in key.columns if name not in child.primary_key)
+            free = next((c.name for c in columns if not c.not_null and c.generated is None), None)
+            if free and key.on_delete == "CASCADE":
+                sql = f"UPDATE OR IGNORE {in_main(child.name)} SET {identifier(free)} = NULL"
+                yield Action(sql, "The rows are safe aside. Unlink the old ones, to drop them.", opens=True)
 
 
 def _stored(pair: TablePair) -> list[str]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from idlint.edit.sqlite.splice import terminable
 from idlint.migrate.migration import Step
 from idlint.migrate.sqlite import drift, fit
 from idlint.migrate.sqlite.difference import Difference, TablePair
-from idlint.migrate.sqlite.frame import Action, Check, Frame, Item
+from idlint.migrate.sqlite.frame import Action, Check, Frame, Host, Item
 from idlint.migrate.sqlite.rebuild import Rebuild
+from idlint.migrate.sqlite.spelling import creation, in_main
 from idlint.model.profile import Target
 from idlint.model.schema import Schema, Table, fold
 from idlint.sql.names import identifier, literal, names_in
@@ -19,22 +19,11 @@ from idlint.sql.names import identifier, literal, names_in
 _TABLE_XINFO, _FOREIGN_KEY_CHECK, _DROP_COLUMN, _STRICT, _UNHEX = 26, 33, 35, 37, 41
 
 
-@dataclass(frozen=True, slots=True)
-class Connection:
-    """What is known of the connection on which the script will run."""
-
-    #: It can be outside a transaction, which is the only place where foreign keys can be turned off.
-    can_switch_keys: bool = True
-    #: Foreign keys are to be on afterwards. SQL has no way to restore whatever they were.
-    wants_keys: bool = True
-    d1: bool = False
-
-
 @dataclass(frozen=True)
 class Script:
     difference: Difference
     target: Target
-    connection: Connection
+    host: Host
     #: The tables that are known to have statistics.
     analysed: frozenset[str] = frozenset()
 
@@ -42,22 +31,18 @@ class Script:
     def steps(self) -> tuple[Step, ...]:
         if self._is_one_plain_index:
             return tuple(map(Step, _alterations(self.altered[0])))
-        steps = self._frame.steps([*self._checks_before(), *self._changes(), *self._checks_after()])
-        if not self.switches_keys:
-            return tuple(steps)
-        off = Step("PRAGMA foreign_keys = OFF", "With foreign keys on, DROP TABLE would delete child rows.")
-        return (off, *steps, *[Step("PRAGMA foreign_keys = ON")] * self.connection.wants_keys)
+        return tuple(self._frame.steps([*self._checks_before(), *self._changes(), *self._checks_after()]))
 
-    @cached_property
+    @property
     def switches_keys(self) -> bool:
-        has_children = any(self.difference.children(pair.name) for pair in self._redefined)
-        return has_children and self.connection.can_switch_keys
+        """No script turns foreign keys off, so each may run inside a transaction."""
+        return False
 
     @cached_property
     def rebuilt(self) -> list[TablePair]:
-        names = [pair.name for pair in self._redefined]
-        family = self.difference.family(names)
-        return [self.difference.pair(name) for name in family if name in names or not self.switches_keys]
+        """Foreign keys may be on, and DROP TABLE would then delete child rows, so descendants come along."""
+        family = self.difference.family(pair.name for pair in self._redefined)
+        return [self.difference.pair(name) for name in family]
 
     @cached_property
     def altered(self) -> list[TablePair]:
@@ -94,23 +79,20 @@ class Script:
     @cached_property
     def _frame(self) -> Frame:
         text = "".join(pair.old.sql + pair.new.sql for pair in self.difference.changed)
-        return Frame(f"{zlib.crc32(text.encode(errors='replace')) & 0xFFFFFF:06x}", self.connection.d1)
+        return Frame(f"{zlib.crc32(text.encode(errors='replace')) & 0xFFFFFF:06x}", self.host)
 
     def _checks_before(self) -> Iterator[Item]:
         # Below the floor, a check fails for want of its pragma function, and the gate stays shut.
-        if not self.connection.d1 and self.needs[1] > _TABLE_XINFO:
+        if self.host is not Host.D1 and self.needs[1] > _TABLE_XINFO:
             recent = f"CAST(substr(sqlite_version(), 3) AS INTEGER) >= {self.needs[1]}"
             failure = "this script needs SQLite {}.{} or later".format(*self.needs)
             yield Check("SQLite is recent enough", recent, failure)
-        if self.switches_keys:
-            failure = "foreign keys could not be turned off. Run this script outside any transaction"
-            yield Check("foreign keys are off", "(SELECT NOT foreign_keys FROM pragma_foreign_keys)", failure)
         if self.rebuilt:
             yield from drift.same_definitions(self.difference, self.rebuilt, self._frame)
         yield from drift.same_indexes(self.altered)
         if self._new_names:
             yield drift.names_are_free(self._new_names)
-        if parents := [pair.name for pair in self.rebuilt if pair.reshaped or not self.switches_keys]:
+        if parents := [pair.name for pair in self.rebuilt]:
             yield drift.no_other_children(self.difference, parents, self._frame)
         yield from (drift.no_other_dependents(self.difference, p.name) for p in self.rebuilt if p.reshaped)
         for pair in self.difference.changed:
@@ -123,15 +105,15 @@ class Script:
             yield Action(sql, "" if position else "The changes that need no rebuild.", opens=True)
         if not self.rebuilt:
             return
-        defers = not self.switches_keys and any(pair.old.foreign_keys for pair in self.rebuilt)
+        defers = any(pair.old.foreign_keys for pair in self.rebuilt)
         if defers:
             yield Action("PRAGMA defer_foreign_keys = ON", "Rows may arrive before their parents.")
-        yield from Rebuild(self.difference, self.rebuilt, self._frame.suffix, not self.switches_keys).items()
+        yield from Rebuild(self.difference, self.rebuilt, self._frame.suffix).items()
         if defers:
             yield Action("PRAGMA defer_foreign_keys = OFF")
         for pair in self.rebuilt:
             if pair.name in self.analysed:
-                yield Action(f"ANALYZE main.{identifier(pair.name)}", opens=True)
+                yield Action(f"ANALYZE {in_main(pair.name)}", opens=True)
 
     def _checks_after(self) -> Iterator[Item]:
         conditions = list(self._altered_as_planned())
@@ -167,13 +149,14 @@ class Script:
     def _orphans(self) -> str:
         """Rows whose parent is missing. Those that were there before are no reason to stop."""
         before, after = self.difference.before, self.difference.after
-        names = [pair.name for pair in self.rebuilt]
-        names += [child for pair in self.rebuilt for child in self.difference.children(pair.name)]
-        return "\n  + ".join(
-            f"(SELECT count(*) FROM pragma_foreign_key_check({literal(name)}))"
-            for name in dict.fromkeys(names)
-            if is_checkable(before, before.table(name)) and is_checkable(after, after.table(name))
-        )
+        names = [
+            pair.name
+            for pair in self.rebuilt
+            if is_checkable(before, pair.old) and is_checkable(after, pair.new)
+        ]
+        tables = "sqlite_master AS m, pragma_foreign_key_check(m.name)"
+        chosen = f"m.type = 'table' AND m.name COLLATE NOCASE IN ({drift.listed(names)})"
+        return f"(SELECT count(*) FROM {tables}\n    WHERE {chosen})" if names else ""
 
 
 def is_checkable(schema: Schema, table: Table) -> bool:
@@ -193,7 +176,7 @@ def is_checkable(schema: Schema, table: Table) -> bool:
 
 
 def _alterations(pair: TablePair) -> Iterator[str]:
-    yield from (f"DROP INDEX {identifier(index.name)}" for index in pair.dropped_indexes)
+    yield from (f"DROP INDEX {in_main(index.name)}" for index in pair.dropped_indexes)
     for column in pair.dropped_columns:
-        yield f"ALTER TABLE {identifier(pair.name)} DROP COLUMN {identifier(column.name)}"
-    yield from (terminable(index.sql or "") for index in pair.added_indexes)
+        yield f"ALTER TABLE {in_main(pair.name)} DROP COLUMN {identifier(column.name)}"
+    yield from (creation(index.sql or "") for index in pair.added_indexes)

@@ -1,0 +1,209 @@
+-- +goose NO TRANSACTION
+-- +goose Up
+-- t:time-ordered-key: Make the DEFAULT of id a UUIDv7; no query changes. Existing ids stay as they are; a new
+-- id shows when it was made.
+--
+-- kid:add-index: Add an index on t_id. No query changes.
+--
+-- Written by idlint. It needs SQLite 3.33 or later.
+-- It rebuilds t, and holds the write lock until it ends. Stop the application first.
+-- Run it outside any transaction. Its connection is left with foreign keys off, as is SQLite's default.
+-- If the database keeps statistics, run ANALYZE afterwards.
+-- +goose StatementBegin
+
+-- With foreign keys on, DROP TABLE would delete child rows.
+PRAGMA foreign_keys = OFF;
+
+-- Each check leaves a receipt here, and a constraint's name says why it failed. The gate at the end undoes
+-- everything unless all the receipts are there. Each later SAVEPOINT opens a new transaction if SQLite has
+-- rolled this one back, as on a full disk.
+SAVEPOINT idlint;
+DROP TABLE IF EXISTS temp.idlint_bc0bbb;
+CREATE TEMP TABLE idlint_bc0bbb (
+  claim, result,
+  CONSTRAINT "idlint: this script needs SQLite 3.33 or later"
+    CHECK (claim <> 'SQLite is recent enough' OR result IS 1),
+  CONSTRAINT "idlint: foreign keys could not be turned off. Run this script outside any transaction"
+    CHECK (claim <> 'foreign keys are off' OR result IS 1),
+  CONSTRAINT "idlint: t, its indexes or its triggers are not as planned. Plan again with: idlint migrate DATABASE"
+    CHECK (claim <> 't is as planned' OR result IS 1),
+  CONSTRAINT "idlint: an index that this script adds is there already. Plan again with: idlint migrate DATABASE"
+    CHECK (claim <> 'the new names are free' OR result IS 1),
+  CONSTRAINT "idlint: not every row was copied"
+    CHECK (claim <> 'all rows are copied' OR result IS 1),
+  CONSTRAINT "idlint: a table, an index or a trigger is not as it should be"
+    CHECK (claim <> 'all is in place' OR result IS 1),
+  CONSTRAINT "idlint: a row lost its parent"
+    CHECK (claim <> 'no new orphans' OR result IS 1),
+  CONSTRAINT "idlint: a step failed, so all were undone" CHECK (claim <> 'gate' OR result)
+);
+INSERT INTO idlint_bc0bbb VALUES ('SQLite is recent enough',
+  CAST(substr(sqlite_version(), 3) AS INTEGER) >= 33);
+INSERT INTO idlint_bc0bbb VALUES ('foreign keys are off', (SELECT NOT foreign_keys FROM pragma_foreign_keys));
+
+-- The live definitions, without comments, blanks and quotes, must be those that were planned for.
+CREATE TEMP VIEW idlint_live_bc0bbb AS WITH RECURSIVE
+  blocks(t, s) AS (SELECT tbl_name, sql || char(10) FROM sqlite_master
+    WHERE sql NOT NULL AND tbl_name COLLATE NOCASE IN ('t')
+    UNION ALL SELECT t, substr(s, 1, instr(s, '/*') - 1) || substr(s, instr(s, '*/') + 2) FROM blocks
+    WHERE instr(s, '/*') BETWEEN 1 AND instr(s, '*/') - 2),
+  lines(t, s) AS (SELECT t, s FROM blocks WHERE instr(s, '/*') NOT BETWEEN 1 AND instr(s, '*/') - 2
+    UNION ALL SELECT t, substr(s, 1, instr(s, '--') - 1)
+      || substr(s, instr(s, '--') + instr(substr(s, instr(s, '--')), char(10)) - 1) FROM lines
+    WHERE instr(s, '--')),
+  marks(t, s, m) AS (SELECT t, s, char(32, 9, 10, 13, 34, 39, 96, 91, 93, 59) FROM lines
+    WHERE NOT instr(s, '--')
+    UNION ALL SELECT t, replace(s, substr(m, 1, 1), ''), substr(m, 2) FROM marks WHERE m <> '')
+  SELECT t AS owner, s AS definition FROM marks WHERE m = '';
+INSERT INTO idlint_bc0bbb VALUES ('t is as planned',
+  (SELECT count(*) = 1 AND min(definition COLLATE NOCASE IN (
+    'CREATETABLEt(idTEXTPRIMARYKEYDEFAULT(lower(hex(randomblob(16)))),nameTEXT)WITHOUTROWID'
+  )) FROM idlint_live_bc0bbb WHERE owner = 't' COLLATE NOCASE)
+  AND (SELECT count(*) FROM pragma_table_xinfo('t')) = 2);
+DROP VIEW idlint_live_bc0bbb;
+INSERT INTO idlint_bc0bbb VALUES ('the new names are free',
+  (SELECT count(*) FROM sqlite_master WHERE type <> 'trigger' AND name COLLATE NOCASE IN ('kid_t_id_idx')) = 0);
+INSERT INTO idlint_bc0bbb VALUES ('orphans before', (SELECT count(*) FROM pragma_foreign_key_check('kid')));
+
+-- The changes that need no rebuild.
+SAVEPOINT idlint_step;
+CREATE INDEX kid_t_id_idx ON kid (t_id);
+
+-- Set the old rows aside. The legacy rename leaves views and other tables' triggers alone.
+PRAGMA legacy_alter_table = ON;
+SAVEPOINT idlint_step;
+ALTER TABLE t RENAME TO t_old_bc0bbb;
+PRAGMA legacy_alter_table = OFF;
+
+-- The new t.
+CREATE TABLE t (id TEXT PRIMARY KEY DEFAULT (printf('%012x7%03x%04x%012x', round((julianday('now') - 2440587.5) * 86400000), random() & 0xfff, random() & 0x3fff | 0x8000, random() & 0xffffffffffff)), name TEXT) WITHOUT ROWID;
+INSERT OR ABORT INTO t (id, name)
+  SELECT o.id, o.name FROM t_old_bc0bbb AS o;
+INSERT INTO idlint_bc0bbb VALUES ('all rows are copied',
+  (SELECT count(*) FROM t) = (SELECT count(*) FROM t_old_bc0bbb));
+
+-- Every row is across. Drop what was set aside, and restore the rest.
+DROP TABLE t_old_bc0bbb;
+
+-- Check the result.
+INSERT INTO idlint_bc0bbb VALUES ('all is in place',
+  (SELECT count(*) FROM sqlite_master WHERE type <> 'trigger' AND name COLLATE NOCASE IN ('kid_t_id_idx')) = 1
+  AND (SELECT count(*) FROM sqlite_master WHERE sql NOT NULL AND tbl_name COLLATE NOCASE IN ('t')) = 1
+  AND NOT EXISTS (SELECT 1 FROM sqlite_master WHERE name <> 'idlint_bc0bbb' AND instr(sql, '_old_bc0bbb')));
+INSERT INTO idlint_bc0bbb VALUES ('no new orphans',
+  (SELECT count(*) FROM pragma_foreign_key_check('kid'))
+  <= (SELECT result FROM idlint_bc0bbb WHERE claim = 'orphans before'));
+
+-- The gate. It is passed twice, so that no single error can hold it open.
+CREATE TEMP TABLE IF NOT EXISTS idlint_bc0bbb (claim, result, CONSTRAINT "idlint: a step failed, so all were undone" CHECK (claim <> 'gate' OR result));
+INSERT OR ROLLBACK INTO idlint_bc0bbb
+  SELECT 'gate', count(*) = 8 FROM idlint_bc0bbb WHERE claim <> 'gate';
+INSERT OR ROLLBACK INTO idlint_bc0bbb
+  SELECT 'gate', count(*) = 8 FROM idlint_bc0bbb WHERE claim <> 'gate';
+DROP TABLE IF EXISTS temp.idlint_bc0bbb;
+RELEASE idlint;
+-- +goose StatementEnd
+
+-- +goose Down
+-- +goose StatementBegin
+
+-- With foreign keys on, DROP TABLE would delete child rows.
+PRAGMA foreign_keys = OFF;
+
+-- Each check leaves a receipt here, and a constraint's name says why it failed. The gate at the end undoes
+-- everything unless all the receipts are there. Each later SAVEPOINT opens a new transaction if SQLite has
+-- rolled this one back, as on a full disk.
+SAVEPOINT idlint;
+DROP TABLE IF EXISTS temp.idlint_f79f4c;
+CREATE TEMP TABLE idlint_f79f4c (
+  claim, result,
+  CONSTRAINT "idlint: this script needs SQLite 3.33 or later"
+    CHECK (claim <> 'SQLite is recent enough' OR result IS 1),
+  CONSTRAINT "idlint: foreign keys could not be turned off. Run this script outside any transaction"
+    CHECK (claim <> 'foreign keys are off' OR result IS 1),
+  CONSTRAINT "idlint: t, its indexes or its triggers are not as planned. Plan again with: idlint migrate DATABASE"
+    CHECK (claim <> 't is as planned' OR result IS 1),
+  CONSTRAINT "idlint: an index to drop, or one that takes over from it, is not as planned. Plan again with: idlint migrate DATABASE"
+    CHECK (claim <> 'the indexes are as planned' OR result IS 1),
+  CONSTRAINT "idlint: not every row was copied"
+    CHECK (claim <> 'all rows are copied' OR result IS 1),
+  CONSTRAINT "idlint: a table, an index or a trigger is not as it should be"
+    CHECK (claim <> 'all is in place' OR result IS 1),
+  CONSTRAINT "idlint: a row lost its parent"
+    CHECK (claim <> 'no new orphans' OR result IS 1),
+  CONSTRAINT "idlint: a step failed, so all were undone" CHECK (claim <> 'gate' OR result)
+);
+INSERT INTO idlint_f79f4c VALUES ('SQLite is recent enough',
+  CAST(substr(sqlite_version(), 3) AS INTEGER) >= 33);
+INSERT INTO idlint_f79f4c VALUES ('foreign keys are off', (SELECT NOT foreign_keys FROM pragma_foreign_keys));
+
+-- The live definitions, without comments, blanks and quotes, must be those that were planned for.
+CREATE TEMP VIEW idlint_live_f79f4c AS WITH RECURSIVE
+  blocks(t, s) AS (SELECT tbl_name, sql || char(10) FROM sqlite_master
+    WHERE sql NOT NULL AND tbl_name COLLATE NOCASE IN ('t')
+    UNION ALL SELECT t, substr(s, 1, instr(s, '/*') - 1) || substr(s, instr(s, '*/') + 2) FROM blocks
+    WHERE instr(s, '/*') BETWEEN 1 AND instr(s, '*/') - 2),
+  lines(t, s) AS (SELECT t, s FROM blocks WHERE instr(s, '/*') NOT BETWEEN 1 AND instr(s, '*/') - 2
+    UNION ALL SELECT t, substr(s, 1, instr(s, '--') - 1)
+      || substr(s, instr(s, '--') + instr(substr(s, instr(s, '--')), char(10)) - 1) FROM lines
+    WHERE instr(s, '--')),
+  marks(t, s, m) AS (SELECT t, s, char(32, 9, 10, 13, 34, 39, 96, 91, 93, 59) FROM lines
+    WHERE NOT instr(s, '--')
+    UNION ALL SELECT t, replace(s, substr(m, 1, 1), ''), substr(m, 2) FROM marks WHERE m <> '')
+  SELECT t AS owner, s AS definition FROM marks WHERE m = '';
+INSERT INTO idlint_f79f4c VALUES ('t is as planned',
+  (SELECT count(*) = 1 AND min(definition COLLATE NOCASE IN (
+    'CREATETABLEt(idTEXTPRIMARYKEYDEFAULT(printf(%012x7%03x%04x%012x,round((julianday(now)-2440587.5)*86400000),random()&0xfff,random()&0x3fff|0x8000,random()&0xffffffffffff)),nameTEXT)WITHOUTROWID'
+  )) FROM idlint_live_f79f4c WHERE owner = 't' COLLATE NOCASE)
+  AND (SELECT count(*) FROM pragma_table_xinfo('t')) = 2);
+DROP VIEW idlint_live_f79f4c;
+
+-- Each index to drop, and those that take over: table, name, unique, partial, columns.
+INSERT INTO idlint_f79f4c VALUES ('the indexes are as planned',
+  NOT EXISTS (SELECT * FROM (VALUES
+    ('kid', 'kid_t_id_idx', 0, 0, 't_id binary')
+  ) EXCEPT SELECT lower(m.name), lower(CASE i.origin WHEN 'c' THEN i.name ELSE '' END), i."unique", i.partial,
+    (SELECT lower(group_concat(ifnull(name, '') || ' ' || coll, ', '))
+      FROM pragma_index_xinfo(i.name) WHERE key)
+  FROM sqlite_master AS m, pragma_index_list(m.name) AS i
+  WHERE m.name COLLATE NOCASE IN ('kid')));
+INSERT INTO idlint_f79f4c VALUES ('orphans before', (SELECT count(*) FROM pragma_foreign_key_check('kid')));
+
+-- The changes that need no rebuild.
+SAVEPOINT idlint_step;
+DROP INDEX kid_t_id_idx;
+
+-- Set the old rows aside. The legacy rename leaves views and other tables' triggers alone.
+PRAGMA legacy_alter_table = ON;
+SAVEPOINT idlint_step;
+ALTER TABLE t RENAME TO t_old_f79f4c;
+PRAGMA legacy_alter_table = OFF;
+
+-- The new t.
+CREATE TABLE t (id TEXT PRIMARY KEY DEFAULT (lower(hex(randomblob(16)))), name TEXT) WITHOUT ROWID;
+INSERT OR ABORT INTO t (id, name)
+  SELECT o.id, o.name FROM t_old_f79f4c AS o;
+INSERT INTO idlint_f79f4c VALUES ('all rows are copied',
+  (SELECT count(*) FROM t) = (SELECT count(*) FROM t_old_f79f4c));
+
+-- Every row is across. Drop what was set aside, and restore the rest.
+DROP TABLE t_old_f79f4c;
+
+-- Check the result.
+INSERT INTO idlint_f79f4c VALUES ('all is in place',
+  (SELECT count(*) FROM sqlite_master WHERE type <> 'trigger' AND name COLLATE NOCASE IN ('kid_t_id_idx')) = 0
+  AND (SELECT count(*) FROM sqlite_master WHERE sql NOT NULL AND tbl_name COLLATE NOCASE IN ('t')) = 1
+  AND NOT EXISTS (SELECT 1 FROM sqlite_master WHERE name <> 'idlint_f79f4c' AND instr(sql, '_old_f79f4c')));
+INSERT INTO idlint_f79f4c VALUES ('no new orphans',
+  (SELECT count(*) FROM pragma_foreign_key_check('kid'))
+  <= (SELECT result FROM idlint_f79f4c WHERE claim = 'orphans before'));
+
+-- The gate. It is passed twice, so that no single error can hold it open.
+CREATE TEMP TABLE IF NOT EXISTS idlint_f79f4c (claim, result, CONSTRAINT "idlint: a step failed, so all were undone" CHECK (claim <> 'gate' OR result));
+INSERT OR ROLLBACK INTO idlint_f79f4c
+  SELECT 'gate', count(*) = 8 FROM idlint_f79f4c WHERE claim <> 'gate';
+INSERT OR ROLLBACK INTO idlint_f79f4c
+  SELECT 'gate', count(*) = 8 FROM idlint_f79f4c WHERE claim <> 'gate';
+DROP TABLE IF EXISTS temp.idlint_f79f4c;
+RELEASE idlint;
+-- +goose StatementEnd
