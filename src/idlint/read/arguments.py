@@ -97,6 +97,10 @@ def _database(file: Path, name: str) -> SchemaSource | None:
     try:
         next(read_chunks(file, name, size=1), None)
     except BinaryFileError:
+        if first_bytes(file, name, 5) == b"PGDMP":
+            raise IdlintError(
+                f"{name} is a pg_dump archive; run `pg_restore --schema-only -f - FILE | idlint check -`."
+            ) from None
         raise IdlintError(
             f"{name} is neither SQL text nor a SQLite database; is it encrypted or compressed?"
         ) from None

@@ -18,7 +18,11 @@ _NOT_THE_PROJECTS = (
     r"|down|downgrades?|rollbacks?|revert|undo|verify"
 )
 _ILLUSTRATIONS = r"(?:.*[-_.])?(?:examples?|samples?|demos?|docs?|documentation|tutorials?)"
-_NOT_A_SCHEMA = r"(?:^|[-_. ])(?:tests?|spec|fixtures?|seeds?|query|queries)(?:[-_. ]|$)"
+_FOR_TESTS = r"(?:^|[-_. ])(?:tests?|spec|fixtures?)(?:[-_. ]|$)"
+_NOT_DDL = r"(?:^|[-_. ])(?:seeds?|query|queries)(?:[-_. ]|$)"
+_A_SCHEMA = r"(?:^|[-_. ])(?:schema|structure|dump)(?:[-_. ]|$)"
+_WHOLE = r"^(?:\w+[-_.])?(?:schema|structure)$"
+_OTHER_ENDINGS = r"(?i)(?!\._).*\.(?:pgsql|mysql|mariadb|dump|pgdump|sql\.(?:gz|bz2|xz|zst|zip))"
 _SUPERSEDED = (
     r"(?:^|[-_. ])(?:old|legacy|archived?|backups?|bak|previous|upgrades?|updates?|patch(?:es)?|v?\d+)"
     r"(?=[-_. ]|$)"
@@ -38,7 +42,15 @@ def _sql_files(project: Project, top: Path) -> list[str]:
     prefix = "" if top == project.root else project.name(top) + "/"
     inside = project.files() if top.is_relative_to(project.root) else ()
     names = [name[len(prefix) :] for name in inside if name.startswith(prefix)]
-    return [name for name in (names or Project(top).files()) if is_sql(name.rpartition("/")[2])]
+    return [name for name in (names or Project(top).files()) if _may_hold_sql(name.rpartition("/")[2])]
+
+
+def _may_hold_sql(name: str) -> bool:
+    return is_sql(name) or re.fullmatch(_OTHER_ENDINGS, name) is not None
+
+
+def _is_named(file: Path, words: str) -> bool:
+    return re.search(words, file.stem.lower()) is not None
 
 
 def _lies_in(name: str, folders: str) -> bool:
@@ -53,14 +65,34 @@ def _schemas(selector: Selector, top: Path, names: Sequence[str]) -> list[Schema
     for file in (top / name for name in names):
         around = selector.around(file)
         found.update((source.path, source) for source in around)
-        if not around and not re.search(_NOT_A_SCHEMA, file.stem.lower()):
+        is_ddl = _is_named(file, _A_SCHEMA) or not _is_named(file, _NOT_DDL)
+        if not around and is_ddl and not _is_named(file, _FOR_TESTS):
             loose.setdefault(file.parent, []).append(file)
     for files in loose.values():
         found.update((source.path, source) for source in selector.plain(list(_schema_files(selector, files))))
     sources = [
         s for s in found.values() if selector.surveyor.created(s.files) and not selector.other_engine(s)
     ]
-    return sorted(_without_copies(selector, sources), key=lambda source: source.path)
+    sources = _without_copies(selector, sources)
+    sources += _archives(selector, [file for files in loose.values() for file in files], sources)
+    return sorted(sources, key=lambda source: source.path)
+
+
+def _archives(selector: Selector, files: list[Path], found: list[SchemaSource]) -> list[SchemaSource]:
+    """Binary files that are named as a schema, for the reader to report, unless they may be mere copies."""
+    named = (file for file in files if _is_named(file, _A_SCHEMA) and not _is_named(file, _SUPERSEDED))
+    return [
+        source
+        for file in named
+        if selector.surveyor(file).is_binary
+        for source in selector.plain([file])
+        if not any(_could_be_copy(source, other) for other in found)
+    ]
+
+
+def _could_be_copy(source: SchemaSource, other: SchemaSource) -> bool:
+    beside = source.files[0].parent == other.files[0].parent
+    return beside or (other.layout.is_migrations and _same_package(source, other))
 
 
 def _schema_files(selector: Selector, files: list[Path]) -> Iterator[Path]:
@@ -68,7 +100,7 @@ def _schema_files(selector: Selector, files: list[Path]) -> Iterator[Path]:
     surveyor = selector.surveyor
     names = {file.name for file in files}
     files = [file for file in files if not is_down(file.name, names)]
-    current = [file for file in files if not re.search(_SUPERSEDED, file.stem.lower())]
+    current = [file for file in files if not _is_named(file, _SUPERSEDED)]
     if not surveyor.created(current):
         current = _latest(selector, files)
     tables = surveyor.created(current)
@@ -76,7 +108,11 @@ def _schema_files(selector: Selector, files: list[Path]) -> Iterator[Path]:
         found = surveyor(file)
         if file in current:
             is_part = bool(found.creates or (found.needs and not found.adds)) and found.needs <= tables
-            is_part = is_part or len(found.creates) > 3 * len(found.needs)
+            # A schema may also change tables that a platform or an extension brings.
+            is_part = is_part or len(found.creates) > (0 if _is_named(file, _WHOLE) else 3) * len(found.needs)
+        elif found.is_dump:
+            # Dumps of two databases can both have `users`, or a runner's own table.
+            is_part = 2 * len(found.creates & tables) < len(found.creates)
         else:
             is_part = bool(found.creates) and tables.isdisjoint(found.creates | found.needs)
         if is_part:

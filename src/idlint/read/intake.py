@@ -8,11 +8,14 @@ from dataclasses import replace
 from idlint.engine.worker import emit
 from idlint.errors import IdlintError
 from idlint.model.evidence import Annotation
-from idlint.model.location import Unchecked
+from idlint.model.location import Location, Unchecked
 from idlint.model.schema import Schema, fold
 from idlint.read import limits
 from idlint.read.annotations import take_file_wide
 from idlint.read.statements import Statement
+from idlint.read.text import BinaryFileError
+
+_UNPACK = "unpack it, or for a pg_dump archive run `pg_restore --schema-only -f - FILE | idlint check -`"
 
 
 class Intake:
@@ -29,7 +32,7 @@ class Intake:
         self._seconds = 0.0
 
     def admit(self, statements: Iterable[Statement]) -> Iterator[Statement]:
-        for statement in statements:
+        for statement in self._unless_archive(statements):
             self._number += 1
             emit(self._number)
             if statement.comments:
@@ -53,6 +56,15 @@ class Intake:
                 self._seconds += time.monotonic() - started
                 if self._seconds > limits.REPLAY_SECONDS:
                     raise IdlintError(f"{self._path} takes more than {limits.REPLAY_SECONDS:g} s to replay.")
+
+    def _unless_archive(self, statements: Iterable[Statement]) -> Iterator[Statement]:
+        """A schema that is one binary file must not stop the check of the others. A binary migration does."""
+        try:
+            yield from statements
+        except BinaryFileError as error:
+            if not str(error).startswith(f"{self._path} "):
+                raise
+            self.report(Unchecked(Location(self._path), f"this file is not SQL text; {_UNPACK}"))
 
     def _hold_back(self, statement: Statement, reason: str) -> None:
         self.report(Unchecked(statement.location, reason))

@@ -76,6 +76,9 @@ class Selector:
         return dialects.evident(source.path, map(self.surveyor, source.files))
 
     def other_engine(self, source: SchemaSource) -> str | None:
+        # A dump says what wrote it, whatever its folder is called and its rows mention.
+        if any(self.surveyor(file).is_dump for file in source.files):
+            return None
         return dialects.other_engine(source.path, map(self.surveyor, source.files))
 
     def _needed_first(self, files: list[Path]) -> list[Path]:
