@@ -13,7 +13,7 @@ def only_change(app, files, *schema):
     [
         ("a.py", "import uuid", f"db.execute({INSERT}, [str(uuid.uuid4())])", "str(uuid.uuid7())", "Python"),
         ("a.ts", "", f"db.run({INSERT}, crypto.randomUUID());", ", uuidv7());", '"uuid"'),
-        ("a.rs", "", f"fn a() {{ db.execute({INSERT}, [Uuid::new_v4()]); }}", "[uuid::Uuid::now_v7()]", "v7"),
+        ("a.rs", "", f"fn a() {{ db.execute({INSERT}, [Uuid::new_v4()]); }}", "[Uuid::now_v7()]", "v7"),
         ("a.rb", "", f"db.execute({INSERT}, [SecureRandom.uuid])", "[SecureRandom.uuid_v7(", "Ruby 3.3"),
         ("a.php", "<?php", f"$db->run({INSERT}, [Str::uuid()]);", "[Str::uuid7()]", "Laravel"),
         (
@@ -82,11 +82,11 @@ def test_a_secret_an_ordered_id_and_a_shortened_id_get_no_change(app, value):
     assert only_change(app, f"=== a.py\nimport secrets, uuid\ndb.execute({INSERT}, [{value}])\n") is None
 
 
-def test_a_column_too_narrow_for_a_uuid_is_mentioned(app):
+def test_a_column_too_narrow_for_a_uuid_gets_no_change(app):
     files = f'=== a.ts\nimport {{ nanoid }} from "nanoid";\ndb.run({INSERT}, nanoid(12));\n'
     [item] = app.key(files, "CREATE TABLE notes (id VARCHAR(12) PRIMARY KEY);").evidence
     assert item.size == 12
-    assert "36 characters" in item.change.note
+    assert item.change is None
 
 
 def test_a_string_given_to_a_generator_is_not_repeated(app):

@@ -2,18 +2,9 @@
 
 from dataclasses import dataclass
 
+from idlint.evidence.source import fixes
 from idlint.evidence.source.code import pattern
 from idlint.model.schema import Dialect
-
-
-@dataclass(frozen=True, slots=True)
-class Fix:
-    """An expression that stays ordered within a millisecond, and what it needs."""
-
-    call: str
-    needs: str
-    #: The same as a function, for a default that is named and not called.
-    function: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +13,7 @@ class Maker:
     pattern: str
     #: A name in `GENERATORS`.
     generator: str
-    fix: Fix | None = None
+    fix: fixes.Fix | None = None
     #: Its integer argument is the length of its value, in units of this many characters.
     unit: int = 0
     #: The only engine for which it makes this.
@@ -30,47 +21,24 @@ class Maker:
     #: It makes a value only when called with no arguments: Swift's `UUID(uuidString: s)` parses one, and a
     #: bare `UUID` is a type.
     no_arguments: bool = False
+    #: Its value is a function that makes ids, and not an id.
+    factory: bool = False
 
-
-_PY = "needs Python 3.14 and `import uuid`; on an older one, the uuid6 package has the same uuid7()"
-PY_UUID = Fix("uuid.uuid7()", _PY, "uuid.uuid7")
-PY_TEXT = Fix("str(uuid.uuid7())", _PY, "lambda: str(uuid.uuid7())")
-JS = Fix("uuidv7()", 'needs `import { v7 as uuidv7 } from "uuid"`, version 11 or later', "() => uuidv7()")
-_GO = "needs github.com/google/uuid 1.6 or later"
-GO_UUID = Fix("uuid.Must(uuid.NewV7())", _GO, "func() uuid.UUID { return uuid.Must(uuid.NewV7()) }")
-GO_TEXT = Fix(f"{GO_UUID.call}.String()", _GO, f"func() string {{ return {GO_UUID.call}.String() }}")
-GO_PAIR = Fix("uuid.NewV7()", _GO, "uuid.NewV7")
-GO_GOFRS = Fix("uuid.NewV7()", "needs github.com/gofrs/uuid 5 or later", "uuid.NewV7")
-_RUST = 'needs the uuid crate, 1.9 or later, with its "v7" feature'
-RUST_UUID = Fix("uuid::Uuid::now_v7()", _RUST, "uuid::Uuid::now_v7")
-RUST_TEXT = Fix("uuid::Uuid::now_v7().to_string()", _RUST)
-_JVM = "needs com.github.f4b6a3:uuid-creator 5 or later, and an import of com.github.f4b6a3.uuid.UuidCreator"
-JVM_UUID = Fix("UuidCreator.getTimeOrderedEpoch()", _JVM, "UuidCreator::getTimeOrderedEpoch")
-JVM_TEXT = Fix("UuidCreator.getTimeOrderedEpoch().toString()", _JVM)
-KOTLIN = Fix("Uuid.generateV7()", "needs Kotlin 2.3 or later")
-DOTNET = Fix(
-    "UUIDNext.Uuid.NewSequential()",
-    "needs the UUIDNext package, as Guid.CreateVersion7() is not ordered within a millisecond; "
-    "store bytes with ToByteArray(bigEndian: true)",
-    "UUIDNext.Uuid.NewSequential",
-)
-RAMSEY = Fix("Uuid::uuid7()", "needs ramsey/uuid 4.7 or later")
-SYMFONY = Fix("Uuid::v7()", "needs symfony/uid 6.2 or later")
-LARAVEL = Fix("Str::uuid7()", "needs Laravel 11.17 or later")
-RUBY = Fix("SecureRandom.uuid_v7(extra_timestamp_bits: 12)", "needs Ruby 3.3 or later")
-PRISMA = Fix("uuid(7)", "needs Prisma 5.18 or later, then `prisma generate`")
-HIBERNATE = "needs Hibernate 7 and an import of org.hibernate.annotations.UuidGenerator"
-_HIBERNATE_V7 = Fix("@UuidGenerator(style = UuidGenerator.Style.VERSION_7)", HIBERNATE)
 
 _ANY = r"(?:.*\.)?"
 _DRAWN = r"(?:string|str|alnum|alpha_?num(?:eric)?|hex|bytes|id|token)"
 
 MAKERS: dict[str, tuple[Maker, ...]] = {
     "python": (
-        Maker(r"(?:uuid|uuid_utils(?:\.compat)?|fastuuid)\.uuid4", "uuid4", PY_UUID),
-        Maker(r"shortuuid\.(?:uuid|ShortUUID)", "random", PY_TEXT),
-        Maker(r"nanoid\.generate", "nanoid", PY_TEXT, 1),
-        Maker(r"cuid2\.\w+", "cuid2", PY_TEXT),
+        Maker(r"uuid\.uuid4", "uuid4", fixes.PY_UUID),
+        Maker(r"uuid_utils\.uuid4", "uuid4", fixes.PY_UTILS),
+        Maker(r"uuid_utils\.compat\.uuid4", "uuid4", fixes.PY_UTILS_COMPAT),
+        Maker(r"fastuuid\.uuid4", "uuid4", fixes.PY_FAST),
+        Maker(r"shortuuid\.uuid", "random", fixes.PY_TEXT),
+        Maker(r"shortuuid\.ShortUUID", "random"),
+        Maker(r"nanoid\.generate", "nanoid", fixes.PY_TEXT, 1),
+        Maker(r"cuid2\.cuid_wrapper", "cuid2", fixes.PY_TEXT, factory=True),
+        Maker(r"cuid2\.\w+", "cuid2"),
         Maker(r"cuid\.cuid", "cuid"),
         Maker(r"ulid\.(?:ULID|new|ulid)", "ulid"),
         Maker(r"(?:ksuid|svix_ksuid)\.\w+", "ksuid"),
@@ -82,17 +50,26 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(r"time\.time(?:_ns)?|datetime\.(?:datetime\.)?(?:utc)?now", "timestamp"),
     ),
     "javascript": (
-        Maker(r"(?:(?:globalThis|window|self)\.)?crypto\.(?:webcrypto\.)?randomUUID", "uuid4", JS),
-        Maker(r"(?:uuid|@lukeed\.uuid)\.v4|(?:uncrypto|expo-crypto)\.randomUUID", "uuid4", JS),
-        Maker(rf"{_ANY}(?:DataTypes?|Sequelize)\.UUIDV4", "uuid4", JS),
-        Maker(rf"uuid\.v1|{_ANY}(?:DataTypes?|Sequelize)\.UUIDV1", "uuid1", JS),
+        Maker(
+            r"(?:(?:globalThis|window|self)\.)?crypto\.(?:webcrypto\.)?randomUUID", "uuid4", fixes.JS_CRYPTO
+        ),
+        Maker(r"(?:uuid|@lukeed\.uuid)\.v4|uncrypto\.randomUUID", "uuid4", fixes.JS),
+        # React Native lacks the random source that the uuid package needs.
+        Maker(r"expo-crypto\.randomUUID", "uuid4"),
+        Maker(rf"{_ANY}(?:DataTypes?|Sequelize)\.UUIDV4", "uuid4", fixes.JS, factory=True),
+        Maker(rf"{_ANY}(?:DataTypes?|Sequelize)\.UUIDV1", "uuid1", fixes.JS, factory=True),
+        Maker(r"uuid\.v1", "uuid1", fixes.JS),
         Maker(r"uuid\.v3", "uuid3"),
         Maker(r"uuid\.v5", "uuid5"),
         Maker(r"uuid\.v6", "uuid6"),
         Maker(r"uuid\.v7|(?:Bun|bun)\.randomUUIDv7", "uuid7"),
-        Maker(r"nanoid(?:\.non-secure|\.async)?(?:\.(?:nanoid|customAlphabet))?", "nanoid", JS, 1),
-        Maker(r"@paralleldrive\.cuid2\.(?:createId|init)", "cuid2", JS, 1),
-        Maker(r"(?:lucia|better-auth|ai)\.generateId\w*|short-uuid(?:\.generate)?|uid\.uid", "random", JS),
+        Maker(r"nanoid(?:\.non-secure|\.async)?(?:\.nanoid)?", "nanoid", fixes.JS, 1),
+        Maker(r"nanoid(?:\.non-secure|\.async)?\.customAlphabet", "nanoid", fixes.JS, 1, factory=True),
+        Maker(r"@paralleldrive\.cuid2\.createId", "cuid2", fixes.JS),
+        Maker(r"@paralleldrive\.cuid2\.init", "cuid2", fixes.JS, 1, factory=True),
+        Maker(r"(?:lucia|better-auth|ai)\.generateId|uid\.uid", "random", fixes.JS, 1),
+        Maker(r"short-uuid\.generate", "random", fixes.JS),
+        Maker(r"(?:lucia|better-auth|ai)\.generateId\w+|short-uuid", "random"),
         Maker(r"Math\.random|shortid(?:\.generate)?", "random"),
         Maker(r"(?:@bugsnag\.)?cuid", "cuid"),
         Maker(r"ulidx?\.(?:ulid|monotonicFactory)", "ulid"),
@@ -107,21 +84,25 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(r"Date\.now", "timestamp"),
     ),
     "go": (
-        Maker(r"(?:google\.)?uuid\.New", "uuid4", GO_UUID),
-        Maker(r"google\.uuid\.NewString|pborman\.uuid\.New", "uuid4", GO_TEXT),
-        Maker(r"google\.uuid\.NewRandom", "uuid4", GO_PAIR),
-        Maker(r"gofrs\.uuid\.NewV4", "uuid4", GO_GOFRS),
-        Maker(r"(?:satori\.go\.)?uuid\.NewV4|pborman\.uuid\.NewRandom", "uuid4", GO_UUID),
+        Maker(r"google\.uuid\.New", "uuid4", fixes.GO_UUID),
+        Maker(r"uuid\.New(?:V4)?", "uuid4", fixes.GO_STANDARD),
+        Maker(r"google\.uuid\.NewString|pborman\.uuid\.New", "uuid4", fixes.GO_TEXT),
+        Maker(r"google\.uuid\.NewRandom", "uuid4", fixes.GO_PAIR),
+        Maker(r"gofrs\.uuid\.NewV4", "uuid4", fixes.GO_GOFRS),
+        Maker(r"satori\.go\.uuid\.NewV4", "uuid4", fixes.GO_SATORI),
+        Maker(r"pborman\.uuid\.NewRandom", "uuid4", fixes.GO_PBORMAN),
         Maker(r"hashicorp\.go-uuid\.GenerateUUID", "uuid4"),
-        Maker(r"google\.uuid\.NewUUID|(?:gofrs|satori\.go)\.uuid\.NewV1", "uuid1", GO_PAIR),
+        Maker(r"google\.uuid\.NewUUID", "uuid1", fixes.GO_PAIR),
+        Maker(r"gofrs\.uuid\.NewV1", "uuid1", fixes.GO_GOFRS),
+        Maker(r"satori\.go\.uuid\.NewV1", "uuid1", fixes.GO_SATORI),
         Maker(r"google\.uuid\.NewMD5|(?:gofrs|satori\.go)\.uuid\.NewV3", "uuid3"),
         Maker(r"google\.uuid\.NewSHA1|(?:gofrs|satori\.go)\.uuid\.NewV5", "uuid5"),
         Maker(r"(?:google|gofrs)\.uuid\.NewV6", "uuid6"),
         Maker(r"(?:(?:google|gofrs)\.)?uuid\.NewV7", "uuid7"),
-        Maker(r"[\w-]+\.go-nanoid\.(?:Must|MustGenerate)", "nanoid", GO_TEXT, 1),
+        Maker(r"[\w-]+\.go-nanoid\.(?:Must|MustGenerate)", "nanoid", fixes.GO_TEXT, 1),
         Maker(r"[\w-]+\.go-nanoid\.(?:New|Generate|Nanoid|ID|Standard)", "nanoid", unit=1),
-        Maker(r"lithammer\.shortuuid\.New", "random", GO_TEXT),
-        Maker(r"nrednav\.cuid2\.Generate", "cuid2", GO_TEXT),
+        Maker(r"lithammer\.shortuuid\.New", "random", fixes.GO_TEXT),
+        Maker(r"nrednav\.cuid2\.Generate", "cuid2", fixes.GO_TEXT),
         Maker(r"math\.rand\.(?:Int\w*|Uint\w*|Read|N)|teris-io\.shortid\.\w*Generate", "random"),
         Maker(r"oklog\.ulid\.(?:Make|New|MustNew\w*)", "ulid"),
         Maker(r"segmentio\.ksuid\.New\w*", "ksuid"),
@@ -132,14 +113,14 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(r"time\.Now", "timestamp"),
     ),
     "rust": (
-        Maker(rf"{_ANY}Uuid\.new_v4", "uuid4", RUST_UUID),
-        Maker(rf"{_ANY}Uuid\.(?:new|now)_v1", "uuid1", RUST_UUID),
+        Maker(rf"{_ANY}Uuid\.new_v4", "uuid4", fixes.RUST_UUID),
+        Maker(rf"{_ANY}Uuid\.(?:new|now)_v1", "uuid1"),
         Maker(rf"{_ANY}Uuid\.new_v3", "uuid3"),
         Maker(rf"{_ANY}Uuid\.new_v5", "uuid5"),
         Maker(rf"{_ANY}Uuid\.(?:new|now)_v6", "uuid6"),
         Maker(rf"{_ANY}Uuid\.(?:new|now)_v7", "uuid7"),
-        Maker(r"(?:nanoid\.)?nanoid", "nanoid", RUST_TEXT, 1),
-        Maker(r"cuid2\.(?:create_id|cuid)|cuid\.cuid2", "cuid2", RUST_TEXT),
+        Maker(r"(?:nanoid\.)?nanoid", "nanoid", fixes.RUST_TEXT, 1),
+        Maker(r"cuid2\.(?:create_id|cuid)|cuid\.cuid2", "cuid2", fixes.RUST_TEXT),
         Maker(r"(?:ulid\.)?Ulid\.(?:new|generate)", "ulid"),
         Maker(rf"{_ANY}Ksuid(?:Ms)?\.(?:new|generate)", "ksuid"),
         Maker(r"xid\.new", "xid"),
@@ -153,9 +134,11 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(rf"{_ANY}(?:Utc|SystemTime)\.now", "timestamp"),
     ),
     "jvm": (
-        Maker(rf"{_ANY}(?:UUID\.randomUUID|UuidCreator\.getRandomBased)", "uuid4", JVM_UUID),
-        Maker(r"(?:kotlin\.uuid\.)?Uuid\.(?:random|generateV4)", "uuid4", KOTLIN),
-        Maker(rf"{_ANY}IdUtil\.(?:fast|random|simple|fastSimple)UUID", "uuid4", JVM_TEXT),
+        Maker(r"cn\.hutool\.[\w.]*UUID\.randomUUID", "uuid4"),
+        Maker(rf"{_ANY}(?:UUID\.randomUUID|UuidCreator\.getRandomBased)", "uuid4", fixes.JVM_UUID),
+        Maker(r"(?:kotlin\.uuid\.)?Uuid\.(?:random|generateV4)", "uuid4", fixes.KOTLIN),
+        Maker(rf"{_ANY}IdUtil\.(?:fast|random)UUID", "uuid4", fixes.JVM_TEXT),
+        Maker(rf"{_ANY}IdUtil\.(?:simple|fastSimple)UUID", "uuid4", fixes.JVM_HEX),
         Maker(rf"{_ANY}(?:UuidCreator\.getTimeBased|Generators\.timeBasedGenerator)", "uuid1"),
         Maker(rf"{_ANY}UUID\.nameUUIDFromBytes", "uuid3"),
         Maker(rf"{_ANY}(?:UuidCreator\.getTimeOrdered|Generators\.timeBasedReorderedGenerator)", "uuid6"),
@@ -163,18 +146,19 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
             rf"{_ANY}(?:UuidCreator\.getTimeOrderedEpoch\w*|Generators\.timeBasedEpoch\w+|Uuid\.generateV7)",
             "uuid7",
         ),
-        Maker(rf"{_ANY}NanoIdUtils\.randomNanoId", "nanoid", JVM_TEXT, 1),
+        Maker(rf"{_ANY}NanoIdUtils\.randomNanoId", "nanoid", fixes.JVM_TEXT, 1),
         Maker(rf"{_ANY}(?:UlidCreator\.get\w+|ULID\.(?:random\w*|nextULID))", "ulid"),
         Maker(rf"{_ANY}(?:TsidCreator\.get\w+|TSID\.(?:fast|Factory\.getTsid\w*)|Tsid\.fast)", "tsid"),
         Maker(rf"{_ANY}(?:KsuidCreator\.get\w+|Ksuid\.newKsuid)", "ksuid"),
         Maker(rf"{_ANY}(?:IdWorker\.getId\w*|IdUtil\.getSnowflake\w*)", "snowflake"),
-        Maker(rf"{_ANY}RandomStringUtils\.random\w*", "random", JVM_TEXT, 1),
+        Maker(rf"{_ANY}RandomStringUtils\.randomAlphanumeric", "random", fixes.JVM_TEXT, 1),
+        Maker(rf"{_ANY}RandomStringUtils\.random\w*", "random", unit=1),
         Maker(rf"{_ANY}(?:SecureRandom(?:\.getInstance\w*)?|RandomStringUtils\.secure\w*)", "secret"),
         Maker(rf"{_ANY}(?:MessageDigest\.getInstance|DigestUtils\.\w+|Hashing\.\w+)", "hash"),
         Maker(r"System\.currentTimeMillis", "timestamp"),
     ),
     "csharp": (
-        Maker(r"(?:System\.)?Guid\.NewGuid", "uuid4", DOTNET),
+        Maker(r"(?:System\.)?Guid\.NewGuid", "uuid4", fixes.DOTNET),
         Maker(rf"{_ANY}(?:Guid\.CreateVersion7|Uuid\.NewSequential|Uuid7\.New\w+)", "uuid7"),
         Maker(rf"{_ANY}Ulid\.NewUlid", "ulid"),
         Maker(rf"{_ANY}Nanoid\.Generate\w*", "nanoid", unit=1),
@@ -183,9 +167,10 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(rf"{_ANY}(?:SHA\d+|MD5)\.(?:HashData|Create)", "hash"),
     ),
     "php": (
-        Maker(rf"{_ANY}Uuid\.uuid4", "uuid4", RAMSEY),
-        Maker(rf"{_ANY}(?:Uuid\.v4|UuidV4)", "uuid4", SYMFONY),
-        Maker(rf"{_ANY}Str\.uuid", "uuid4", LARAVEL),
+        Maker(rf"{_ANY}Uuid\.uuid4", "uuid4", fixes.RAMSEY),
+        Maker(rf"{_ANY}Uuid\.v4", "uuid4", fixes.SYMFONY),
+        Maker(rf"{_ANY}UuidV4", "uuid4", fixes.SYMFONY_CLASS, no_arguments=True),
+        Maker(rf"{_ANY}Str\.uuid", "uuid4", fixes.LARAVEL),
         Maker(rf"{_ANY}Uuid\.(?:uuid|v)1", "uuid1"),
         Maker(rf"{_ANY}Uuid\.(?:uuid|v)5", "uuid5"),
         Maker(rf"{_ANY}Uuid\.(?:uuid|v)6", "uuid6"),
@@ -197,10 +182,10 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(r"hash|hash_hmac|md5|sha1", "hash"),
     ),
     "ruby": (
-        Maker(r"SecureRandom\.uuid(?:_v4)?|Digest\.UUID\.uuid_v4|Random\.uuid", "uuid4", RUBY),
+        Maker(r"SecureRandom\.uuid(?:_v4)?|Digest\.UUID\.uuid_v4|Random\.uuid", "uuid4", fixes.RUBY),
         Maker(r"(?:SecureRandom|Random)\.uuid_v7|UUID7\.generate", "uuid7"),
         Maker(r"Digest\.UUID\.uuid_v5", "uuid5"),
-        Maker(r"Nanoid\.generate", "nanoid", RUBY, 1),
+        Maker(r"Nanoid\.generate", "nanoid", fixes.RUBY, 1),
         Maker(r"ULID\.generate", "ulid"),
         Maker(r"KSUID\.new", "ksuid"),
         Maker(r"SecureRandom\.hex", "secret", unit=2),
@@ -233,11 +218,11 @@ BY_NAME = (
 
 #: The text of a Prisma `@default(...)`.
 PRISMA_DEFAULTS = (
-    Maker(r"uuid\(4?\)", "uuid4", PRISMA),
+    Maker(r"uuid\(4?\)", "uuid4", fixes.PRISMA),
     Maker(r"uuid\(7\)", "uuid7"),
     Maker(r"cuid\(1?\)", "cuid"),
-    Maker(r"cuid\(2\)", "cuid2", PRISMA),
-    Maker(r"nanoid\(\d*\)", "nanoid", PRISMA, 1),
+    Maker(r"cuid\(2\)", "cuid2", fixes.PRISMA),
+    Maker(r"nanoid\(\d*\)", "nanoid", fixes.PRISMA, 1),
     Maker(r"ulid\(\)", "ulid"),
 )
 
@@ -246,17 +231,17 @@ FIELD_MARKS = (
     Maker(r"@UuidGenerator\([^)]*VERSION_7\)", "uuid7"),
     Maker(r"@UuidGenerator\([^)]*VERSION_6\)", "uuid6"),
     Maker(r"@Tsid\b", "tsid"),
-    Maker(r"@UuidGenerator(?:\([^)]*(?:RANDOM|AUTO)\)|(?![\w(]))", "uuid4", _HIBERNATE_V7),
+    Maker(r"@UuidGenerator(?:\([^)]*(?:RANDOM|AUTO)\)|(?![\w(]))", "uuid4", fixes.HIBERNATE),
     Maker(
         r"@GenericGenerator\([^)]*strategy *= *\"(?:uuid2|org\.hibernate\.id\.UUIDGenerator)\" *\)", "uuid4"
     ),
     Maker(
         r"@GeneratedValue\( *strategy *= *(?:GenerationType\.)?UUID *\)(?!.*@UuidGenerator)",
         "uuid4",
-        _HIBERNATE_V7,
+        fixes.HIBERNATE,
     ),
     Maker(
-        r"@GeneratedValue(?:\([^),]*AUTO\)|(?![\w(]))(?!.*Generator)(?=.*\bUUID\b)", "uuid4", _HIBERNATE_V7
+        r"@GeneratedValue(?:\([^),]*AUTO\)|(?![\w(]))(?!.*Generator)(?=.*\bUUID\b)", "uuid4", fixes.HIBERNATE
     ),
     Maker(r"@(?:PrimaryGeneratedColumn|Generated)\([\"']uuid[\"']", "uuid4"),
     # EF Core's providers for MySQL and PostgreSQL make ordered values, depending on their version.
