@@ -109,3 +109,63 @@ def test_a_base_model_names_the_other_tables_that_its_line_fills(app):
             __tablename__ = "invites"
     """
     assert "also makes the keys of invites" in only_change(app, files, sql).note
+
+
+def inserting(path, heading, value):
+    call = {
+        "php": f"$db->run({INSERT}, [{value}]);",
+        "rs": f"fn a() {{ db.execute({INSERT}, [{value}]); }}",
+        "java": f"class A {{ void a() {{ db.update({INSERT}, {value}); }} }}",
+        "kt": f"fun a() {{ db.update({INSERT}, {value}) }}",
+        "cs": f"class A {{ void B() {{ db.Execute({INSERT}, {value}); }} }}",
+    }.get(path.rpartition(".")[2], f"db.execute({INSERT}, [{value}])")
+    return f"=== {path}\n{heading}\n{call}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "value", "becomes", "needs"),
+    [
+        ("a.php", "<?php", "new UuidV4()", "new UuidV7()", r"`use Symfony\Component\Uid\UuidV7;`"),
+        ("a.php", "<?php", r"\Ramsey\Uuid\Uuid::uuid4()", r"[\Ramsey\Uuid\Uuid::uuid7()", "ramsey"),
+        ("a.php", "<?php\nuse Symfony\\Component\\Uid\\Uuid as Id;", "Id::v4()", "Id::v7()", "symfony"),
+        ("a.rs", "use sqlx::types::Uuid as Id;", "Id::new_v4().simple()", "[Id::now_v7().simple()", "v7"),
+        ("a.java", "", "IdUtil.simpleUUID()", 'Epoch().toString().replace("-", "")', "uuid.UuidCreator;`"),
+        ("a.java", "import my.UuidCreator;", "UUID.randomUUID()", " com.github.f4b6a3.uuid.Uuid", "creator"),
+        ("a.kt", "", "kotlin.uuid.Uuid.random()", " kotlin.uuid.Uuid.generateV7()", "Kotlin 2.3"),
+        ("a.cs", "", 'Guid.NewGuid().ToString("N")', 'NewSequential().ToString("N")', "UUIDNext"),
+    ],
+)
+def test_the_change_keeps_the_type_and_the_names_of_its_file(app, path, heading, value, becomes, needs):
+    change = only_change(app, inserting(path, heading, value))
+    assert becomes in change.replacement
+    assert needs in change.note
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "value", "column"),
+    [
+        ("a.ts", 'import { nanoid } from "nanoid";', "nanoid()", "VARCHAR(21)"),
+        ("a.ts", 'import { nanoid } from "nanoid";', "`note_${nanoid()}`", "VARCHAR(36)"),
+        ("a.ts", 'import { customAlphabet } from "nanoid";', 'customAlphabet("0123456789", 8)()', "TEXT"),
+        ("a.ts", 'import { v4 } from "uuid";', "v4(null, Buffer.alloc(16))", "BLOB"),
+        ("a.py", "import uuid", "uuid.uuid4().bytes_le", "BLOB"),
+        ("a.py", "import shortuuid", "shortuuid.uuid()[:8]", "TEXT"),
+        ("a.py", "import shortuuid", "shortuuid.uuid(name=url)", "TEXT"),
+        ("a.py", "import shortuuid", "shortuuid.ShortUUID().random(length=8)", "TEXT"),
+        ("a.java", "", "UUID.randomUUID().getLeastSignificantBits()", "BIGINT"),
+        ("a.cs", "", "Guid.NewGuid().ToByteArray()", "BLOB"),
+    ],
+)
+def test_no_change_is_shown_where_a_uuid7_would_not_fit_or_keep_its_order(app, path, heading, value, column):
+    key = app.key(inserting(path, heading, value), f"CREATE TABLE notes (id {column} PRIMARY KEY);")
+    assert [item.change for item in key.evidence if item.change] == []
+
+
+def test_django_is_given_no_lambda(app):
+    files = """
+        === models.py
+        import shortuuid
+        class Note(models.Model):
+            id = models.CharField(primary_key=True, default=shortuuid.uuid)
+    """
+    assert only_change(app, files) is None

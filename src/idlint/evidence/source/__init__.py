@@ -1,7 +1,7 @@
 """What the project's source says about its keys. The source is read as text, and never run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from idlint.model.evidence import Evidence, KeyUse, Mention
 from idlint.model.location import Location, Unchecked
@@ -27,11 +27,14 @@ class SourceFacts:
 def scan(project: Project, schemas: Sequence[Schema]) -> SourceFacts:
     """Find the generator of each primary key column, and of each unique key of one column."""
     from idlint.evidence.source.files import Sources
+    from idlint.evidence.source.mentions import find_mentions
+    from idlint.source import files as source
 
     sources = Sources(project)
+    mentions = find_mentions(source.Sources(project.root, project.files()), schemas)
     if not schemas or sources.paths.keys() <= {"sql"}:
-        return SourceFacts()
+        return SourceFacts(mentions=mentions)
 
     from idlint.evidence.source.survey import Survey
 
-    return Survey(sources, schemas).facts()
+    return replace(Survey(sources, schemas).facts(), mentions=mentions)
