@@ -11,6 +11,9 @@ from idlint.sql.names import identifier
 from idlint.sql.tokens import closing, tokenize
 from idlint.sql.types import SERIALS, parse_type
 
+#: Each word is one server's own. In a version comment, the other server passes over it.
+_HIDDEN = {"INVISIBLE": "/*!80000 INVISIBLE */", "IGNORED": "/*M!100600 IGNORED */"}
+
 
 def create_table(table: Table, dialect: Dialect, *, foreign_keys: bool = True) -> list[str]:
     """CREATE TABLE and its indexes, without semicolons."""
@@ -134,7 +137,7 @@ class MysqlWriter(Writer):
         kind = index.method.upper() if index.method in ("fulltext", "spatial") else index.unique and "UNIQUE"
         name = index.name and self.name(index.name)
         method = index.method == "hash" and "USING HASH"
-        return _join(kind, "KEY", name, f"({parts})", method, ServerIndex.of(index).hidden)
+        return _join(kind, "KEY", name, f"({parts})", method, _HIDDEN.get(ServerIndex.of(index).hidden or ""))
 
     def drop_key(self, index: Index) -> str:
         return (

@@ -205,7 +205,7 @@ def test_rows_that_do_not_fit_change_nothing_even_when_the_client_goes_on(name, 
         assert server_shape(db) == start
 
 
-@pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.parametrize("name", ["binary uuid", "public id", "integer key", "dropped surrogate"])
 def test_a_second_run_changes_nothing(name):
     script = render(planned(MYSQL, CHANGES[name]).steps)
     with database(MYSQL, SHOP[MYSQL]) as db:

@@ -259,6 +259,15 @@ def test_the_way_back_restores_an_index_with_its_null_order(runner):
         assert server_shape(db) == start
 
 
+@pytest.mark.parametrize("word", ["INVISIBLE", "IGNORED"])
+def test_the_way_back_restores_a_hidden_index_in_words_that_either_server_takes(word):
+    sql = f"CREATE TABLE t (a INT, KEY i (a) {word});"
+    migration = planned(MYSQL, [Change("t", (e.DropIndex("i"),))], sql=sql, server=server_url(MYSQL))
+    assert migration.rehearsal, migration.notes
+    script = "".join(f"{step.sql};\n" for step in (*migration.steps, *migration.down))
+    assert read_sql(sql + script, MYSQL).table("t").find_index("i").hidden == word
+
+
 def test_a_key_that_is_made_anew_keeps_its_role():
     sql = "CREATE TABLE shop (id text PRIMARY KEY); ALTER TABLE shop CLUSTER ON shop_pkey"
     with scratch(server_url(POSTGRES), POSTGRES) as db:
