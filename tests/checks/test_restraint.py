@@ -68,6 +68,8 @@ def made(generator="uuid4", source=Source.CODE, altered=CODE):
         ("mysql", ", UNIQUE KEY short (id(8)))"),
         ("postgres", ", short text GENERATED ALWAYS AS (id::text::varchar(8)) STORED)"),
         ("postgres", "); CREATE UNIQUE INDEX short ON orders (split_part(id::text, '-', 1))"),
+        ("postgres", '); CREATE INDEX short ON orders ("left"((id)::text, 8))'),
+        ("postgres", "); CREATE INDEX shard ON orders (ref) WHERE ((id)::text ~~ 'a%'::text)"),
         ("postgres", ", CHECK (ref = left(id::text, 8)))"),
         ("postgres", ", CHECK (uuid_extract_version(id) = 4))"),
         ("postgres", ") PARTITION BY RANGE (id)"),
@@ -85,6 +87,7 @@ def test_a_key_of_which_the_schema_uses_a_part_stays_as_it_is(folder, dialect, r
     [
         ("sqlite", ", short AS (substr(ref, 1, 8)), CHECK (length(id) = 32))"),
         ("sqlite", f"{CHILD}, id); CREATE VIEW v AS SELECT substr(l.id, 1, 6), o.id FROM orders o, line l"),
+        ("sqlite", "); CREATE VIEW short_orders (id) AS SELECT id FROM orders"),
         ("mysql", ", shard CHAR(2) AS (left(md5(id), 2)))"),
         ("postgres", ") PARTITION BY HASH (id)"),
     ],
@@ -104,6 +107,17 @@ def test_a_key_that_is_used_whole_becomes_time_ordered(folder, dialect, rest):
 def test_a_credential_stays_as_it_is_whatever_stands_beside_it(folder, dialect, table, is_secret):
     report = folder.check(f"CREATE TABLE {table} ({KEYS[dialect]}, token_hash TEXT);", dialect=dialect)
     assert offered(report.findings, "time-ordered-key") == ([] if is_secret else [table])
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        f"{KEYS['postgres']}, max_downloads int",
+        "id bigserial PRIMARY KEY, feed_uuid uuid UNIQUE DEFAULT gen_random_uuid()",
+    ],
+)
+def test_an_id_that_is_handed_out_stays_as_it_is(folder, columns):
+    assert folder.check(f"CREATE TABLE files ({columns});", dialect="postgres").findings == ()
 
 
 @pytest.mark.parametrize("kind", UseKind)

@@ -25,7 +25,13 @@ def best_first(finding: Finding) -> Finding:
         return finding
     ordered = sorted(
         finding.proposals,
-        key=lambda p: (p.verdict is Verdict.REFUTED, p.changes_code, _VERDICTS.index(p.verdict), -gain(p)),
+        key=lambda p: (
+            bool(p.obstacle),
+            p.verdict is Verdict.REFUTED,
+            p.changes_code,
+            _VERDICTS.index(p.verdict),
+            -gain(p),
+        ),
     )
     return replace(finding, proposals=tuple(ordered))
 

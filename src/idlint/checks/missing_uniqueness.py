@@ -150,7 +150,7 @@ def _finding(
     if repeats:
         obstacle = f"{repeats:,} of {examined:,} rows examined repeat an earlier {listed(columns)}"
         offered = [replace(proposal, obstacle=obstacle) for proposal in offered]
-        hint = "Decide which of the rows that repeat to keep, before adding the key."
+        hint = "Decide which of those rows to keep, and then add a unique index."
         if examined >= 20 and repeats > examined * _ACCIDENTAL_SHARE:
             severity, confidence = Severity.NOTE, Confidence.POSSIBLE
             hint = "So many rows repeat that perhaps they are meant to."

@@ -29,7 +29,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         table.column(nullable[0]).location,
         proposal,
         label="in SQLite, PRIMARY KEY does not imply NOT NULL",
-        hint=f"{proposal.obstacle.capitalize()}; give them one first." if proposal.obstacle else "",
+        hint="Give each row a key first." if proposal.obstacle else "",
     )
 
 

@@ -12,7 +12,7 @@ from idlint.model.finding import Finding, Proposal, Severity
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema
 
-_NO_USUAL_REMEDY = "The usual fix cannot be made here as things stand."
+_NO_USUAL_REMEDY = "The usual fix is withheld for these. --verbose shows what else can be done."
 
 
 def check_schema(schema: Schema, profile: Profile, selected: Collection[str]) -> list[Finding]:

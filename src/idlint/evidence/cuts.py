@@ -4,7 +4,9 @@ The first characters of a random id are random too. Those of a time-ordered one 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from idlint.evidence import ddl
 from idlint.evidence.expressions import generator_named
@@ -41,9 +43,16 @@ def cuts(schema: Schema, assigned: ddl.Assignments) -> Iterator[Cut]:
     for table in schema.tables:
         for column, place, reason in _in_table(schema, table, assigned):
             yield table.name, column.name, KeyUse(UseKind.CUT, place, reason)
+    tables: dict[str, list[Table]] = defaultdict(list)
+    for table in schema.tables:
+        tables[_bare(table.name)].append(table)
+    views = {_bare(item.name): item.sql for item in schema.objects if item.kind is ObjectKind.VIEW}
     for item in schema.objects:
-        if item.kind is not ObjectKind.VIRTUAL_TABLE:
-            yield from _in_object(schema, item)
+        # A view passes on the columns of whatever it names.
+        named = sorted(names_in(item.sql, schema.dialect))
+        for name in named:
+            named += sorted(names_in(views.get(name, ""), schema.dialect).difference(named))
+        yield from _in_object(schema, item, [table for name in named for table in tables.get(name, ())])
 
 
 def _in_table(
@@ -66,8 +75,8 @@ def _in_table(
             yield column, table.location, f"{table.name} is partitioned by the value of {column.name}"
         if any(demands_version_4(check, column) for check in table.checks):
             yield column, column.location, f"a CHECK admits only UUIDv4 in {table.name}.{column.name}"
-        for what, place, tokens in ddl.fillers(schema, table, column, assigned) if column.key else ():
-            if _keeps_a_part(tokens):
+        for what, place, value in ddl.fillers(schema, table, column, assigned) if column.key else ():
+            if _keeps_a_part(value):
                 yield column, place, f"{what} keeps only a part of the id that it makes"
 
 
@@ -82,40 +91,32 @@ def _expressions(table: Table) -> Iterator[tuple[str, Location, str]]:
     yield "the partitioning", table.location, ServerTable.of(table).partitioning or ""
 
 
-def _in_object(schema: Schema, item: SchemaObject) -> Iterator[Cut]:
+def _in_object(schema: Schema, item: SchemaObject, tables: list[Table]) -> Iterator[Cut]:
+    """`tables` are those whose columns the view or trigger may use."""
     tokens = tokenize(item.sql, schema.dialect)
-    wanted = {fold(column.name) for table in _tables_behind(schema, item) for column in table.columns}
+    wanted = {fold(column.name) for table in tables for column in table.columns}
     for position, token in enumerate(tokens):
         if fold(token.name) in wanted and _is_name(tokens, position) and _is_cut(tokens, position):
-            for table in _owner(schema, item, tokens, position) or _tables_behind(schema, item):
+            meant = _owners(item, tokens, position)
+            for table in [table for table in tables if _bare(table.name) in meant] or tables:
                 if column := table.find_column(token.name):
                     reason = f"{item.kind} {item.name} uses a part of {table.name}.{column.name}"
                     yield table.name, column.name, KeyUse(UseKind.CUT, item.location, reason)
-
-
-def _tables_behind(schema: Schema, item: SchemaObject) -> list[Table]:
-    """The tables that a view or trigger names, itself or through other views."""
-    named = names_in(item.sql, schema.dialect)
-    for view in reversed(schema.objects):
-        if view.kind is ObjectKind.VIEW and view is not item and _bare(view.name) in named:
-            named |= names_in(view.sql, schema.dialect)
-    return [table for table in schema.tables if _bare(table.name) in named]
 
 
 def _bare(name: str) -> str:
     return fold(name.rpartition(".")[2])
 
 
-def _owner(schema: Schema, item: SchemaObject, tokens: Sequence[Token], position: int) -> list[Table]:
-    """The tables that the name before this column's dot may stand for."""
+def _owners(item: SchemaObject, tokens: Sequence[Token], position: int) -> set[str]:
+    """The names of the tables that the word before this column's dot may stand for."""
     if tokens[position - 1].word != ".":
-        return []
+        return set()
     qualifier = fold(tokens[position - 2].name)
-    spelt = [fold(token.name) for token in tokens if token.word != "AS"]
-    meant = {qualifier, *(spelt[place - 1] for place, name in enumerate(spelt) if name == qualifier)}
     if qualifier in ("new", "old"):
-        meant = {_bare(item.table)}
-    return [table for table in schema.tables if _bare(table.name) in meant]
+        return {_bare(item.table)}
+    spelt = [fold(token.name) for token in tokens if token.word != "AS"]
+    return {qualifier, *(name for name, alias in pairwise(spelt) if alias == qualifier)}
 
 
 def _is_name(tokens: Sequence[Token], position: int) -> bool:
@@ -143,7 +144,9 @@ def _is_cut(tokens: Sequence[Token], position: int, *, filters: bool = True) -> 
         start = _opening(tokens, start)
         if start < 0:
             return False
-        function = tokens[start - 1].word if start else ""
+        # pg_dump quotes "left" and "substring". What follows INTO or VIEW is a name, with its columns.
+        is_function = start > 0 and tokens[max(0, start - 2)].word not in ("INTO", "VIEW")
+        function = tokens[start - 1].name.upper() if is_function else ""
         if _DIGEST.fullmatch(function):
             return False
         if _CUTTER.fullmatch(function) or _PRECISION.search(tokens[start + 1].text):
@@ -155,9 +158,11 @@ def _is_cut(tokens: Sequence[Token], position: int, *, filters: bool = True) -> 
 def _is_narrowed(after: Sequence[Token], *, filters: bool) -> bool:
     while len(after) > 1 and after[0].word == "::" and after[1].word in ("TEXT", "UUID"):
         after = after[2:]
+    # pg_dump spells LIKE as ~~.
+    after = after[1:] if [token.word for token in after[:2]] == ["~", "~"] else after
     if len(after) < 2:
         return False
-    picks = after[0].word in ("LIKE", "ILIKE", "GLOB", "<", ">", "BETWEEN") and filters
+    picks = after[0].word in ("LIKE", "ILIKE", "GLOB", "~", "<", ">", "BETWEEN") and filters
     return (
         after[0].word in ("%", "&", ">>", "MOD")
         or (picks and after[1].kind in (TokenKind.STRING, TokenKind.BLOB) and after[1].name != "")

@@ -27,6 +27,8 @@ _ACTIVITY = vocabulary(
     "chat game play workout training study reading listening focus work therapy agent coding import sync"
 )
 _HANDED_OUT = vocabulary("public private signed download upload access guest payment")
+_LIMIT = vocabulary("max remaining left")
+_OPENING = vocabulary("access view download use")
 _SIGN_IN = vocabulary("login auth oauth oidc sso user admin web http browser cookie account webauthn")
 _EXPIRY = vocabulary("expires expiry expire expired expiration ttl valid")
 _NATURAL = vocabulary(
@@ -135,18 +137,26 @@ def looks_secret(table: Table, column: Column) -> bool:
     parts = words(column.name)
     if parts[-1] in _SECRET | {"key", "code"} or _DIGEST.intersection(parts):
         return True
-    if is_own_id(table, column) and _grants_access(stem(table.name), table):
-        return True
+    if is_own_id(table, column):
+        return _grants_access(stem(table.name), table) or _is_rationed(table)
     subject = tuple(word for word in stem(column.name) if word not in ID_WORDS)
-    return bool(subject) and not is_own_id(table, column) and _grants_access(subject, table)
+    return bool(subject) and _grants_access(subject, table)
 
 
 def _grants_access(subject: tuple[str, ...], table: Table) -> bool:
-    if _SECRET_TABLE.intersection(subject) or subject[-1] in ("key", "code", "webhook"):
+    if _SECRET_TABLE.intersection(subject) or subject[-1] in ("key", "code", "paste"):
         return True
     expires = any(_EXPIRY.intersection(words(column.name)) for column in table.columns)
     if "session" in subject and subject[-1] in _SESSION_STORE:
         return expires or not _ACTIVITY.intersection(subject)
+    if subject[-1] in ("link", "url") and _HANDED_OUT.intersection(subject):
+        return True
     return subject[-1] in ("request", "state", "link", "url", "ticket", "grant") and (
-        expires or bool((_SIGN_IN | _HANDED_OUT).intersection(subject))
+        expires or bool(_SIGN_IN.intersection(subject))
     )
+
+
+def _is_rationed(table: Table) -> bool:
+    """Whether a row may be opened only so many times, as by a link: `max_downloads`, `views_left`."""
+    spelt = (set(stem(column.name)) for column in table.columns)
+    return any(parts & _LIMIT and parts & _OPENING for parts in spelt)

@@ -109,9 +109,9 @@ def tally(report: Report) -> str:
 
 def worth_showing(finding: Finding) -> bool:
     """Whether its first proposal's advice should be given."""
-    return bool(finding.proposals) and (
-        finding.correctness or finding.proposals[0].verdict is not Verdict.REFUTED
-    )
+    if not finding.proposals or finding.proposals[0].obstacle:
+        return False
+    return finding.correctness or finding.proposals[0].verdict is not Verdict.REFUTED
 
 
 def ddl_diff(current: str, proposed: str, context: int = 1) -> list[str]:

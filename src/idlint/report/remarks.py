@@ -52,26 +52,19 @@ def asides(finding: Finding) -> str:
     """What there is to say of a finding besides its statement and its proposals."""
     withdrawn = finding.withdrawn and f"This is {finding.withdrawn}."
     siblings = f"Also in {', '.join(finding.also_in)}." if finding.also_in else ""
-    return " ".join(filter(None, (withdrawn, finding.help, siblings)))
+    return " ".join(filter(None, (withdrawn, obstacles(finding.proposals), finding.help, siblings)))
 
 
 def instruction(proposal: Proposal) -> str:
-    """What stands in the way, what to do, and what that needs."""
+    """What to do and what that needs; or else what stands in the way."""
     needs = f" It needs {proposal.needs}." if proposal.needs else ""
-    obstacle = obstacles([proposal])
-    return (obstacle and f"{obstacle} Once that is settled: ") + proposal.advice + needs
+    return obstacles([proposal]) or proposal.advice + needs
 
 
 def obstacles(proposals: Iterable[Proposal]) -> str:
     """A sentence for each thing that stands in the way of these proposals."""
-    reasons = dict.fromkeys(proposal.obstacle.rstrip(".") for proposal in proposals if proposal.obstacle)
-    return " ".join(f"Not yet possible: {reason}." for reason in reasons)
-
-
-def unsaid_obstacles(finding: Finding) -> str:
-    """The obstacles besides that of the one proposal whose instruction is given."""
-    said = finding.proposals[0].obstacle if worth_showing(finding) and not finding.withdrawn else None
-    return obstacles(proposal for proposal in finding.proposals if proposal.obstacle != said)
+    kinds = {p.obstacle.rstrip("."): p.kind for p in reversed(list(proposals)) if p.obstacle}
+    return " ".join(f"No {kind} is advised: {reason}." for reason, kind in kinds.items())
 
 
 def migrate_command(schema: Schema, proposals: Iterable[Proposal]) -> str:
@@ -96,4 +89,4 @@ def remark(finding: Finding) -> list[str]:
         if best.measurement and not finding.correctness:
             engine = engine_name(best.measurement.engine)
             lines.append(f"Measured on {engine}, {best.verdict}: {headline(best.measurement)}.")
-    return [visible(line) for line in (*lines, unsaid_obstacles(finding), asides(finding)) if line]
+    return [visible(line) for line in (*lines, asides(finding)) if line]

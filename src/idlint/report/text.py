@@ -22,7 +22,7 @@ from idlint.report.lines import (
     to_text,
     width,
 )
-from idlint.report.remarks import instruction, obstacles, unsaid_obstacles
+from idlint.report.remarks import instruction, obstacles
 from idlint.report.visible import visible, visible_lines
 
 _VERDICT_STYLES = {Verdict.CONFIRMED: "green", Verdict.TRADE_OFF: "yellow"}
@@ -91,9 +91,9 @@ class _Page:
         if finding.withdrawn:
             yield from _remark("withdrawn", f"{finding.withdrawn}.")
         elif worth_showing(finding):
-            yield from self._advice(finding, options)
-        if unsaid := unsaid_obstacles(finding):
-            yield from _remark("obstacle", unsaid)
+            yield from self._advice(finding, [p for p in options if not p.obstacle])
+        if withheld := obstacles(finding.proposals):
+            yield from _remark("obstacle", withheld)
         if finding.help:
             yield from _remark("help", finding.help)
         if finding.also_in:
