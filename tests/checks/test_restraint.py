@@ -100,6 +100,7 @@ def test_a_key_that_is_used_whole_becomes_time_ordered(folder, dialect, rest):
     ("table", "is_secret"),
     [
         *((name, True) for name in ("sessions", "guest_sessions", "download_links", "email_verifications")),
+        ("usersessions", True),
         *((name, False) for name in ("chat_sessions", "session_events", "links", "users")),
     ],
 )
@@ -118,6 +119,16 @@ def test_a_credential_stays_as_it_is_whatever_stands_beside_it(folder, dialect, 
 )
 def test_an_id_that_is_handed_out_stays_as_it_is(folder, columns):
     assert folder.check(f"CREATE TABLE files ({columns});", dialect="postgres").findings == ()
+
+
+@pytest.mark.parametrize(
+    ("value", "tables"),
+    [("hex(randomblob(16))", ["t"]), ("hex(randomblob(4))", []), ("substr(hex(randomblob(16)), 1, 8)", [])],
+)
+def test_a_trigger_that_makes_short_ids_is_left_alone(folder, value, tables):
+    sql = f"""CREATE TABLE t (id TEXT PRIMARY KEY, a);
+    CREATE TRIGGER g AFTER INSERT ON t BEGIN UPDATE t SET id = {value} WHERE id IS NULL; END;"""
+    assert offered(folder.check(sql).findings, "time-ordered-key") == tables
 
 
 @pytest.mark.parametrize("kind", UseKind)
@@ -203,6 +214,12 @@ def test_an_index_with_a_duty_of_its_own_is_kept(folder, dialect, indexes, dropp
     sql = f"CREATE TABLE t (id bigint PRIMARY KEY, x int, y int); {'; '.join(statements)};"
     report = folder.check(sql, dialect=dialect)
     assert ([finding.index for finding in report.findings], report.unchecked) == (dropped, ())
+
+
+def test_a_unique_index_that_overrules_on_conflict_is_kept(folder):
+    sql = "CREATE TABLE t (x UNIQUE ON CONFLICT REPLACE); CREATE UNIQUE INDEX a ON t (x);"
+    assert folder.check(sql).findings == ()
+    assert len(folder.check(sql.replace("ON CONFLICT REPLACE", "")).findings) == 1
 
 
 @pytest.mark.parametrize(

@@ -73,17 +73,26 @@ def time_ordered_key(subject: Subject, name: str) -> Proposal:
         steps = f"Have the trigger that fills {name} make a {title}; no query changes."
     else:
         steps = f"Generate each new {name} as a {title}, which needs no migration."
+    if any(item.affixed for item in key.evidence):
+        steps += " The text around the id stays."
     if Source.DECLARED in sources:
         steps += " Then update its key= declaration."
     advice = f"{steps} Existing ids stay as they are; a new id shows when it was made."
     proposal = propose(
         table, ProposalKind.TIME_ORDERED_KEY, TimeOrderKey(name), title=title, advice=advice, detail=name
     )
-    return replace(proposal, code_changes=changes, obstacle=_not_its_own(table, table.column(name), sources))
+    return replace(proposal, code_changes=changes, obstacle=_obstacle(table, table.column(name), key))
 
 
-def _not_its_own(table: Table, column: Column, sources: set[Source]) -> str | None:
-    """An id that is received cannot be made another way, and `event_id` is how one names such an id."""
+def _obstacle(table: Table, column: Column, key: Key) -> str | None:
+    """Why a key that need not stay random may still be unable to become time-ordered."""
+    least = 16 if column.kind is Kind.BLOB else 32
+    for item in key.evidence:
+        # The edit judges a DEFAULT. A trigger is the user's to change.
+        if item.source is Source.DDL and not column.default and (item.size or least) < least:
+            return f"{item.note} ({item.location}) makes ids that are too short to hold a UUIDv7"
+    # An id that is received cannot be made another way, and `event_id` is how one names such an id.
+    sources = {item.source for item in key.evidence}
     if sources - {Source.ROWS, Source.NAME} or not names.is_named_like_id(column):
         return None
     is_qualified = len(names.words(column.name)) > 1

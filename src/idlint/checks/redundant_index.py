@@ -8,6 +8,7 @@ from idlint.checks.proposals import listed
 from idlint.checks.rule import Rule, Subject
 from idlint.model.finding import Finding, Severity
 from idlint.model.schema import Index, Origin, Storage, Table
+from idlint.sql.names import names_in
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -41,11 +42,15 @@ def _replaces(subject: Subject, other: Index, index: Index) -> bool:
     table = subject.table
     if index is table.clustered_index or other.origin is Origin.FOREIGN_KEY or not serves(other, index):
         return False
-    return enforces(other, index) and not (index.unique and _backs_foreign_key(subject, table, index))
+    return enforces(other, index) and not (index.unique and _is_the_one_in_force(subject, table, index))
 
 
-def _backs_foreign_key(subject: Subject, table: Table, index: Index) -> bool:
-    """PostgreSQL ties a foreign key to one particular index."""
+def _is_the_one_in_force(subject: Subject, table: Table, index: Index) -> bool:
+    """Whether a unique index matters even beside an equal key."""
+    # It rejects the row that a key with ON CONFLICT would ignore or replace.
+    if "conflict" in names_in(table.sql):
+        return True
+    # PostgreSQL ties a foreign key to one particular index.
     targets = (set(key.parent_columns) for _, key in subject.schema.references_to(table.name))
     return table.storage is Storage.HEAP and set(index.columns) in targets
 

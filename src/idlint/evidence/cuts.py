@@ -125,12 +125,11 @@ def _is_name(tokens: Sequence[Token], position: int) -> bool:
 
 
 def _keeps_a_part(tokens: Sequence[Token]) -> bool:
-    """Whether an expression cuts a UUID that it makes. Pieces cut from plain randomness do not count."""
-    for position, token in enumerate(tokens[:-1]):
-        generator = generator_named(token.name) if tokens[position + 1].word == "(" else None
-        if (token.word == "UUID" or (generator and generator.is_uuid)) and _is_cut(tokens, position):
-            return True
-    return False
+    """Whether an expression cuts the id that it makes."""
+    calls = [place for place in range(len(tokens) - 1) if tokens[place + 1].word == "("]
+    makers = [place for place in calls if tokens[place].word == "UUID" or generator_named(tokens[place].name)]
+    # A UUID that is made by hand joins several cut pieces of plain randomness.
+    return any(_is_cut(tokens, place) for place in makers if len(makers) == 1 or "ID" in tokens[place].word)
 
 
 def _is_cut(tokens: Sequence[Token], position: int, *, filters: bool = True) -> bool:

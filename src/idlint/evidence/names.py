@@ -21,6 +21,8 @@ _SECRET_TABLE = vocabulary(
     " apikey challenge recovery authorization voucher coupon shared sharing unsubscribe verify confirm"
     " activate credential password passcode cookie captcha csrf pairing mfa totp"
 )
+# PostgreSQL folds `UserSessions` into one word.
+_RUN_TOGETHER = re.compile(r".(token|session|invite|invitation)$|^(password|sharelink|magiclink|unsubscribe)")
 _SESSION_STORE = vocabulary("session store storage data cache")
 # Sessions of these kinds are spells of some activity, and sign nobody in.
 _ACTIVITY = vocabulary(
@@ -29,7 +31,9 @@ _ACTIVITY = vocabulary(
 _HANDED_OUT = vocabulary("public private signed download upload access guest payment")
 _LIMIT = vocabulary("max remaining left")
 _OPENING = vocabulary("access view download use")
-_SIGN_IN = vocabulary("login auth oauth oidc sso user admin web http browser cookie account webauthn")
+_SIGN_IN = vocabulary(
+    "login auth oauth oidc sso user admin web http browser cookie account webauthn email signup"
+)
 _EXPIRY = vocabulary("expires expiry expire expired expiration ttl valid")
 _NATURAL = vocabulary(
     "name email slug code url uri path word username login domain host hostname locale language country"
@@ -145,6 +149,8 @@ def looks_secret(table: Table, column: Column) -> bool:
 
 def _grants_access(subject: tuple[str, ...], table: Table) -> bool:
     if _SECRET_TABLE.intersection(subject) or subject[-1] in ("key", "code", "paste"):
+        return True
+    if _RUN_TOGETHER.search(subject[-1]):
         return True
     expires = any(_EXPIRY.intersection(words(column.name)) for column in table.columns)
     if "session" in subject and subject[-1] in _SESSION_STORE:
