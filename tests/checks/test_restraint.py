@@ -27,6 +27,11 @@ KEYS = {
     "postgres": "id uuid PRIMARY KEY DEFAULT gen_random_uuid()",
 }
 CHILD = "); CREATE TABLE line (n INT PRIMARY KEY, order_id CHAR(36)"
+TRIGGER = (
+    "); CREATE FUNCTION fill() RETURNS trigger AS $$ BEGIN NEW.ref := {}; RETURN NEW; END $$ LANGUAGE"
+    " plpgsql; CREATE TRIGGER g BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION fill()"
+)
+LABEL = "CREATE FUNCTION label(uuid) RETURNS text AS 'SELECT left($1::text, 8)' LANGUAGE sql IMMUTABLE"
 
 
 def offered(findings, kind):
@@ -73,6 +78,9 @@ def made(generator="uuid4", source=Source.CODE, altered=CODE):
         ("postgres", ", CHECK (ref = left(id::text, 8)))"),
         ("postgres", ", CHECK (uuid_extract_version(id) = 4))"),
         ("postgres", ") PARTITION BY RANGE (id)"),
+        ("postgres", TRIGGER.format("left(NEW.id::text, 8)")),
+        ("postgres", f"{TRIGGER.format('label(NEW.id)')}; {LABEL}"),
+        ("postgres", f"); {LABEL}; CREATE UNIQUE INDEX short ON orders (label(id))"),
     ],
 )
 def test_a_key_of_which_the_schema_uses_a_part_stays_as_it_is(folder, dialect, rest):
@@ -90,6 +98,7 @@ def test_a_key_of_which_the_schema_uses_a_part_stays_as_it_is(folder, dialect, r
         ("sqlite", "); CREATE VIEW short_orders (id) AS SELECT id FROM orders"),
         ("mysql", ", shard CHAR(2) AS (left(md5(id), 2)))"),
         ("postgres", ") PARTITION BY HASH (id)"),
+        ("postgres", TRIGGER.format("NEW.id || left(NEW.ref, 8)")),
     ],
 )
 def test_a_key_that_is_used_whole_becomes_time_ordered(folder, dialect, rest):

@@ -39,27 +39,61 @@ def demands_version_4(check: str, column: Column) -> bool:
     return bool(_VERSION_4.search(check)) and fold(column.name) in names_in(check)
 
 
-def cuts(schema: Schema, assigned: ddl.Assignments) -> Iterator[Cut]:
-    for table in schema.tables:
-        for column, place, reason in _in_table(schema, table, assigned):
-            yield table.name, column.name, KeyUse(UseKind.CUT, place, reason)
-    tables: dict[str, list[Table]] = defaultdict(list)
-    for table in schema.tables:
-        tables[_bare(table.name)].append(table)
-    views = {_bare(item.name): item.sql for item in schema.objects if item.kind is ObjectKind.VIEW}
-    for item in schema.objects:
-        # A view passes on the columns of whatever it names.
-        named = sorted(names_in(item.sql, schema.dialect))
+class _Reader:
+    """Tokenizes the schema's SQL, seeing through its views and routines."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._dialect = schema.dialect
+        self._routines = {name: self._body(sql) for name, sql in schema.routines.items()}
+        self._views = {_bare(item.name): item.sql for item in schema.objects if item.kind is ObjectKind.VIEW}
+        self._tables: dict[str, list[Table]] = defaultdict(list)
+        for table in schema.tables:
+            self._tables[_bare(table.name)].append(table)
+
+    def _body(self, sql: str) -> list[Token]:
+        """PostgreSQL keeps a routine's body in the string after AS."""
+        tokens = tokenize(sql, self._dialect)
+        quoted = (b.name for a, b in pairwise(tokens) if a.word == "AS" and b.kind is TokenKind.STRING)
+        return tokenize(next(quoted, ""), self._dialect) or tokens
+
+    def tokens(self, sql: str) -> list[Token]:
+        """A routine that cuts something is taken to cut its argument, and so is spelt SUBSTR."""
+        tokens = tokenize(sql, self._dialect)
+        for place, (token, after) in enumerate(pairwise(tokens)):
+            body = self._routines.get(fold(token.name), ()) if after.word == "(" else ()
+            if any(b.word == "(" and _CUTTER.fullmatch(a.name.upper()) for a, b in pairwise(body)):
+                tokens[place] = token._replace(kind=TokenKind.WORD, text="SUBSTR", word="SUBSTR")
+        return tokens
+
+    def whole(self, item: SchemaObject) -> list[Token]:
+        """With the body of each routine that it names, as a PostgreSQL trigger names its function."""
+        called = sorted(self._routines.keys() & names_in(item.sql, self._dialect))
+        bodies = (" ".join(token.text for token in self._routines[name]) for name in called)
+        return self.tokens("\n;".join((item.sql, *bodies)))
+
+    def tables(self, tokens: Sequence[Token]) -> list[Table]:
+        """The tables that are named, here or in a view that is."""
+        named = list(dict.fromkeys(fold(token.name) for token in tokens))
         for name in named:
-            named += sorted(names_in(views.get(name, ""), schema.dialect).difference(named))
-        yield from _in_object(schema, item, [table for name in named for table in tables.get(name, ())])
+            if name in self._views:
+                named += sorted(names_in(self._views[name], self._dialect).difference(named))
+        return [table for name in named for table in self._tables.get(name, ())]
+
+
+def cuts(schema: Schema, assigned: ddl.Assignments) -> Iterator[Cut]:
+    reader = _Reader(schema)
+    for table in schema.tables:
+        for column, place, reason in _in_table(reader, schema, table, assigned):
+            yield table.name, column.name, KeyUse(UseKind.CUT, place, reason)
+    for item in schema.objects:
+        yield from _in_object(reader, item)
 
 
 def _in_table(
-    schema: Schema, table: Table, assigned: ddl.Assignments
+    reader: _Reader, schema: Schema, table: Table, assigned: ddl.Assignments
 ) -> Iterator[tuple[Column, Location, str]]:
     for what, place, sql in _expressions(table):
-        tokens = tokenize(sql, schema.dialect)
+        tokens = reader.tokens(sql)
         for position, token in enumerate(tokens):
             column = table.find_column(token.name) if _is_name(tokens, position) else None
             if column and _is_cut(tokens, position, filters=what != "a CHECK"):
@@ -91,9 +125,9 @@ def _expressions(table: Table) -> Iterator[tuple[str, Location, str]]:
     yield "the partitioning", table.location, ServerTable.of(table).partitioning or ""
 
 
-def _in_object(schema: Schema, item: SchemaObject, tables: list[Table]) -> Iterator[Cut]:
-    """`tables` are those whose columns the view or trigger may use."""
-    tokens = tokenize(item.sql, schema.dialect)
+def _in_object(reader: _Reader, item: SchemaObject) -> Iterator[Cut]:
+    tokens = reader.whole(item)
+    tables = reader.tables(tokens)
     wanted = {fold(column.name) for table in tables for column in table.columns}
     for position, token in enumerate(tokens):
         if fold(token.name) in wanted and _is_name(tokens, position) and _is_cut(tokens, position):

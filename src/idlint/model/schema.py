@@ -273,6 +273,8 @@ class Schema:
     #: page_size, cache_size, journal_mode and synchronous, as the input sets them.
     pragmas: Mapping[str, str] = field(default_factory=dict)
     stubs: Stubs = Stubs()
+    #: The statement that defines each of a server's functions and procedures, by its folded name.
+    routines: Mapping[str, str] = field(default_factory=dict)
 
     def table(self, name: str) -> Table:
         found = self.find_table(name)

@@ -59,6 +59,7 @@ class Replay(ABC):
         self._rows = RowSamples(self.catalogue)
         self._unchecked: list[Unchecked] = []
         self._annotations: list[Annotation] = []
+        self._routines: dict[str, str] = {}
         #: The table that the present statement is about, once that is known.
         self.subject: Draft | None = None
 
@@ -101,6 +102,7 @@ class Replay(ABC):
             tuple(self.catalogue.objects),
             tuple(sorted(unchecked, key=lambda item: (order.get(item.location.path, 0), item.location))),
             tuple(self._annotations),
+            routines=self._routines,
         )
 
     def _sampled(self, draft: Draft, layout: Layout) -> Table:
@@ -304,7 +306,9 @@ class Replay(ABC):
 
     def _create_routine(self, cursor: Cursor) -> None:
         cursor.take("IF NOT EXISTS")
-        self.dynamic.define(cursor.path()[-1], cursor.statement)
+        name = cursor.path()[-1]
+        self._routines[fold(name)] = cursor.statement.text
+        self.dynamic.define(name, cursor.statement)
 
     @abstractmethod
     def define_table(self, table: Draft, cursor: Cursor) -> None:
