@@ -102,7 +102,7 @@ def test_what_a_new_column_would_break_is_a_refusal(dependent, fault):
 def test_rows_that_cannot_pass_a_check_are_exempt_from_it_and_the_rehearsal_says_so():
     schema = "CREATE TABLE t (id TEXT PRIMARY KEY, x INT NOT NULL CHECK (x * 7919 % 1000003 = 17));"
     done = plan(schema, NOT_NULL).rehearsal
-    assert done.rows == 1000
+    assert done.rows == 100
     assert "CHECK" in done.unchecked
     with pytest.raises(RefusedError, match="Give real ones with --db"):
         plan(schema, e.BinaryUuid("id"))
@@ -139,3 +139,89 @@ def test_a_statement_that_reaches_for_a_file_gets_none(tmp_path, applied):
     with pytest.raises(RefusedError, match="not authorized"):
         plan(replace(applied.before, objects=(escape,)), NOT_NULL)
     assert not list(tmp_path.iterdir())
+
+
+HEX = "DEFAULT (lower(hex(randomblob(16))))"
+OWNER = "CREATE TABLE owner (id INTEGER PRIMARY KEY);"
+
+
+@pytest.mark.parametrize(
+    ("schema", "edit", "difference"),
+    [
+        (
+            f"CREATE TABLE t (id TEXT PRIMARY KEY {HEX}, short AS (substr(id, 1, 8)) UNIQUE)",
+            e.TimeOrderKey("id"),
+            "through the DEFAULT of id does: it works now, and would fail",
+        ),
+        (
+            f"CREATE TABLE t (id TEXT PRIMARY KEY {HEX}, x); CREATE TABLE shard (name);"
+            " CREATE TRIGGER g AFTER INSERT ON t BEGIN INSERT INTO shard VALUES (substr(new.id, 1, 2)); END",
+            e.TimeOrderKey("id"),
+            "now the rows differ in shard.name, and afterwards not",
+        ),
+        (
+            f"{OWNER} CREATE TABLE t (id INT PRIMARY KEY NOT NULL REFERENCES owner, x)",
+            e.RowidAlias("id"),
+            "with NULL for id does: it fails now",
+        ),
+        (
+            "CREATE TABLE t (id TEXT PRIMARY KEY, x); CREATE TRIGGER g AFTER INSERT ON t WHEN new.id IS NULL"
+            " BEGIN UPDATE t SET id = hex(randomblob(16)) WHERE rowid = new.rowid; END",
+            NOT_NULL,
+            "with NULL for id does: it works now",
+        ),
+        (
+            f"{OWNER} CREATE TABLE t (id TEXT, owner_id INT REFERENCES owner ON DELETE SET NULL,"
+            " PRIMARY KEY (id, owner_id))",
+            e.NotNull(("id", "owner_id")),
+            "deleting a row of owner that t refers to does: it works now",
+        ),
+        (
+            "CREATE TABLE t (id TEXT PRIMARY KEY, x TEXT UNIQUE);"
+            " CREATE UNIQUE INDEX i ON t (x COLLATE NOCASE)",
+            e.DropIndex("i"),
+            "repeats x in another case does: it fails now",
+        ),
+        (
+            f"{OWNER} CREATE TABLE t (a INT REFERENCES owner, b TEXT);"
+            " CREATE TABLE visit (n INTEGER PRIMARY KEY, x);"
+            " CREATE TRIGGER g AFTER DELETE ON visit BEGIN INSERT INTO t VALUES (1, 'gone'); END",
+            e.AddIndex("pair", ("a", "b"), unique=True),
+            "deleting all of visit does: it works now",
+        ),
+    ],
+)
+def test_a_change_in_what_a_statement_does_is_a_refusal(tmp_path, schema, edit, difference):
+    for real in (None, saved(tmp_path, schema)):
+        with pytest.raises(RefusedError, match=difference):
+            plan(schema, edit, database=real)
+
+
+@pytest.mark.parametrize(
+    ("schema", "edit"),
+    [
+        ("CREATE TABLE t (id TEXT PRIMARY KEY, x)", NOT_NULL),
+        ("CREATE TABLE t (id INT PRIMARY KEY NOT NULL, x)", e.RowidAlias("id")),
+        ("CREATE TABLE t (a INT DEFAULT 1, b INT DEFAULT 2)", e.AddIndex("pair", ("a", "b"), unique=True)),
+        (f"CREATE TABLE t (id TEXT PRIMARY KEY {HEX})", e.TimeOrderKey("id")),
+        (
+            "CREATE TABLE t (id TEXT PRIMARY KEY NOT NULL DEFAULT (uuid4()), x, y AS (substr(id, 25)))",
+            e.TimeOrderKey("id"),
+        ),
+        (
+            f"CREATE TABLE t (id TEXT PRIMARY KEY {HEX}, die INT DEFAULT (abs(random()) % 6),"
+            " made TEXT DEFAULT (strftime('%H:%M:%f', 'now')), tail AS (substr(id, 25)))",
+            e.TimeOrderKey("id"),
+        ),
+    ],
+)
+def test_the_change_that_a_proposal_is_for_is_no_refusal(schema, edit):
+    assert plan(schema, edit).rehearsal.statements >= 5
+
+
+def test_a_default_that_loses_its_form_is_a_refusal():
+    before = read(f"CREATE TABLE t (id TEXT PRIMARY KEY {HEX}, x)")
+    for default, what in [("hex(randomblob(16))", "case"), ("lower(hex(randomblob(18)))", "length")]:
+        after = read(f"CREATE TABLE t (id TEXT PRIMARY KEY DEFAULT ({default}), x)")
+        with pytest.raises(RefusedError, match=f"another {what}"):
+            rehearsal.rehearse([Script(Difference(before, after), SQLITE, BY_HAND)], None)

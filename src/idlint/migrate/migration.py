@@ -40,6 +40,10 @@ class Rehearsal:
     extra_bytes: int | None = None
     #: Why the tables' CHECK constraints were off while rows were generated and copied, if they were.
     unchecked: str | None = None
+    #: How many inserts, updates and deletes did the same before and after, on generated rows.
+    statements: int = 0
+    #: The changed tables into which no generated row could be inserted, before or after.
+    untried: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,12 @@ from itertools import pairwise
 
 import pytest
 
-from idlint.engine.rows import RowPlan, UnfillableError, fill_schema
+from idlint.engine.rows import RowPlan, UnfillableError
+from idlint.engine.rows.fill import fill
 from idlint.engine.rows.series import select
 from idlint.engine.sqlite import connect
 from idlint.model.generators import GENERATORS, Order
+from idlint.sql.names import quote
 from tests.measure.schemas import schema_of
 
 SQL = """
@@ -58,23 +60,28 @@ def db():
         yield connection
 
 
+def filled(db, schema, table):
+    fill(db, RowPlan(schema, {table: ROWS}, default=ROWS, seed=1))
+    return db.execute(f"SELECT count(*) FROM {quote(table)}").get
+
+
 TABLES = "listed bounded sized patterned documents spans either friends packed typed tree forest hen covers"
 
 
 @pytest.mark.parametrize("table", [*TABLES.split(), "folded", "seeded", 'odd "name'])
 def test_a_table_gets_all_its_rows_and_every_constraint_holds(schema, db, table):
-    assert fill_schema(db, schema, [table], ROWS, seed=1)[table] == ROWS
+    assert filled(db, schema, table) == ROWS
     assert db.pragma("integrity_check") == "ok"
     assert db.execute("PRAGMA foreign_key_check").fetchall() == []
 
 
 def test_a_table_with_room_for_one_row_gets_one(schema, db):
-    assert fill_schema(db, schema, ["single"], ROWS, seed=1) == {"single": 1}
+    assert filled(db, schema, "single") == 1
 
 
 def test_a_check_that_nothing_passes_is_named(schema, db):
     with pytest.raises(UnfillableError, match=r"CHECK \(n > 1 AND n < 1\)"):
-        fill_schema(db, schema, ["never"], ROWS, seed=1)
+        filled(db, schema, "never")
 
 
 def values(schema, table, column, rows, seed=1):

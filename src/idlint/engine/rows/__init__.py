@@ -4,7 +4,6 @@ Every value is a SQL expression of the row's number. A table is therefore filled
 parent's key is known without reading it, and a run repeats exactly.
 """
 
-from idlint.engine.rows.fill import fill_schema
 from idlint.engine.rows.plan import RowPlan, UnfillableError
 
-__all__ = ["RowPlan", "UnfillableError", "fill_schema"]
+__all__ = ["RowPlan", "UnfillableError"]

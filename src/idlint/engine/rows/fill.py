@@ -1,13 +1,12 @@
 """Putting a plan's rows into a SQLite database."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import apsw
 
 from idlint.engine.rows.checks import satisfy_checks
 from idlint.engine.rows.plan import RowPlan, UnfillableError
 from idlint.engine.rows.series import select
-from idlint.model.schema import Schema
 from idlint.sql.names import quote
 
 #: What SQLite raises when it refuses a row, as opposed to failing.
@@ -20,16 +19,12 @@ def insert_rows(table: str, expressions: Mapping[str, str]) -> str:
     return f"INSERT OR FAIL INTO main.{quote(table)} ({columns}) {select(expressions.values())}"
 
 
-def fill_schema(
-    db: apsw.Connection, schema: Schema, tables: Iterable[str], rows: int, seed: int
-) -> dict[str, int]:
-    """Fill these empty tables and all their ancestors, and return how many rows each was given.
+def fill(db: apsw.Connection, plan: RowPlan) -> None:
+    """Fill a plan's empty tables, but for their spare rows. The plan is changed to satisfy their CHECKs.
 
-    Each gets `rows`, or as many as its constraints allow. Triggers fire, so that what they maintain is filled
-    too, unless they refuse the rows or collide with them. Raises UnfillableError, leaving nothing behind.
-    Call it outside a transaction.
+    Triggers fire, so that what they maintain is filled too, unless they refuse the rows or collide with them.
+    Raises UnfillableError, leaving nothing behind. Call it outside a transaction.
     """
-    plan = RowPlan(schema, {schema.table(name).name: rows for name in tables}, default=rows, seed=seed)
     satisfy_checks(plan)
     enforced = db.pragma("foreign_keys")
     db.pragma("foreign_keys", False)
@@ -45,13 +40,14 @@ def fill_schema(
                 db.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, triggers)
     finally:
         db.pragma("foreign_keys", enforced)
-    return {table.name: plan.count(table.name) for table in plan.tables}
 
 
 def _fill(db: apsw.Connection, plan: RowPlan) -> None:
     with db:
         for table in reversed(plan.tables):
             try:
-                db.execute(insert_rows(table.name, plan.expressions(table.name)), (0, plan.count(table.name)))
+                db.execute(
+                    insert_rows(table.name, plan.expressions(table.name)), (0, plan.stored(table.name))
+                )
             except REFUSALS as error:
                 raise UnfillableError(f"{table.name} refused the generated rows: {error}") from None

@@ -58,16 +58,19 @@ class RowPlan:
         seed: int,
         along: str | None = None,
         like: "RowPlan | None" = None,
+        spare: int = 0,
     ) -> None:
         """Rows that refer to the table `along` arrive with their parents, and not for parents at random.
 
-        Columns that `like` has too get the same values as there.
+        Columns that `like` has too get the same values as there. No other table refers to a table's last
+        `spare` rows.
         """
         self.schema = schema
         self.seed = seed
         self._counts = dict(counts)
         self._default = default
         self._along = along
+        self._spare = spare
         self._salts: dict[tuple[str, str | int], int] = dict(like._salts) if like else {}
         self._overrides: dict[tuple[str, str], Series] = {}
         self._waived: set[str] = set()
@@ -81,6 +84,13 @@ class RowPlan:
 
     def count(self, table: str) -> int:
         return self._tables[table].count
+
+    def stored(self, table: str) -> int:
+        """How many rows come before the spare ones."""
+        return self._less_spare(self.count(table))
+
+    def _less_spare(self, count: int) -> int:
+        return count - min(self._spare, count // 2)
 
     def values(self, table: str) -> Mapping[str, Series]:
         """What each stored column would hold if it referred to nothing."""
@@ -212,6 +222,7 @@ class RowPlan:
             if (key := resolve(self.schema, table, declared)) is None:
                 continue
             size = self._plan(self.schema.table(key.parent), self._population(table, key.parent))
+            size = size if key.parent == table.name else self._less_spare(size)
             choice = next((choice for choice in choices if choice.columns & set(key.columns)), None)
             if choice is None:
                 # Row n of every table picks the same tenant, which lets composite keys agree on it.
@@ -266,7 +277,8 @@ class RowPlan:
             if parents and not choice.first and not any(parent in self._counts for parent in parents):
                 others = prod(other.size for other in choices if other is not choice)
                 needed = -(-count // others)
-                choice.size = min(self._plan(self.schema.table(parent), needed) for parent in parents)
+                sizes = (self._plan(self.schema.table(parent), needed + self._spare) for parent in parents)
+                choice.size = self._less_spare(min(sizes))
                 if choice.size >= needed:
                     return
 

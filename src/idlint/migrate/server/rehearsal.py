@@ -2,23 +2,27 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from idlint.engine.rows import RowPlan, UnfillableError
+from idlint.engine.rows import UnfillableError
 from idlint.engine.servers import RejectedError, Scratch, ServerError
 from idlint.engine.servers.rows import server_rows
 from idlint.errors import RefusedError
+from idlint.migrate.behaviour import Behaviour
 from idlint.migrate.migration import Rehearsal
+from idlint.migrate.probes import Rows, plan_rows, rows_of
 from idlint.migrate.server.difference import Alteration, Difference
 from idlint.migrate.server.script import Author
 from idlint.model.evidence import Confidence, Key
 from idlint.model.generators import GENERATORS
-from idlint.model.schema import Column, Dialect, ForeignKey, Index, Origin, Schema, Table
+from idlint.model.schema import Column, Dialect, ForeignKey, Index, Origin, Schema, Storage, Table
 from idlint.model.server import ServerTable
+from idlint.sql.names import literal
 from idlint.sql.render import writer
-
-ROWS = 2000
-_SEED = 1
 
 Contents = dict[str, Counter[tuple[str, ...]]]
 
@@ -30,32 +34,101 @@ def rehearse(
 
     The statements are written again from vetted tables, since the user's own text must not reach the server.
     """
-    old, new, left_out = _set_up(db, schema, up)
+    old, new, rows, left_out = _set_up(db, schema, up)
     up = up.upon(old, new)
     before, keys = _contents(db, up), _count_foreign_keys(db)
+    behaviour, omitted = _behaviour(db, schema, up, old, new, rows)
+    outcomes = behaviour.observe(_Session(db), migrated=False)
     started = time.perf_counter()
     _run(db, author, up, "the migration")
     seconds = time.perf_counter() - started
     _require_kept(db, up, before, keys)
+    behaviour.require_same(outcomes, behaviour.observe(_Session(db), migrated=True))
     if down:
         _run(db, author, down.upon(new, old), "the way back")
         _require_kept(db, up, before, keys)
-    rows = sum(rows.total() for rows in before.values())
-    return Rehearsal(db.engine, None, rows, seconds), left_out
+    count = sum(kept.total() for kept in before.values())
+    rehearsal = Rehearsal(
+        db.engine, None, count, seconds, statements=len(behaviour.probes), untried=behaviour.untried(outcomes)
+    )
+    return rehearsal, (*left_out, *omitted)
+
+
+def _behaviour(
+    db: Scratch,
+    schema: Schema,
+    up: Alteration,
+    old: dict[str, Table],
+    new: dict[str, Table],
+    rows: dict[str, Rows],
+) -> tuple[Behaviour, list[str]]:
+    """Also returns what it cannot try. CHECKs are evaluated on its rows, which need not all pass them."""
+    vetted = {name: db.vet(schema.table(name)) for name in old}
+    before, after = (
+        replace(
+            schema,
+            tables=tuple(replace(t, checks=vetted[n].table.checks) for n, t in tables.items()),
+            objects=(),
+        )
+        for tables in (old, new)
+    )
+    omitted = [phrase for each in vetted.values() for phrase in each.left_out if phrase.startswith("a CHECK")]
+    changed = [difference.old.name for difference in up.tables]
+    if db.dialect is Dialect.MYSQL:
+        # MyISAM cannot roll a statement back.
+        omitted += [f"inserts, updates and deletes on {n}" for n in changed if old[n].storage is Storage.HEAP]
+        changed = [name for name in changed if old[name].storage is not Storage.HEAP]
+    converted = {(difference.old.name, name) for difference in up.tables for name in difference.converted}
+    return Behaviour(before, after, changed, converted, rows), omitted
+
+
+class _Session:
+    def __init__(self, db: Scratch) -> None:
+        self._db, self._write = db, writer(db.dialect)
+
+    def name(self, name: str) -> str:
+        return self._write.name(name)
+
+    def table_name(self, name: str) -> str:
+        return self._write.table_name(name)
+
+    def literal(self, value: Any) -> str:
+        if value is not None and self._db.dialect is Dialect.POSTGRES:
+            # A quoted literal takes the column's type, whatever that is.
+            value = f"\\x{value.hex()}" if isinstance(value, bytes) else str(value)
+        return self._write.string(value) if isinstance(value, str) else literal(value)
+
+    def read(self, query: str) -> list[tuple[Any, ...]] | None:
+        try:
+            rows = self._db.query(query)
+        except RejectedError:
+            return None
+        return [tuple(v if v is None or isinstance(v, str | bytes) else repr(v) for v in row) for row in rows]
+
+    @contextmanager
+    def trying(self, statement: str) -> Iterator[str | None]:
+        error = None
+        self._db.execute("BEGIN")
+        try:
+            self._db.execute(statement)
+            if self._db.dialect is Dialect.POSTGRES:
+                self._db.execute("SET CONSTRAINTS ALL IMMEDIATE")
+        except RejectedError as rejected:
+            error = rejected.reason
+        yield error
+        self._db.execute("ROLLBACK")
 
 
 def _set_up(
     db: Scratch, schema: Schema, up: Alteration
-) -> tuple[dict[str, Table], dict[str, Table], tuple[str, ...]]:
+) -> tuple[dict[str, Table], dict[str, Table], dict[str, Rows], tuple[str, ...]]:
     """Build and fill the tables. Returns them as they stand, and as they should end up."""
     tables = [_fillable(schema, table) for table in _involved(schema, up)]
-    checked = [table.name for table in tables if schema.table(table.name).checks]
-    left_out = [f"the CHECKs of {', '.join(checked)}"] if checked else []
     try:
         bare = db.build(map(_without_automatic_indexes, tables), foreign_keys=False)
         pairs = zip(bare.tables, tables, strict=True)
         built = [replace(vetted, foreign_keys=table.foreign_keys) for vetted, table in pairs]
-        _fill(db, replace(schema, tables=tuple(_ready_for(table, up) for table in built)))
+        rows = _fill(db, replace(schema, tables=tuple(_ready_for(table, up) for table in built)))
     except RejectedError as error:
         raise UnfillableError(
             f"the server refused the tables or their generated rows ({error.reason})"
@@ -69,7 +142,7 @@ def _set_up(
         if key not in old[table.name].foreign_keys:
             raise UnfillableError(f"the foreign key from {table.name} to {key.parent} could not be built")
     new = old | {d.new.name: _vetted_result(db, d, old[d.old.name]) for d in up.tables}
-    return old, new, (*left_out, *bare.left_out, *linked.left_out)
+    return old, new, rows, (*bare.left_out, *linked.left_out)
 
 
 def _automatic_indexes(table: Table) -> list[Index]:
@@ -84,7 +157,7 @@ def _without_automatic_indexes(table: Table) -> Table:
 def _involved(schema: Schema, up: Alteration) -> list[Table]:
     """The changed tables, their children, and the ancestors of both."""
     changed = [difference.old.name for difference in up.tables]
-    children = (t.name for t, _ in (*up.keys_on_converted(), *up.keys_on_dropped_indexes()))
+    children = (child.name for name in changed for child, _ in schema.references_to(name))
     names = list(dict.fromkeys([*changed, *children]))
     for name in names:
         parents = dict.fromkeys(key.parent for key in schema.table(name).foreign_keys)
@@ -120,10 +193,12 @@ def _ready_for(table: Table, up: Alteration) -> Table:
     return replace(table, columns=tuple(map(ready, table.columns)), indexes=(*table.indexes, *keys))
 
 
-def _fill(db: Scratch, schema: Schema) -> None:
-    plan = RowPlan(schema, {table.name: ROWS for table in schema.tables}, default=ROWS, seed=_SEED)
-    for table in plan.tables:
-        db.load(table.name, list(plan.expressions(table.name)), server_rows(plan, table.name))
+def _fill(db: Scratch, schema: Schema) -> dict[str, Rows]:
+    plan = plan_rows(schema, (table.name for table in schema.tables))
+    rows = rows_of(plan, partial(server_rows, plan))
+    for name, own in rows.items():
+        db.load(name, list(plan.values(name)), (list(row.values()) for row in own.stored))
+    return rows
 
 
 def _vetted_result(db: Scratch, difference: Difference, built: Table) -> Table:

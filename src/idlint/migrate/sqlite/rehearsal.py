@@ -1,19 +1,20 @@
 """Running a script in the sandbox, under the harshest conditions that it is meant for, before it is shown."""
 
 import shutil
-import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing, nullcontext, suppress
-from dataclasses import dataclass
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import apsw
 
 from idlint.engine.process import Worker, WorkerLostError
 from idlint.engine.sqlite import ENGINE, connect
+from idlint.engine.temporary import temporary_folder
 from idlint.engine.worker import emit
 from idlint.errors import IdlintError, RefusedError
+from idlint.migrate.behaviour import Behaviour, BehaviourError, Outcome
 from idlint.migrate.migration import Rehearsal
 from idlint.migrate.sqlite import snapshot, stage
 from idlint.migrate.sqlite.frame import FAILURE
@@ -41,19 +42,29 @@ class Database:
 def rehearse(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
     """Run the scripts in turn, and describe the first. Raises RefusedError if any fails or loses data."""
     try:
-        with tempfile.TemporaryDirectory(prefix="idlint-") as folder, Worker() as worker:
-            _require_room(Path(folder), database)
+        with temporary_folder() as folder, Worker() as worker:
+            _require_room(folder, database)
 
             def run(scripts: Sequence[Script], database: Database | None) -> Rehearsal:
                 path = Path(folder, "copy.db" if database else "generated.db")
                 return worker.call(_run, scripts, database, path, patience=REHEARSAL_PATIENCE)
 
-            if database and scripts[1:] and database.path.stat().st_size > _SMALL_DATABASE:
-                # The way back would double the wait, so it is tried on generated rows if that can be done.
-                with suppress(RefusedError):
-                    run(scripts, None)
-                    scripts = scripts[:1]
-            return run(scripts, database)
+            if database is None:
+                return run(scripts, None)
+            # Statements are tried on generated rows, so that no refusal can quote a stored value.
+            try:
+                generated = run(scripts, None)
+            except BehaviourError:
+                raise
+            except RefusedError:
+                return run(scripts, database)
+            # On a large database the way back would double the wait.
+            is_large = database.path.stat().st_size > _SMALL_DATABASE
+            return replace(
+                run(scripts[:1] if is_large else scripts, database),
+                statements=generated.statements,
+                untried=generated.untried,
+            )
     except WorkerLostError as error:
         raise RefusedError(f"The rehearsal was stopped: {error}.") from None
     except OSError as error:
@@ -64,12 +75,13 @@ def _require_room(folder: Path, database: Database | None) -> None:
     size = database.path.stat().st_size if database else 0
     if database and shutil.disk_usage(folder).free < size:
         raise IdlintError(
-            f"{folder.parent} has no room for a copy of {database.name}; set TMPDIR to a larger disk."
+            f"The temporary folder has no room for a copy of {database.name}; set TMPDIR to a larger disk."
         )
 
 
 def _run(scripts: Sequence[Script], database: Database | None, path: Path) -> Rehearsal:
-    first, unchecked = scripts[0], None
+    first = scripts[0]
+    rows, unchecked = stage.Generated({}, None)
     try:
         with closing(connect(path, first.difference.before.stubs)) as db:
             db.pragma("synchronous", "OFF")
@@ -81,15 +93,31 @@ def _run(scripts: Sequence[Script], database: Database | None, path: Path) -> Re
                 # A large table's index must not be sorted in memory.
                 db.pragma("temp_store", "FILE")
             else:
-                unchecked = stage.generate(db, first.difference, _changed(first))
-            # Not before: filling fires triggers, and one that never ends must not pass for progress.
-            db.set_progress_handler(_show_progress, _STEPS_BETWEEN_SIGNS)
+                rows, unchecked = stage.generate(db, first.difference, _changed(first))
             db.pragma("cache_size", -_CACHE_KIB)
             db.pragma("foreign_keys", True)
-            rehearsals = [_perform(db, script, database, path, unchecked) for script in scripts]
-            return rehearsals[0]
+            difference = first.difference
+            changed = [pair.name for pair in difference.changed]
+            behaviour = Behaviour(difference.before, difference.after, changed, difference.converted, rows)
+            before = _observe(db, behaviour, unchecked, migrated=False)
+            rehearsal = _perform(db, first, database, path, unchecked)
+            behaviour.require_same(before, _observe(db, behaviour, unchecked, migrated=True))
+            for script in scripts[1:]:
+                _perform(db, script, database, path, unchecked)
+            return replace(rehearsal, statements=len(behaviour.probes), untried=behaviour.untried(before))
     except (apsw.Error, MemoryError, UnicodeDecodeError) as error:
         raise RefusedError(_explain(error, database)) from None
+
+
+def _observe(
+    db: apsw.Connection, behaviour: Behaviour, unchecked: str | None, *, migrated: bool
+) -> list[list[Outcome]]:
+    # These statements fire triggers, and one that never ends must not pass for progress.
+    db.set_progress_handler(None)
+    with stage.checks_off(db) if unchecked else nullcontext():
+        outcomes = behaviour.observe(stage.SqliteSession(db), migrated=migrated)
+    db.set_progress_handler(_show_progress, _STEPS_BETWEEN_SIGNS)
+    return outcomes
 
 
 def _show_progress() -> bool:
