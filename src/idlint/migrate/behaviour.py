@@ -8,16 +8,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Protocol
 
 from idlint.errors import RefusedError
 from idlint.migrate.probes import Probe, Row, Rows, probes_for
-from idlint.model.schema import Column, Dialect, Kind, ObjectKind, Schema, Table, fold
+from idlint.model.schema import Column, Dialect, Kind, ObjectKind, Origin, Schema, Table, fold
 from idlint.sql.names import names_in
 
 #: A DEFAULT may be random, so an effect counts only if one side has it in every run, and the other in none.
 _RUNS = 5
+_names_in = lru_cache(1024)(names_in)
+_INACTIVE = {"NO ACTION", "RESTRICT"}
 _REJECTED = "it is rejected"
 #: Only its loss counts: a part of an id that was as good as random no longer is.
 _VARIETY = "the rows differ in"
@@ -68,14 +71,18 @@ class Behaviour:
         rows: Mapping[str, Rows],
     ) -> None:
         """`converted` are the columns that go from a UUID's text to its bytes."""
-        self._before, self._after, self._changed, self._converted = before, after, changed, converted
-        tables = [before.table(name) for name in tables_to_probe(before, changed) if name in rows]
-        found = {p.what: p for t in tables for p in probes_for(before, t, rows, list(self._defaulted(t)))}
+        self._before, self._after, self._converted = before, after, converted
+        self._changed = [
+            name for name in changed if _binding(before.table(name)) != _binding(after.table(name))
+        ]
+        tables = [before.table(name) for name in tables_to_probe(before, self._changed) if name in rows]
+        made = (probes_for(before, t, rows, list(self._defaulted(t)), self._singled(t)) for t in tables)
+        found = {probe.what: probe for probes in made for probe in probes}
         self.probes = [probe for probe in found.values() if self._applies_afterwards(probe)]
 
     def observe(self, session: Session, *, migrated: bool) -> list[list[Outcome]]:
         """Each probe's runs."""
-        reach = {name: _reach(self._before, name) for name in {probe.table for probe in self.probes}}
+        reach = {probe.what: _reach(self._before, probe) for probe in self.probes}
         terms = {name: self._terms(session, name) for name in set().union(*reach.values())}
 
         def read(table: str) -> Counter[tuple[Any, ...]]:
@@ -89,7 +96,7 @@ class Behaviour:
             with session.trying(self._statement(session, probe, migrated)) as error:
                 if error is not None:
                     return Outcome(frozenset([_REJECTED]), error)
-                now = {name: read(name) for name in reach[probe.table]}
+                now = {name: read(name) for name in reach[probe.what]}
             added = {name: as_rows(name, now[name] - start[name]) for name in now}
             effects = (e for n in now for e in self._effects(n, (start[n] - now[n]).total(), added[n]))
             return Outcome(
@@ -122,6 +129,12 @@ class Behaviour:
             # A server's counter does not roll back, so it would give the two sides different numbers.
             if not column.auto_increment and any(map(self._has_working_default, both)):
                 yield column.name
+
+    def _singled(self, table: Table) -> set[str]:
+        """The columns of unique keys, and those that the migration changes."""
+        new = self._after.table(table.name)
+        keyed = {name for index in (*table.unique_indexes, *new.unique_indexes) for name in index.columns}
+        return keyed | {column.name for column in table.columns if column != new.find_column(column.name)}
 
     def _applies_afterwards(self, probe: Probe) -> bool:
         is_converted = any((probe.table, name) in self._converted for name in probe.about)
@@ -210,6 +223,13 @@ class Behaviour:
         return now.error is not None and (stored_null or any(_repeats(was.present, key) for key in keys))
 
 
+def _binding(table: Table) -> Table:
+    """Without its plain indexes, which cannot change what a statement does."""
+    return replace(
+        table, indexes=tuple(i for i in table.indexes if i.unique or i.origin is not Origin.STATEMENT)
+    )
+
+
 def tables_to_probe(schema: Schema, changed: Collection[str]) -> list[str]:
     """The changed tables, and those whose triggers name one."""
     writers = (table.name for table in schema.tables if _named_by_triggers(schema, table) & set(changed))
@@ -218,15 +238,19 @@ def tables_to_probe(schema: Schema, changed: Collection[str]) -> list[str]:
 
 def _named_by_triggers(schema: Schema, table: Table) -> set[str]:
     own = (o for o in schema.objects if o.kind is ObjectKind.TRIGGER and fold(o.table) == fold(table.name))
-    return {found.name for trigger in own for n in names_in(trigger.sql) if (found := schema.find_table(n))}
+    return {found.name for trigger in own for n in _names_in(trigger.sql) if (found := schema.find_table(n))}
 
 
-def _reach(schema: Schema, name: str) -> list[str]:
-    """The tables that a write to this one may change, through foreign keys and triggers."""
-    found = [name]
+def _reach(schema: Schema, probe: Probe) -> list[str]:
+    """The tables that a statement may change, through triggers and the actions of foreign keys."""
+    found = [probe.table]
     for table in map(schema.table, found):
-        children = {child.name for child, _ in schema.references_to(table.name)}
-        found += sorted((children | _named_by_triggers(schema, table)) - set(found))
+        named = _named_by_triggers(schema, table)
+        keys = schema.references_to(table.name)
+        if table.name == probe.table and not named and not probe.replaces and (probe.rows or probe.values):
+            keys = tuple((child, key) for child, key in keys if probe.values.keys() & set(key.parent_columns))
+        acted_on = {child.name for child, key in keys if {key.on_delete, key.on_update} - _INACTIVE}
+        found += sorted((named | acted_on) - set(found))
     return found
 
 

@@ -1,6 +1,6 @@
 """Inserts, updates and deletes such as an application might run, for trying before and after a migration."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from idlint.engine.rows.plan import RowPlan, resolve, stored_columns
@@ -55,15 +55,18 @@ def rows_of(plan: RowPlan, values: Callable[[str], Iterable[Sequence[object]]]) 
 
 
 def probes_for(
-    schema: Schema, table: Table, rows: Mapping[str, Rows], defaulted: Sequence[str]
+    schema: Schema, table: Table, rows: Mapping[str, Rows], defaulted: Sequence[str], singled: Collection[str]
 ) -> Iterator[Probe]:
-    """Statements that meet each DEFAULT, constraint and trigger of a table, and each reference to it."""
+    """Statements that meet each DEFAULT, constraint and trigger of a table, and each reference to it.
+
+    `singled` are the columns that get statements of their own.
+    """
     own = rows[table.name]
     if own.spare:
-        yield from _inserts(table, own.spare, defaulted)
+        yield from _inserts(table, own.spare, defaulted, singled)
         yield from _repeats(schema.dialect, table, own)
     if own.stored:
-        yield from _updates(table, own)
+        yield from _updates(table, own, singled)
         yield Probe(f"a delete from {table.name}", table.name, where=_finding(table, own.stored[-1]))
         yield Probe(f"deleting all of {table.name}", table.name)
     for child, declared in (*((table, key) for key in table.foreign_keys), *schema.references_to(table.name)):
@@ -72,13 +75,15 @@ def probes_for(
             yield from _references(child, key, rows[child.name], rows[key.parent])
 
 
-def _inserts(table: Table, spare: Sequence[Row], defaulted: Sequence[str]) -> Iterator[Probe]:
+def _inserts(
+    table: Table, spare: Sequence[Row], defaulted: Sequence[str], singled: Collection[str]
+) -> Iterator[Probe]:
     name, first = table.name, spare[0]
     yield Probe(f"an insert into {name}", name, [first])
     several = f"inserting {len(spare)} rows into {name} through"
-    if len(defaulted) > 1:
+    if defaulted:
         yield Probe(f"{several} its DEFAULTs", name, spare, defaulted=tuple(defaulted))
-    for column in first:
+    for column in (column for column in first if column in singled):
         # Alone too: another column's DEFAULT may fail on both sides, and hide a difference.
         if column in defaulted:
             yield Probe(
@@ -105,12 +110,13 @@ def _repeats(dialect: Dialect, table: Table, rows: Rows) -> Iterator[Probe]:
             yield Probe(f"inserting two rows into {name} with NULL for {nullable[0]}", name, twins, about=key)
 
 
-def _updates(table: Table, rows: Rows) -> Iterator[Probe]:
-    name, where = table.name, _finding(table, rows.stored[-1])
-    for column, value in (rows.spare or rows.stored)[0].items():
-        yield Probe(
-            f"an update of {name}.{column}", name, values={column: value}, where=where, about=(column,)
-        )
+def _updates(table: Table, rows: Rows, singled: Collection[str]) -> Iterator[Probe]:
+    name, where, row = table.name, _finding(table, rows.stored[-1]), (rows.spare or rows.stored)[0]
+    for column in (column for column in row if column in singled):
+        values = {column: row[column]}
+        yield Probe(f"an update of {name}.{column}", name, values=values, where=where, about=(column,))
+    if others := {column: value for column, value in row.items() if column not in singled}:
+        yield Probe(f"an update of {name}", name, values=others, where=where)
 
 
 def _references(child: Table, key: ForeignKey, children: Rows, parents: Rows) -> Iterator[Probe]:
