@@ -98,8 +98,10 @@ class Tally:
     def add_repeat(self, operations: int, seconds: float, clock: Clock) -> None:
         self.operations += operations
         self.times.append(round(seconds * 1e6 / operations, 3))
-        if len(self.times) in (LEAST_REPEATS, REPEATS):
-            self.is_disturbed = self.is_disturbed or clock.are_erratic(self.times) or clock.is_contended()
+        if len(self.times) == LEAST_REPEATS:
+            self.is_disturbed = clock.is_contended()
+        elif len(self.times) > LEAST_REPEATS:
+            self.is_disturbed |= clock.are_erratic(self.times)
 
     def cost(self) -> Cost:
         # InnoDB's counts are differences that take in a gauge, and so can dip below zero.
