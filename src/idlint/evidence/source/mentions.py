@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from idlint.model.evidence import Mention, MentionKind
 from idlint.model.location import Location
-from idlint.model.schema import Dialect, Schema, Table
+from idlint.model.schema import Dialect, Origin, Schema, Table
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.strings import strings
@@ -27,9 +27,13 @@ _HINT = (
     r"(?i)indexed[\s_]*by|(?:use|force|ignore)[\s_]*(?:index|key\b)|on[\s_]*conflict[\s_]*on[\s_]*constraint"
     r"|/\*\+|with_(?:statement_)?hint|optimizer_hints|add_?query_?hint|on_conflict_do|onconstraint|unique_by"
 )
-_HINT_WORDS = b"index", b"e key", b"constraint", b"hint", b"/*+", b"on_conflict_do", b"unique_by"
+_HINT_WORDS = (
+    "indexedby useindex forceindex ignoreindex usekey forcekey ignorekey onconstraint /*+ withhint"
+    " statementhint optimizerhint queryhint onconflictdo uniqueby"
+)
 _ROWID = rf"(?i)(?:(\w+){_QUOTE}\.{_QUOTE})?(?<!without )\b(rowid|_rowid_|oid)\b"
-_LAST_ROWID = r"(?i)last_?(?:insert(?:ed)?_?(?:row_?)?|row_?)id|execlastid"
+# LAST_INSERT_ID() in capitals is MySQL's.
+_LAST_ROWID = r"(?i)(?!(?-i:LAST_INSERT_ID))last_?(?:insert(?:ed)?_?(?:row_?)?|row_?)id|execlastid"
 #: A target with an expression or a WHERE stands for no plain unique key.
 _CONFLICT = r"(?i)\bon\s+conflict\s*\(([\w\s,\"`\[\]]+)\)\s*do\b"
 #: A comment that is no optimizer's hint. Quoted text is matched first, so that it is passed over.
@@ -73,29 +77,29 @@ def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str
 
 class _Search:
     def __init__(self, sources: Sources, schemas: Sequence[Schema], paths: list[str]) -> None:
-        self._sources, self._paths = sources, paths
+        self._sources = sources
+        self._squeezed = {path: sources.data(path).lower().translate(None, b" \t\r\n_") for path in paths}
         self._tables: dict[str, list[_Owner]] = {}
         self._indexes: dict[str, list[tuple[_Owner, str]]] = {}
         for owner in (_Owner(schema, table) for schema in schemas for table in schema.tables):
             self._tables.setdefault(_bare(owner.table.name), []).append(owner)
-            for index in (index for index in owner.table.indexes if index.name):
+            for index in (index for index in owner.table.indexes if index.origin is not Origin.PRIMARY_KEY):
                 self._indexes.setdefault(_bare(index.name), []).append((owner, index.name))
         #: MySQL names an index after its column, and that word is in many a query.
         self._common = {c.name.lower() for s in schemas for t in s.tables for c in t.columns} | {
             *self._tables
         }
 
-    def _files(self, *words: bytes) -> Iterator[File]:
-        for path in self._paths:
-            data = self._sources.data(path).lower()
-            if any(word in data for word in words):
-                yield self._sources.file(path)
+    def _files(self, words: str) -> list[File]:
+        """Those that have one of the words, whatever its case and the spaces or underscores in it."""
+        wanted = words.encode().split()
+        return [self._sources.file(p) for p, data in self._squeezed.items() if any(w in data for w in wanted)]
 
     def _named(self, pattern: str, text: str) -> list[_Owner]:
         return [owner for name in re.findall(pattern, text) for owner in self._tables.get(name.lower(), ())]
 
     def index_hints(self) -> _Found:
-        hinting = {file.path: file for file in self._files(*_HINT_WORDS) if re.search(_HINT, file.text)}
+        hinting = {file.path: file for file in self._files(_HINT_WORDS) if re.search(_HINT, file.text)}
         given = " ".join(
             file.text[hint.end() : hint.end() + 100].partition(")")[0]
             for file in hinting.values()
@@ -106,13 +110,12 @@ class _Search:
         holders = (
             self._sources.holding_any(family, rare) for family in (*self._sources.families, *_QUERY_FILES)
         )
-        paths = set(self._paths)
         for file in dict.fromkeys((*hinting.values(), *(f for found in holders for f in found))):
             words = set(re.findall(r"\w+", file.text.lower())) | set(
                 re.findall(r"[\w$-]+", file.text.lower())
             )
             names = words & (self._indexes.keys() if file.path in hinting else rare)
-            if names and file.path in paths:
+            if names and file.path in self._squeezed:
                 wanted = rf"(?i)(?<![\w$])(?:{'|'.join(map(re.escape, sorted(names)))})(?![\w$])"
                 for query in _queries(file, wanted):
                     yield from self._hints_in(query, wanted, file, variables)
@@ -139,10 +142,10 @@ class _Search:
     def rowids(self) -> _Found:
         if all(o.schema.dialect is not Dialect.SQLITE for owners in self._tables.values() for o in owners):
             return
-        for file in self._files(b"rowid", b"oid"):
+        for file in self._files("rowid oid"):
             for query in _queries(file, r"(?i)\b(?:_rowid_|rowid|oid)\b"):
                 yield from self._rowids_in(query, file)
-        for file in self._files(b"lastinsert", b"last_insert", b"lastrow", b"last_row", b"execlastid"):
+        for file in self._files("lastinsert lastrowid execlastid"):
             yield from self._last_rowids(file)
 
     def _rowids_in(self, query: _Query, file: File) -> _Found:
@@ -181,7 +184,7 @@ class _Search:
                     yield owner, Mention(MentionKind.ROWID, (), file.locate(*match.span()))
 
     def conflict_targets(self) -> _Found:
-        for file in self._files(b"conflict"):
+        for file in self._files("onconflict"):
             for query in _queries(file, r"(?i)\bon\s+conflict\b"):
                 for match in re.finditer(_CONFLICT, query.text):
                     table = ["", *re.findall(_INSERT, query.text[: match.start()])][-1]
