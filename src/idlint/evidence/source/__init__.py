@@ -27,14 +27,14 @@ class SourceFacts:
 def scan(project: Project, schemas: Sequence[Schema]) -> SourceFacts:
     """Find the generator of each primary key column, and of each unique key of one column."""
     from idlint.evidence.source.files import Sources
-    from idlint.evidence.source.mentions import find_mentions
     from idlint.source import files as source
 
-    sources = Sources(project)
-    mentions = find_mentions(source.Sources(project.root, project.files()), schemas)
-    if not schemas or sources.paths.keys() <= {"sql"}:
-        return SourceFacts(mentions=mentions)
+    parsed = source.Sources(project.root, project.files())
+    own = {path for schema in schemas for path in schema.layout.files if path.endswith(".sql")}
+    if not schemas or all(own.issuperset(paths) for paths in parsed.paths.values()):
+        return SourceFacts()
 
+    from idlint.evidence.source.mentions import find_mentions
     from idlint.evidence.source.survey import Survey
 
-    return replace(Survey(sources, schemas).facts(), mentions=mentions)
+    return replace(Survey(Sources(project), schemas).facts(), mentions=find_mentions(parsed, schemas))
