@@ -83,6 +83,12 @@ def test_what_the_benchmark_left_open_is_not_recommended(folder, verdict, is_clo
     assert bool(recommend(report.schemas[0], [finding], SQLITE, is_new=False)) == is_recommended
 
 
+def test_advice_that_no_engine_was_there_to_measure_is_recommended(folder):
+    sql = "CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid());"
+    [advice] = folder.check(sql, dialect="postgres", bench=True).recommendations
+    assert advice.outcome.verdict == "unmeasured"
+
+
 def findings_of(schema, random):
     """Whatever the benchmark might say, short of refuting."""
 

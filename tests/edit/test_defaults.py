@@ -48,6 +48,7 @@ def assert_uuid7(values):
         ("lower(hex(randomblob(16)))", r"([0-9a-f]{32})"),
         ("hex(randomblob(16))", r"([0-9A-F]{32})"),
         (DASHED, r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"),
+        (DASHED.replace("89ab", "AB89"), r"([-0-9a-f]{36})"),
         ("'usr_' || lower(hex(randomblob(16)))", r"usr_([0-9a-f]{32})"),
         (f"'{{' || {DASHED} || '}}'", r"\{([-0-9a-f]{36})\}"),
         (f"upper('a' || '-' || {DASHED}) || '.it''s'", r"A-([-0-9A-F]{36})\.it's"),

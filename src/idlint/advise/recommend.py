@@ -15,10 +15,10 @@ from idlint.model.edits import (
     UseRowid,
 )
 from idlint.model.evidence import Confidence
-from idlint.model.finding import NOT_RUN, Finding, Proposal, Recommendation, Severity
+from idlint.model.finding import Finding, Proposal, Recommendation, Severity
 from idlint.model.measurement import Verdict
 from idlint.model.profile import Target
-from idlint.model.schema import Dialect, Schema
+from idlint.model.schema import Schema
 
 
 def recommend(
@@ -26,7 +26,7 @@ def recommend(
 ) -> Recommendation | None:
     """What to do about one table's ranked findings; None if nothing."""
     table = findings[0].table
-    wanted = {p.id: p for finding in findings for p in _choice(schema, finding, is_new=is_new)}
+    wanted = {p.id: p for finding in findings for p in _choice(finding, is_new=is_new)}
     chosen = _without_needless(list(wanted.values()))
     while chosen:
         edits = combine(chosen)
@@ -48,12 +48,12 @@ def combine(proposals: Sequence[Proposal]) -> tuple[Edit, ...]:
     return tuple(item for item in edits if not _is_needless(item, edits))
 
 
-def _choice(schema: Schema, finding: Finding, *, is_new: bool) -> Iterator[Proposal]:
+def _choice(finding: Finding, *, is_new: bool) -> Iterator[Proposal]:
     """The best proposal that is safe to take unasked, and those that follow from it."""
     if finding.severity is Severity.NOTE or finding.confidence is Confidence.POSSIBLE:
         return
     best = next(
-        (p for p in finding.proposals if not p.requires and _is_sound(schema, p, finding, is_new=is_new)),
+        (p for p in finding.proposals if not p.requires and _is_sound(p, finding, is_new=is_new)),
         None,
     )
     if best:
@@ -61,7 +61,7 @@ def _choice(schema: Schema, finding: Finding, *, is_new: bool) -> Iterator[Propo
         yield from (p for p in finding.proposals if p.requires == (best.id,))
 
 
-def _is_sound(schema: Schema, proposal: Proposal, finding: Finding, *, is_new: bool) -> bool:
+def _is_sound(proposal: Proposal, finding: Finding, *, is_new: bool) -> bool:
     if proposal.obstacle or (proposal.changes_code and not is_new):
         return False
     is_close_call = proposal.measurement is not None and proposal.measurement.is_close_call
@@ -70,8 +70,7 @@ def _is_sound(schema: Schema, proposal: Proposal, finding: Finding, *, is_new: b
     if finding.correctness or proposal.verdict is Verdict.CONFIRMED:
         return True
     if proposal.verdict is Verdict.UNMEASURED:
-        # SQLite is always at hand, so there the benchmark tried and could not tell.
-        return proposal.outcome == NOT_RUN or schema.dialect is not Dialect.SQLITE
+        return not proposal.outcome.was_tried
     return proposal.verdict is Verdict.TRADE_OFF and not is_close_call
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from idlint.model.edits import Edit
 from idlint.model.evidence import CodeChange, Confidence, Evidence
 from idlint.model.location import Location, Unchecked
-from idlint.model.measurement import Measurement, Outcome, Verdict, unmeasured
+from idlint.model.measurement import Measurement, Outcome, Verdict, untried
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema
 
-NOT_RUN = unmeasured("the benchmark was not run")
+NOT_RUN = untried("the benchmark was not run")
 
 
 class Severity(StrEnum):

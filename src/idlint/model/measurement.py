@@ -178,7 +178,13 @@ class Outcome:
     verdict: Verdict
     measurement: Measurement | None = None
     reason: str | None = None
+    #: False where no run was started, because none was asked for or there is no engine to run it on.
+    was_tried: bool = True
 
 
 def unmeasured(reason: str) -> Outcome:
     return Outcome(Verdict.UNMEASURED, reason=reason)
+
+
+def untried(reason: str) -> Outcome:
+    return Outcome(Verdict.UNMEASURED, reason=reason, was_tried=False)

@@ -70,7 +70,7 @@ def _call(function: str, values: list[Pattern], numbers: list[int | None]) -> Pa
         case "SUBSTR" | "SUBSTRING", [str(text), *_], [_, int(start), int(size)]:
             return text[start - 1 : start - 1 + size]
         # The variant digit of a hand-made UUID, picked from '89ab'.
-        case "SUBSTR" | "SUBSTRING", [str(text), *_], [_, None, 1] if text.lower() == "89ab":
+        case "SUBSTR" | "SUBSTRING", [str(text), *_], [_, None, 1] if set(text.lower()) == set("89ab"):
             return "8"
         case "PRINTF" | "FORMAT", [str(text), *rest], _:
             return _formatted(text, rest)

@@ -15,7 +15,7 @@ from idlint.measure.request import Request
 from idlint.measure.server.engine import ServerEngine
 from idlint.measure.server.stand_in import StandIn
 from idlint.measure.server.venue import NO_SIZE, Venue
-from idlint.model.measurement import Outcome, unmeasured
+from idlint.model.measurement import Outcome, untried
 from idlint.model.profile import Profile
 from idlint.model.progress import Progress
 from idlint.model.schema import Dialect, Schema
@@ -35,7 +35,7 @@ def measure_all(
         if _serves(server, dialect):
             groups[dialect, request.profile].append(request)
         elif dialect is Dialect.POSTGRES:
-            outcomes[request] = unmeasured(_NEEDS_POSTGRES)
+            outcomes[request] = untried(_NEEDS_POSTGRES)
         elif verdict.criteria(request.edits) == (verdict.SIZE,):
             outcomes[request] = NO_SIZE
         else:

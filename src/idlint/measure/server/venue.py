@@ -9,11 +9,11 @@ from idlint.measure.server.engine import ServerEngine
 from idlint.measure.server.stand_in import StandIn
 from idlint.model.comparison import Comparison
 from idlint.model.edits import AddIndex, AddPublicId, Edit, NotNull
-from idlint.model.measurement import Counter, Figures, Outcome, unmeasured
+from idlint.model.measurement import Counter, Figures, Outcome, unmeasured, untried
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema, Table
 
-NO_SIZE = unmeasured("only a real InnoDB can show its size: measure it with --server local, or --server URL")
+NO_SIZE = untried("only a real InnoDB can show its size: measure it with --server local, or --server URL")
 _NO_GAIN = unmeasured(
     "the SQLite stand-in shows no gain in pages, and cannot show size: measure it with --server"
 )
