@@ -151,7 +151,7 @@ OWNER = "CREATE TABLE owner (id INTEGER PRIMARY KEY);"
         (
             f"CREATE TABLE t (id TEXT PRIMARY KEY {HEX}, short AS (substr(id, 1, 8)) UNIQUE)",
             e.TimeOrderKey("id"),
-            "through the DEFAULT of id does: it works now, and would fail",
+            "through its DEFAULTs does: it works now, and would fail",
         ),
         (
             f"CREATE TABLE t (id TEXT PRIMARY KEY {HEX}, x); CREATE TABLE shard (name);"

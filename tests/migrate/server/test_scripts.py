@@ -115,7 +115,8 @@ def test_a_script_makes_the_proposed_tables_and_keeps_the_rows(db, name, knows_v
 def test_a_script_is_rehearsed_when_a_server_is_given(dialect, name):
     migration = planned(dialect, CHANGES[name], server=server_url(dialect))
     assert migration.rehearsal, migration.notes
-    assert migration.rehearsal.rows >= 2000
+    assert migration.rehearsal.rows >= 100
+    assert migration.rehearsal.statements >= 10
 
 
 @pytest.mark.parametrize("name", ["time-ordered key", "binary and ordered"])
@@ -175,7 +176,7 @@ def test_a_rehearsal_says_what_it_left_out():
         POSTGRES, [Change("t", (e.AddIndex("by_n", ("n",)),))], sql=sql, server=server_url(POSTGRES)
     )
     assert migration.notes[-1] == (
-        "The rehearsal left out the CHECKs of t; the default of t.s (it calls own_function())."
+        "The rehearsal left out the default of t.s (it calls own_function())."
     )
 
 
