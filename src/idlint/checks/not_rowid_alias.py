@@ -54,13 +54,12 @@ def _obstacle(subject: Subject, column: Column) -> str | None:
         return f"{name} refers to {parent}, so a missing value would become the id of another row there"
     if names.is_foreign_id(table, column):
         return f"{name} is named as another thing's id, and a missing value would become someone else's"
-    fillers = [
-        trigger for trigger, _ in ddl.trigger_assignments(schema).get((fold(table.name), fold(name)), ())
-    ]
     for trigger in schema.objects:
         if trigger.kind is ObjectKind.TRIGGER and fold(trigger.table) == fold(table.name):
+            assigned = {(fold(owner), fold(own)) for owner, own, _ in ddl.assignments(schema, trigger)}
             spelt = " ".join(fold(token.name) for token in tokenize(trigger.sql))
-            if trigger in fillers or any(test.format(fold(name)) in spelt for test in _NULL_TESTS):
+            is_tested = any(test.format(fold(name)) in spelt for test in _NULL_TESTS)
+            if is_tested or (fold(table.name), fold(name)) in assigned:
                 return f"trigger {trigger.name} ({trigger.location}) fills {name}, or acts when it is missing"
     values = rows.values_of(table.sample, name) if table.sample else ()
     if not all(isinstance(value, int) for value in values):

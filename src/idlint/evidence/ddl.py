@@ -23,7 +23,7 @@ def trigger_assignments(schema: Schema) -> Assignments:
     found: Assignments = {}
     for trigger in schema.objects:
         if trigger.kind is ObjectKind.TRIGGER:
-            for table, column, value in _assignments(schema, trigger):
+            for table, column, value in assignments(schema, trigger):
                 found.setdefault((fold(table), fold(column)), []).append((trigger, value))
     return found
 
@@ -115,7 +115,8 @@ def _validated_as(schema: Schema, table: Table, column: Column) -> Generator | N
     return None
 
 
-def _assignments(schema: Schema, trigger: SchemaObject) -> Iterator[tuple[str, str, Sequence[Token]]]:
+def assignments(schema: Schema, trigger: SchemaObject) -> Iterator[tuple[str, str, Sequence[Token]]]:
+    """Each table and column to which the trigger gives a value, with that value."""
     tokens = tokenize(trigger.sql, schema.dialect)
     for position, token in enumerate(tokens[:-2]):
         if token.word == "INTO":

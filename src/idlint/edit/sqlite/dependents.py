@@ -18,6 +18,9 @@ def dependents(schema: Schema, table: Table) -> Iterator[SchemaObject]:
         if item.kind is ObjectKind.VIRTUAL_TABLE:
             if fold(option(item, "content") or "") == name:
                 yield item
+        # Most objects are about other tables, and a search is much quicker than the lexer.
+        elif name.isidentifier() and name not in fold(item.sql):
+            continue
         elif name in {fold(token.name) for token in tokenize(item.sql)}:
             yield item
 
