@@ -1,6 +1,7 @@
 """What the grammars call the few kinds of node that idlint tells apart."""
 
 from enum import Enum, auto
+from functools import cache
 
 
 class Syntax(Enum):
@@ -120,6 +121,7 @@ _TYPES = {
 _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 
 
+@cache
 def syntax_of(grammar: str, node_type: str) -> Syntax:
     """An entry `grammar:type` is for a name that means different things in different grammars."""
     return _KINDS.get(f"{grammar}:{node_type}") or _KINDS.get(node_type, Syntax.OTHER)

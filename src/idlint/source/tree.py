@@ -2,28 +2,32 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from idlint.model.location import Location
 from idlint.source.grammar import Syntax, syntax_of
 from idlint.source.languages import Language
-from idlint.source.text import Text
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _T = TypeVar("_T")
+_LONGEST_EXCERPT = 400
 _SILENT = (Syntax.COMMENT, Syntax.NOISE, Syntax.ANNOTATION)
+_START = attrgetter("start")
 _LINKS = (Syntax.MEMBER, Syntax.CALL, Syntax.INDEX)
 _RUST_TEST = r"#\[(?:cfg\((?:any\(|all\()?test\b|(?:\w+::)?test\b)"
 
 
-class File(Text):
+class File:
     def __init__(self, path: str, text: str, language: Language) -> None:
-        super().__init__(path, text, language)
+        self.path, self.text, self.language = path, text, language
+        self.folder, self.family = path.rpartition("/")[0], language.family
+        self._spans: dict[tuple[int, int], Node] = {}
         self._derived: dict[object, Any] = {}
 
     @cached_property
@@ -36,7 +40,7 @@ class File(Text):
         """The smallest node that holds an offset."""
         node = self.root
         while node.kind is not Syntax.NAME and (children := node.children):
-            child = children[bisect_right(children, offset, key=lambda child: child.start) - 1]
+            child = children[bisect_right(children, offset, key=_START) - 1]
             if not child.holds(offset):
                 break
             node = child
@@ -54,18 +58,42 @@ class File(Text):
                     yield node
             at = text.find(word, after, end)
 
+    @cached_property
+    def code(self) -> str:
+        """The text with its comments and the inside of its strings blanked."""
+        code = list(self.text)
+        for mark in re.finditer(r"""//|/\*|#|["'`]|=begin""", self.text):
+            if code[mark.start()] != " ":
+                node = self.at(mark.start())
+                found = node.within(Syntax.COMMENT) or node.within(Syntax.STRING) or self.span(0, 0)
+                code[found.start : found.end] = re.sub(".", " ", found.text)
+        return "".join(code)
+
     def is_comment(self, offset: int) -> bool:
         return self.at(offset).within(Syntax.COMMENT) is not None
 
     def span(self, start: int, end: int) -> "Node":
         """A stretch of text that the grammar has no node for, as a name."""
-        return Node(self, self.at(start), start, end, "identifier")
+        return self._spans.setdefault((start, end), Node(self, self.at(start), start, end, "identifier"))
 
-    def derived(self, analyse: "Callable[[File], _T]") -> _T:
-        """`analyse(self)`, worked out once."""
-        if analyse not in self._derived:
-            self._derived[analyse] = analyse(self)
-        return cast(_T, self._derived[analyse])
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def locate(self, start: int, end: int) -> Location:
+        number = bisect_right(self._line_starts, start)
+        first = self._line_starts[number - 1]
+        line = self.text[first : first + _LONGEST_EXCERPT + 1].partition("\n")[0]
+        length = max(0, min(end, first + len(line)) - start)
+        return Location(
+            self.path, number, start - first + 1, length, line if len(line) <= _LONGEST_EXCERPT else ""
+        )
+
+    def derived(self, analyse: Callable[..., _T], *given: Hashable) -> _T:
+        """`analyse(*given)`, or `analyse(self)`, worked out once."""
+        if (analyse, given) not in self._derived:
+            self._derived[analyse, given] = analyse(*given or (self,))
+        return cast(_T, self._derived[analyse, given])
 
 
 class Item(NamedTuple):
@@ -102,16 +130,6 @@ class Node:
         is_subscript = self.type in ("call_expression", "directly_assignable_expression")
         return Syntax.INDEX if is_subscript and self.file.text[self.end - 1] == "]" else kind
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self._place == other._place
-
-    def __hash__(self) -> int:
-        return hash(self._place)
-
-    @property
-    def _place(self) -> tuple[File, int, int, str]:
-        return self.file, self.start, self.end, self.type
-
     @property
     def text(self) -> str:
         return self.file.text[self.start : self.end]
@@ -127,7 +145,11 @@ class Node:
     def children(self) -> list["Node"]:
         """All of them, with keywords, marks and comments. Rust's tests, which share a file, are left out."""
         raw, shift = self._raw, self._shift
-        if self.type == "token_tree" and self.parent and self.parent.type == "macro_invocation":
+        if (
+            self.type == "token_tree"
+            and self.parent
+            and self.parent.type in ("macro_invocation", "attribute")
+        ):
             raw, shift = self._as_code()
         found, is_test = [], False
         for child in raw.children() if raw else ():
@@ -164,6 +186,15 @@ class Node:
         """The part that follows the first of these marks or keywords."""
         mark = next((child for child in self.children if child.is_token and child.type in tokens), None)
         return next((part for part in self.parts if part.start >= mark.end), None) if mark else None
+
+    @property
+    def following(self) -> "Node | None":
+        """The next value in the same list or pair."""
+        for node in (self, *islice(self.ancestors(), 3)):
+            later = (part for part in (node.parent.parts if node.parent else ()) if part.start >= self.end)
+            if found := next(later, None):
+                return found.inner
+        return None
 
     def ancestors(self) -> Iterator["Node"]:
         node = self.parent

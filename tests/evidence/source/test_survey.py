@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from idlint.evidence.source.catalog import BASE_MARKS, BY_NAME, FIELD_MARKS, MAKERS, PRISMA_DEFAULTS
-from idlint.evidence.source.code import pattern
-from idlint.evidence.source.files import LARGEST_FILE, Sources
+from idlint.source.names import pattern
+from idlint.source.files import LARGEST_FILE, Sources
 from idlint.model.generators import GENERATORS
 from idlint.read.project import Project
 
@@ -109,11 +109,11 @@ def test_huge_and_binary_files_are_skipped_and_listed(app):
 
 def test_a_file_that_cannot_be_opened_is_listed(folder):
     path = folder.write("a.py", RANDOM)
-    sources = Sources(Project(folder.root))
+    sources = Sources(folder.root, Project(folder.root).files())
     assert sources.paths == {"python": ["a.py"]}
     path.unlink()
     assert sources.data("a.py") == b""
-    assert [skipped.location.path for skipped in sources.skipped] == ["a.py"]
+    assert list(sources.unread) == ["a.py"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -144,7 +144,8 @@ def test_a_project_without_source_does_not_load_the_scanner(folder):
     loaded = {
         name.rpartition(".")[2] for name in done.stdout.split() if name.startswith("idlint.evidence.source.")
     }
-    assert loaded <= {"code", "files", "languages", "names"}
+    assert loaded <= {"facts"}
+    assert "ast_grep_py" not in done.stdout
 
 
 def test_every_line_of_the_catalog_compiles_and_names_a_generator():

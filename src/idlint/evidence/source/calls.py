@@ -1,243 +1,199 @@
-"""The part of a trace that goes through calls: into what a function returns, and out to its callers."""
+"""The part of a trace that goes through a call, to what it returns."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from idlint.evidence.names import words
-from idlint.evidence.source.code import Span, pattern
-from idlint.evidence.source.expressions import Chain, Form, chain_at, entries, text_of
-from idlint.evidence.source.imports import imports_of
-from idlint.evidence.source.names import plain
-from idlint.evidence.source.operators import is_constant
+from idlint.evidence.names import vocabulary, words
+from idlint.evidence.source import members
+from idlint.evidence.source.arguments import literal
 from idlint.evidence.source.origins import Origin, Wrapper, recognise
-from idlint.evidence.source.outline import Function, tail
-from idlint.evidence.source.way import DEFAULT, Way
-
-if TYPE_CHECKING:
-    from idlint.evidence.source.trace import Trace
+from idlint.evidence.source.search import DEFAULT, Search, Way
+from idlint.evidence.source.steps import drops_dashes, is_cut, keeps_order, operand
+from idlint.source.definitions import SELF, Class, Function, read_binding
+from idlint.source.grammar import Syntax
+from idlint.source.imports import imports_of
+from idlint.source.names import pattern, plain
+from idlint.source.strings import text_of
+from idlint.source.tree import Node
 
 # All are matched against plain names.
 #: Methods that give their receiver's value in another form, or one of its elements.
 _SAME_VALUE = (
-    r"(?:to|as|into|tryinto)\w*|string|str|clone|cloned|copied|unwrap|expect|maperr|context|withcontext|ok|okor\w*"
-    r"|(?:hex)?digest|finalize|sum|update|encode|decode|hex|simple|hyphenated|trim\w*|r?strip|lower|upper|bytes"
-    r"|replace(?:all)?|gsub|slice|substr(?:ing)?|take|collect|iter|stream|filter|chunks|values|first|build|get"
-    r"|getbytes|generate|next\w*|copy|dict|modeldump|deref|unix\w*|utc|orelsethrow|padstart"
+    r"(?:to|as|into|tryinto)\w*|(?:hex)?digest|finalize|sum|update|encode|decode|trim\w*|r?strip|replace(?:all)?"
+    r"|gsub|slice|take|filter|chunks|values|first|build|get|next\w*|copy|dict|modeldump|unix\w*|utc|padstart|join"
+    r"|reversed?|rev"
 )
-#: Methods that give their receiver's value or their argument's.
-_EITHER = r"unwrapor\w*|orelse(?:get)?|or|getorelse|ifempty|ifblank|map|flatmap|select|let|andthen|then"
+#: Methods that give their receiver's value or their argument's, and those that give only the argument's.
+_EITHER = r"unwrapor\w*|orelse(?:get)?|or|getorelse|ifempty|ifblank"
+_MAPS = r"map|flatmap|select|let|andthen|then"
 #: Functions that give an argument's value in another form.
 _PASSES = (
     r"str|string|some|ok|from|make|of|ofnullable|valueof|parse|fromstring|must|mustparse|set|ptr|toptr|array|list"
-    r"|tuple|dict|asdict|listof|arrayof|aslist|mapof|assign|freeze|resolve|cast|bytes|uuid|tolower|toupper|strtolower"
-    r"|bin2hex|hexlify|btoa|\w*encode\w*|tohex\w*|tobase\d+\w*|base\d+\w*|paramsfromiter|json|unsafemake"
-    r"|all|int|floor|round|hex|formatint|itoa"
+    r"|tuple|dict|asdict|listof|arrayof|aslist|mapof|assign|freeze|resolve|cast|bytes|uuid|tolower|toupper"
+    r"|strtolower|bin2hex|hexlify|btoa|\w*encode\w*|tohex\w*|tobase\d+\w*|base\d+\w*|paramsfromiter|json"
+    r"|unsafemake|all|int|parseint|floor|round|hex|formatint|itoa|strrev|slugify|statementarguments"
 )
-_ID_WORDS = frozenset(
-    {
-        "id",
-        "uid",
-        "uuid",
-        "guid",
-        "nanoid",
-        "cuid",
-        "ulid",
-        "key",
-        "token",
-        "secret",
-        "random",
-        "rand",
-        "code",
-    }
-    | {"identifier", "generate", "gen", "hash", "slug", "nonce"}
+_READS_ROW = (
+    r"(?:find|select|query|first|fetch(?:one|all|optional)|exec|scan|where|filter|load|lookup|get(?!env))\w*"
 )
+_FACTORIES = vocabulary("new create build builder newbuilder forcecreate make objects query")
+_MAKES_ROW = vocabulary("create new build values construct of make")
+_ID_WORDS = vocabulary(
+    "id uid uuid guid nanoid cuid ulid key token secret random rand code identifier generate gen hash nonce"
+)
+_RANDOM_WORDS = vocabulary("random rand generate gen new make create secure")
 _SHAPE_PARAMETER = (
     r"(?i)\$?(?:[klns]|\w*(?:len|length|size|bytes|bits|count|num|prefix"
     r"|alphabet|chars|charset|characters|letters|runes))"
 )
-_RANDOM_WORDS = frozenset({"random", "rand", "generate", "gen", "new", "make", "create", "secure"})
 
 
-class Calls:
-    def __init__(self, trace: "Trace") -> None:
-        self._trace = trace
+def result(search: Search, call: Node, way: Way) -> list[Origin]:
+    receiver, is_given = call.receiver, any(way.wants(item.key) for item in call.items)
+    if "array" in call.type or (call.type == "macro_invocation" and call.text[-1] == "]"):
+        return literal(search, call.items, way)
+    if not call.name:
+        # `make()()`, and a record or a list whose type is not written out.
+        is_called = receiver and receiver.kind is not Syntax.OTHER and not is_given
+        return search.through(call, [receiver], way) if is_called else literal(search, call.items, way)
+    if call.type in ("composite_literal", "struct_expression"):
+        types = search.symbols.types_called(call) if way.field and not is_given else []
+        return literal(search, call.items, way) or members.defaults(search, types, way)
+    if way.field and receiver and (given := _set_by(call, way)):
+        return search.values(given, way.taken())
+    if functions := search.symbols.functions(call) if _may_be_own(call) else []:
+        return enter(search, functions, call, way)
+    return _foreign(search, call, way)
 
-    def result(self, steps: Chain, way: Way) -> Iterator[Origin]:
-        """The value of a chain that ends in arguments or in a block."""
-        trace, callee, arguments = self._trace, steps[:-1], steps[-1].span
-        if callee[-1].form is not Form.NAME:
-            yield from self._anonymous(steps, way)
-        elif way.field and len(callee) > 1 and (setter := self._setter(callee[-1].name, arguments, way)):
-            yield from trace.value(setter, way.taken())
-        elif steps[-1].form is Form.BLOCK and not pattern(_EITHER).fullmatch(callee[-1].name):
-            yield from self._record(callee, arguments, way)
-        elif functions := trace.symbols.functions(callee, arguments) if self._may_be_own(callee) else []:
-            yield from self.enter(
-                functions, Span(arguments.file, steps[0].start, steps[-1].end), arguments, way
+
+def enter(search: Search, functions: list[Function], call: Node, way: Way) -> list[Origin]:
+    origins = []
+    for function in (f for f in functions[:4] if all(frame.function != f for frame in way.frames)):
+        inner = way.enter(function, call)
+        is_short = not function.parameters and len(function.node.text) < 200
+        makes_ids = not _ID_WORDS.isdisjoint((*words(function.name), words(function.owner)[-1]))
+        if way.wants_whole and way.wrapper is None and (is_short or makes_ids or _is_named_for_ids(function)):
+            inner = inner._replace(
+                wrapper=Wrapper(function.name, call, function.label or function.node, function)
             )
-        else:
-            yield from self._foreign(steps, way)
+        found = search.values(function.results, inner)
+        if function.parameters and not call.items:
+            # A function that hashes its arguments, if it has any, was given none.
+            found = [o for o in found if o.generator not in ("hash", "uuid3", "uuid5")] or found
+        if not found and way.wants_whole:
+            found = _assembled(function, inner)
+        if not found and inner.wrapper and not way.wrapper and _is_named_as_generator(function):
+            search.unexplained.add(inner.wrapper)
+        origins += found
+    return origins
 
-    def enter(self, functions: list[Function], call: Span, arguments: Span, way: Way) -> Iterator[Origin]:
-        for function in functions[:4]:
-            if any(frame.function is function for frame in way.frames):
-                continue
-            inner = way.enter(function, arguments)
-            makes_ids = not _ID_WORDS.isdisjoint((*words(function.name), words(function.owner)[-1]))
-            if way.wants_whole and way.wrapper is None and (makes_ids or _is_named_for_ids(function)):
-                inner = inner._replace(wrapper=Wrapper(function.name, call, function.signature, function))
-            found = list(self._trace.values(function.results, inner))
-            if function.parameters and not arguments.code.strip():
-                # A function that hashes its arguments, if it has any, was given none.
-                found = [o for o in found if o.generator not in ("hash", "uuid3", "uuid5")] or found
-            if not found and way.wants_whole:
-                found = list(self._assembled(function, inner))
-            if not found and inner.wrapper and not way.wrapper and _is_named_as_generator(function):
-                self._trace.unexplained.add(inner.wrapper)
-            yield from found
 
-    def argument(self, function: Function, position: int, way: Way) -> Iterator[Origin]:
-        """What a parameter is given: by the call that was entered, else by every caller."""
-        trace, parameter = self._trace, function.parameters[position]
-        entered = next((n for n, frame in enumerate(way.frames) if frame.function is function), None)
-        if entered is not None:
-            frame = way.frames[entered]
-            given, outer = [frame.arguments], way._replace(frames=way.frames[:entered], wrapper=frame.wrapper)
-        else:
-            is_open = way.may_fan_out and trace.is_new(function, position, way.path)
-            calls = trace.symbols.callers(function) if is_open else []
-            given, outer = [call.arguments for call in calls], way.fan_out()
-        values = [_given(arguments, function, position) for arguments in given]
-        for value, spread in (value for value in values if value):
-            yield from trace.value(value, outer.take(parameter.name) if spread else outer)
-        if parameter.default and (not values or None in values):
-            yield from trace.value(parameter.default, way)
+def imported(search: Search, node: Node, way: Way) -> list[Origin]:
+    """A generator that is called by a name from one of the project's modules."""
+    found = (recognise(node, head=head) for head in search.symbols.passed_on(node.chain[0].name, node.file))
+    return search.arrive(next(filter(None, found), None), way)
 
-    def is_given_text(self, name: Span, way: Way) -> bool:
-        """Whether a name is a parameter for which the calls that were entered pass a constant."""
-        for frame in reversed(way.frames):
-            names = [parameter.name for parameter in frame.function.parameters]
-            given = name.text in names and _given(frame.arguments, frame.function, names.index(name.text))
-            if not given:
-                return False
-            name = given[0]
-            if is_constant(name):
-                return True
-        return False
 
-    def _may_be_own(self, callee: Chain) -> bool:
-        name = callee[-1].name
-        is_static = (
-            len(callee) == 1
-            or callee[-2].name[:1].isupper()
-            or callee[-2].name in imports_of(callee[0].span.file)
+def _may_be_own(call: Node) -> bool:
+    owner, name = call.receiver.name if call.receiver else "", plain(call.name)
+    if not call.receiver or owner[:1].isupper() or owner in imports_of(call.file) or owner in SELF:
+        return True
+    is_common = (
+        pattern(f"{_SAME_VALUE}|{_EITHER}|{_MAPS}").fullmatch(name) or keeps_order(call) or is_cut(call)
+    )
+    return not is_common or name.startswith(("next", "generate", "getuuid"))
+
+
+def _set_by(call: Node, way: Way) -> list[Node]:
+    """The value in `.id(x)`, `.setId(x)`, `.withId(x)`, `.copy(id = x)` or `.apply { id = x }`."""
+    if len(call.items) == 1 and any(
+        map(way.wants, (call.name, pattern(r"(?i)^(?:set|with)").sub("", call.name)))
+    ):
+        return call.values
+    if call.name in ("apply", "also", "tap"):
+        bindings = (
+            read_binding(n) for block in call.values for n in block.walk() if n.kind is Syntax.BINDING
         )
+        return [found.right for found in bindings if found.right and way.wants(found.name)]
+    is_copy = call.name in ("copy", "replace", "merge", "_replace")
+    return [item.value for item in call.items if is_copy and way.wants(item.key)]
+
+
+def _foreign(search: Search, call: Node, way: Way) -> list[Origin]:
+    """A call of a constructor, of a variable, or of something outside the project."""
+    receiver, name = call.receiver, plain(call.name)
+    is_method = receiver and not (
+        call.name[:1].isupper() or receiver.name[:1].isupper() or way.field == DEFAULT
+    )
+    if way.field and (keyed := _keyed(call, way)) and not (is_method and name not in _MAKES_ROW):
+        return search.value(keyed[0], way.taken())
+    if way.field and (types := _constructed(search, call)):
+        return members.built(search, types, call, way)
+    if receiver and pattern(_EITHER).fullmatch(name):
+        since = len(search.open_ends)
+        return search.note_fallback(search.values([*call.values, receiver], way), since, call)
+    if receiver and pattern(_MAPS).fullmatch(name):
+        return search.values(call.values, way)
+    if way.wants_whole and (is_cut(call) or drops_dashes(call)):
+        return search.through(call, [operand(call)], way)
+    if _passes(call, way):
         return (
-            is_static
-            or not pattern(f"{_SAME_VALUE}|{_EITHER}").fullmatch(plain(name))
-            or name.startswith(("next", "generate", "Generate", "Next"))
+            literal(search, call.items, way)
+            if way.path and name in ("listof", "arrayof", "aslist")
+            else search.through(call, call.values[:3], way)
         )
-
-    def _anonymous(self, steps: Chain, way: Way) -> Iterator[Origin]:
-        """`make()()`, `new T() { Id = x }` and `new[] { a, b }`."""
-        if steps[-1].form is Form.BLOCK and (way.position is not None or _has(steps[-1].span, way)):
-            yield from self._trace.literal(steps[-1].span, way)
-        else:
-            yield from self._trace.chain(steps[:-1], way)
-
-    def _setter(self, method: str, arguments: Span, way: Way) -> Span | None:
-        """The value in `.id(x)`, `.setId(x)`, `.withId(x)` or `.copy(id = x)`."""
-        items = (
-            entries(arguments)
-            if arguments.file.code[arguments.start - 1] == "(" or way.field == DEFAULT
-            else []
-        )
-        if len(items) == 1 and (
-            way.wants(method) or way.wants(pattern(r"(?i)^(?:set|with)").sub("", method))
-        ):
-            return items[0].value
-        if method in ("copy", "replace", "merge", "_replace"):
-            return next((item.value for item in items if way.wants(item.key)), None)
-        return None
-
-    def _record(self, callee: Chain, inside: Span, way: Way) -> Iterator[Origin]:
-        """`User { id: x }`, and Kotlin's `user.apply { id = x }`."""
-        trace = self._trace
-        if callee[-1].name in ("apply", "also", "tap"):
-            assigned = [
-                item.value for line in inside.split("[\n;]") for item in entries(line) if way.wants(item.key)
-            ]
-            yield from trace.values(assigned, way.taken()) if assigned else trace.through(callee, 1, way)
-            return
-        yield from trace.literal(inside, way)
-        if way.field and not _has(inside, way):
-            yield from trace.members.defaults(trace.members.named(callee), way)
-
-    def _foreign(self, steps: Chain, way: Way) -> Iterator[Origin]:
-        """A call of a constructor, of a variable, or of something outside the project."""
-        trace, callee, arguments = self._trace, steps[:-1], steps[-1].span
-        name = plain(callee[-1].name)
-        is_method = len(callee) > 1 and not any(step.name[:1].isupper() for step in callee[-2:])
-        is_method = is_method and way.field != DEFAULT
-        if (
-            way.field
-            and (keyed := _keyed(arguments, way, callee[-1].name))
-            and not (is_method and name not in _MAKES_ROW)
-        ):
-            yield from trace.value(keyed, way.taken())
-        elif way.field and (types := trace.members.constructed(callee)):
-            yield from trace.members.built(types, arguments, way)
-        elif len(callee) > 1 and pattern(_EITHER).fullmatch(name):
-            is_block = steps[-1].form is Form.BLOCK
-            yield from trace.values(
-                [tail(arguments).split(r"\s->\s")[-1]]
-                if is_block and arguments.code.strip()
-                else arguments.split(),
-                way,
-            )
-            if "map" not in name and name not in ("select", "let", "andthen", "then"):
-                yield from trace.through(steps, 2, way)
-        elif _passes(callee, arguments, way):
-            yield from trace.values([item.value for item in entries(arguments)][:3], way)
-        elif len(callee) > 1 and (getter := _getter(callee[-1].name, arguments)):
-            yield from trace.chain(callee[:-1], way.take(getter))
-        elif len(callee) > 1 and (pattern(_SAME_VALUE).fullmatch(name) or _is_fluent(callee, way)):
-            yield from trace.through(steps, 2, way)
-        elif way.wants_whole:
-            yield from self._unresolved(steps, way)
-
-    def _unresolved(self, steps: Chain, way: Way) -> Iterator[Origin]:
-        trace, callee = self._trace, steps[:-1]
-        found = list(trace.imported(steps, way))
-        if not found and (len(callee) == 1 or not steps[-1].span.code.strip()):
-            found = list(trace.chain(callee, way))
-        if not found and (origin := recognise(steps, by_name=True)):
-            found = list(trace.arrive(origin, way))
-        yield from found
-
-    def _assembled(self, function: Function, way: Way) -> Iterator[Origin]:
-        """A short function that builds its id piece by piece, from one source of randomness and no clock."""
-        body, file = function.body, function.file
-        if len(body.code) > 1200 or not _is_named_for_ids(function) or not self._trace.is_new(function):
-            return
-        if not all(pattern(_SHAPE_PARAMETER).fullmatch(p.name) for p in function.parameters):
-            return
-        heads = pattern(r"(?<![\w$.:>])[A-Za-z_][\w$]*+").finditer(file.code, body.start, body.end)
-        chains = [chain_at(file, head.start()) for head in heads]
-        found = [origin for chain in chains if len(chain) > 1 and (origin := recognise(chain))]
-        clock = pattern(r"(?i)time|now|date|millis|counter|seq|v7|uuid7").search(
-            f"{function.name} {body.code}"
-        )
-        if found and not clock and {origin.generator for origin in found} <= {"random", "secret"}:
-            # Hand-written UUIDv4s set the version in a template or with a mask.
-            is_uuid = pattern(r"xxxx-4xxx|\| ?0x40\b|10000000-1000-4000").search(body.text)
-            yield replace(
-                found[0], wrapper=way.wrapper, size=None, generator="uuid4" if is_uuid else found[0].generator
-            )
+    if receiver and (getter := _getter(call)):
+        return search.value(receiver, way.take(getter))
+    if receiver and (pattern(_SAME_VALUE).fullmatch(name) or keeps_order(call) or _is_fluent(call, way)):
+        return search.through(call, [receiver], way)
+    return _unresolved(search, call, way)
 
 
-_MAKES_ROW = frozenset({"create", "new", "build", "values", "construct", "of", "make"})
+def _unresolved(search: Search, call: Node, way: Way) -> list[Origin]:
+    found, since = list[Origin](), len(search.open_ends)
+    if way.wants_whole and call.label:
+        found = imported(search, call, way)
+        if not found and not (call.receiver and call.items):
+            # A variable or a field that holds a function.
+            held = (call.receiver, way.take(call.name)) if call.receiver else (call.label, way)
+            found = search.value(*held)
+        found = found or search.arrive(recognise(call, by_name=True), way)
+    del search.open_ends[since:]
+    if not found and not any(pattern(_READS_ROW).fullmatch(plain(link.name)) for link in call.chain):
+        search.open_ends.append(call)
+    return found
+
+
+def _constructed(search: Search, call: Node) -> list[Class]:
+    """The type that a call such as `User(`, `User.new(` or `User::builder(` makes."""
+    node = call
+    while node.receiver and plain(node.name) in _FACTORIES:
+        node = node.receiver
+    is_named = all(link.kind in (Syntax.NAME, Syntax.MEMBER) for link in call.chain[:-1])
+    return (
+        search.symbols.types_called(node)
+        if is_named and (node.name[:1].isupper() or node.name in SELF)
+        else []
+    )
+
+
+def _assembled(function: Function, way: Way) -> list[Origin]:
+    """A short function that builds its id piece by piece, from one source of randomness and no clock."""
+    body = function.body
+    if not body or len(body.text) > 1500 or not _is_named_for_ids(function):
+        return []
+    if not all(pattern(_SHAPE_PARAMETER).fullmatch(parameter.name) for parameter in function.parameters):
+        return []
+    nodes = list(body.walk())
+    found = [o for n in nodes if n.kind in (Syntax.CALL, Syntax.MEMBER) and (o := recognise(n.outermost))]
+    code = " ".join((function.name, *(node.text for node in nodes if node.kind is Syntax.NAME)))
+    if pattern(r"(?i)time|now|date|millis|counter|seq|v7|uuid7").search(code):
+        return []
+    if not found or not {origin.generator for origin in found} <= {"random", "secret"}:
+        return []
+    # Hand-written UUIDv4s set the version in a template or with a mask.
+    is_uuid = pattern(r"xxxx-4xxx|\| ?0x40\b|10000000-1000-4000").search(body.text)
+    generator = "uuid4" if is_uuid else found[0].generator
+    return [replace(found[0], wrapper=way.wrapper, size=None, generator=generator, intact=False, cut=None)]
 
 
 def _is_named_for_ids(function: Function) -> bool:
@@ -250,71 +206,47 @@ def _is_named_for_ids(function: Function) -> bool:
 
 def _is_named_as_generator(function: Function) -> bool:
     own = {*words(function.name), *words(function.owner)}
-    return not (
-        own.isdisjoint(("new", "next", "gen", "generate", "generator"))
-        or own.isdisjoint(("id", "uid", "uuid", "guid"))
-    )
+    return bool(own & {"new", "next", "gen", "generate", "generator"} and own & {"id", "uid", "uuid", "guid"})
 
 
-def _given(arguments: Span, function: Function, position: int) -> tuple[Span, bool] | None:
-    """A call's argument for a parameter, and whether it is a spread of keywords."""
-    items, name = entries(arguments), plain(function.parameters[position].name)
-    if named := [item for item in items if item.key and plain(item.key) == name]:
-        return named[0].value, False
-    if (
-        position < len(items)
-        and not items[position].key
-        and not any(item.spread for item in items[: position + 1])
-    ):
-        return items[position].value, False
-    return next(((item.value, True) for item in items if item.value.code.startswith("**")), None)
+def _keyed(call: Node, way: Way) -> list[Node]:
+    """The arguments that are named for the wanted field: `id=x`, or `"id", x` in `Map.of`."""
+    pairs = zip(call.values[::2], call.values[1::2], strict=False) if call.name == "of" else ()
+    named = [item.value for item in call.items if way.wants(item.key)]
+    return named + [value for key, value in pairs if way.wants(text_of(key) or "")]
 
 
-def _has(inside: Span, way: Way) -> bool:
-    return any(way.wants(item.key or item.value.code) for item in entries(inside))
-
-
-def _keyed(arguments: Span, way: Way, callee: str) -> Span | None:
-    """The argument that is named for the wanted field: `id=x`, or `"id", x` in `Map.of`."""
-    items = entries(arguments)
-    named = [item.value for item in items if way.wants(item.key)]
-    if callee == "of":
-        named += [
-            value.value
-            for key, value in zip(items[::2], items[1::2], strict=False)
-            if way.wants(text_of(key.value) or "")
-        ]
-    return named[0] if named else None
-
-
-def _passes(callee: Chain, arguments: Span, way: Way) -> bool:
+def _passes(call: Node, way: Way) -> bool:
     """A conversion, or a type such as `UserId(x)` that wraps one value."""
-    name, count = callee[-1].name, len(arguments.split())
-    if not count:
-        return False
-    if pattern(_PASSES).fullmatch(plain(name)):
-        is_method = len(callee) > 1 and callee[-2].form is not Form.NAME
-        return not (is_method and name == "encode") and text_of(arguments.cut(0)) is None
-    wraps = name == "new" and len(callee) > 1 and callee[-2].name[:1].isupper()
-    is_id = words(callee[-2].name if wraps else name)[-1] in _ID_WORDS and not name.startswith(
-        ("Get", "Find")
-    )
-    bare = len(callee) == 1 and name[:1].isupper() and arguments.file.language.family != "go"
-    return count == 1 and way.wants_whole and (bare or (is_id and (wraps or name[:1].isupper())))
+    name, receiver, values = call.name, call.receiver, call.values
+    if values and pattern(_PASSES).fullmatch(plain(name)):
+        return text_of(values[0]) is None
+    named = receiver.name if receiver and name == "new" else name
+    is_id = words(named)[-1] in _ID_WORDS and not name.startswith(("Get", "Find"))
+    is_bare = not receiver and call.file.family != "go"
+    return len(values) == 1 and way.wants_whole and named[:1].isupper() and (is_bare or is_id)
 
 
-def _getter(method: str, arguments: Span) -> str:
+def _getter(call: Node) -> str:
     """`id` for `.getId()`, `.id()` and `.get("id")`."""
-    if method == "get":
-        return next((text_of(part) or "" for part in arguments.split()[:1]), "")
-    if arguments.code.strip() or pattern(_SAME_VALUE).fullmatch(plain(method)):
+    if call.name == "get":
+        return next((text_of(value) or "" for value in call.values), "")
+    if (
+        call.items
+        or pattern(_SAME_VALUE).fullmatch(plain(call.name))
+        or (keeps_order(call) and "uuid" not in call.name.lower())
+    ):
         return ""
-    name = pattern(r"^[gG]et_?").sub("", method)
-    return name if name != method or words(name)[-1] in ("id", "uuid") else ""
+    name = pattern(r"^[gG]et_?").sub("", call.name)
+    return name if name != call.name or words(name)[-1] in ("id", "uuid") else ""
 
 
-def _is_fluent(callee: Chain, way: Way) -> bool:
+def _is_fluent(call: Node, way: Way) -> bool:
     """A step of a builder or of a column's definition, which leaves the wanted field as it was."""
-    builds = any("builder" in step.name.lower() or step.name == "Create" for step in callee[:-1])
-    is_setter = callee[-1].name.startswith(("with", "With", "Set"))
-    return bool(way.field) and callee[-2].form is Form.CALL and (way.field == DEFAULT or builds or is_setter)
+    builds = any("builder" in link.name.lower() or link.name == "Create" for link in call.chain[:-1])
+    is_setter = call.name.startswith(("with", "With", "Set")) or call.name in ("apply", "also", "tap")
+    return (
+        bool(way.field)
+        and call.chain[-2].kind is Syntax.CALL
+        and (way.field == DEFAULT or builds or is_setter)
+    )

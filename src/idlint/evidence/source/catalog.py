@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from idlint.evidence.source import fixes
-from idlint.evidence.source.code import pattern
 from idlint.model.schema import Dialect
+from idlint.source.names import pattern
 
 
 @dataclass(frozen=True, slots=True)

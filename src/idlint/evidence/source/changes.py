@@ -5,67 +5,45 @@ from string import Template
 from typing import NamedTuple
 
 from idlint.evidence.names import words
-from idlint.evidence.source.code import File, Span
 from idlint.evidence.source.fixes import IMPORTS, Fix, Import
-from idlint.evidence.source.imports import imports_of
 from idlint.evidence.source.origins import Origin, Wrapper
 from idlint.evidence.source.symbols import Symbols
 from idlint.model.evidence import CodeChange
 from idlint.model.generators import GENERATORS, Order
 from idlint.model.location import Location
 from idlint.model.schema import Column, Kind
+from idlint.source.imports import imports_of
+from idlint.source.tree import File, Node
 
 _DASHED, _HEX = 36, 32
 #: The room to leave for a prefix or suffix whose length is not known.
 _UNKNOWN_AFFIX = 28
 _ARGUMENTS = r"\((?:[^()]|\([^()]*\))*+\)"
-_STEP = rf"\s*(?:\??\.|\??->|&\.)\s*(\w+)({_ARGUMENTS})?|\["
-#: Steps after a generator that keep the whole of its value, with its first byte first.
-_KEEPS_ORDER = (
-    r"(?i:(?:to|as|get)?_?(?:s|str|string|hex|hexstring|hexdashstring|bytes|binary|simple|hyphenated|owned)"
-    r"|(?:to)?_?(?:upper|lower)(?:_?case|invariant|ed|cased)?|upcase|downcase|into|clone|to_?vec|urn|int"
-    r"|to(?:rfc4122|javauuid|base32)|encode)(?:\(.*\))?|toByteArray\(\)|ToByteArray\(.*true\)"
-    r"|(?i:replace(?:all)?|delete|gsub|tr)\(\W*-\W*g?(?:, *(?:\"\"|''|[sS]tring\.Empty))?\)"
-)
 
 
 class _Code(NamedTuple):
     """What takes the place of a span."""
 
-    span: Span
+    span: Node
     text: str
     notes: list[str]
 
 
-def code_change(origin: Origin, column: Column, key_sites: set[Span], symbols: Symbols) -> CodeChange | None:
+def code_change(origin: Origin, column: Column, key_sites: set[Node], symbols: Symbols) -> CodeChange | None:
     """`key_sites` are all the places that fill this column: any other caller of a wrapper stays as it is."""
     generator = GENERATORS[origin.generator]
-    if generator.stays_random or generator.order is Order.ORDERED or not _is_stored_whole(origin, column):
+    # The first characters of a UUIDv7 are its time: alone they repeat, and moved they give no order.
+    if generator.stays_random or generator.order is Order.ORDERED or not origin.intact:
+        return None
+    # .NET's drivers store a Guid's first bytes in reverse.
+    is_reversed = origin.site.file.family == "csharp" and column.kind is Kind.BLOB and not origin.size
+    if is_reversed or origin.generator != origin.maker.generator:
         return None
     fix = _fitting(origin, column)
     code = _rewritten(origin, fix) if fix else None
     if code and origin.wrapper:
         return _beside_wrapper(origin, origin.wrapper, code, key_sites, symbols)
     return _replace(code) if code else None
-
-
-def _is_stored_whole(origin: Origin, column: Column) -> bool:
-    """The first characters of a UUIDv7 are its time: alone they repeat, and moved they give no order."""
-    steps = [step for span in {origin.site, origin.cited} for step in _steps_after(span)]
-    if origin.site.file.language.family == "csharp" and column.kind is Kind.BLOB and not steps:
-        # .NET's drivers store a Guid's first bytes in reverse.
-        return False
-    is_cut = origin.generator == "random" and origin.size not in (None, _own_length(origin))
-    is_cut = origin.generator != origin.maker.generator or (is_cut and not _is_joined(origin.site))
-    return not is_cut and all(re.fullmatch(_KEEPS_ORDER, step) for step in steps)
-
-
-def _steps_after(span: Span) -> list[str]:
-    steps, at = [], span.end
-    while step := re.compile(_STEP).match(span.file.text, at):
-        steps.append(f"{step[1]}{step[2] or ''}" if step[1] else "[")
-        at = step.end()
-    return steps
 
 
 def _fitting(origin: Origin, column: Column) -> Fix | None:
@@ -94,18 +72,18 @@ def _own_length(origin: Origin) -> int | None:
     return None if origin.generator == "random" else GENERATORS[origin.generator].text_size
 
 
-def _is_joined(site: Span) -> bool:
+def _is_joined(site: Node) -> bool:
     before, after = _around(site)
     return bool(
         re.search(r"(?:[+%{]|<<|(?:[fF]ormat!?|printf|oncat)\(.*)\s*$", before) or re.match(r"\s*\+", after)
     )
 
 
-def _arguments(site: Span) -> str:
+def _arguments(site: Node) -> str:
     return site.text.partition("(")[2][:-1].strip()
 
 
-def _around(span: Span) -> tuple[str, str]:
+def _around(span: Node) -> tuple[str, str]:
     """The rest of a span's line, before it and after it."""
     text = span.file.text
     before = text[max(0, span.start - 400) : span.start].rpartition("\n")[2]
@@ -115,13 +93,12 @@ def _around(span: Span) -> tuple[str, str]:
 def _rewritten(origin: Origin, fix: Fix) -> _Code | None:
     """A call for a call, and a function for a function."""
     site, maker = origin.site, origin.maker
-    file, family = site.file, site.file.language.family
+    file, family = site.file, site.file.family
     before, after = _around(site)
     is_call = site.text.endswith(")") and not maker.factory
     if maker.factory:
-        call, new = re.match(_ARGUMENTS, after), re.search(r"(?:\bnew\s+)?$", before)
-        site = Span(file, site.start - len(new[0] if new else ""), site.end + len(call[0] if call else ""))
-        before, is_call = _around(site)[0], bool(call)
+        is_call = site.holder.receiver is site and not site.holder.name
+        site = site.holder if is_call else site
     elif _arguments(site) and not (maker.unit or family == "prisma" or site.text[0] == "@"):
         # They may ask for bytes, or for an id that is derived from a name.
         return None
@@ -148,7 +125,7 @@ def _as_function(template: str, before: str, file: File) -> str:
     return f"({template})" if is_loose else template
 
 
-def _takes_pair(call: Span) -> bool:
+def _takes_pair(call: Node) -> bool:
     """Whether Go code takes a value and an error from this call."""
     before, after = _around(call)
     if re.match(r"\s*[.,]", after):
@@ -159,7 +136,7 @@ def _takes_pair(call: Span) -> bool:
     return bool(re.search(r"(?:,\s*[\w.]+\s*:?=|Must\()\s*$", before))
 
 
-def _filled(template: str, site: Span, fix: Fix) -> _Code | None:
+def _filled(template: str, site: Node, fix: Fix) -> _Code | None:
     """A template with the names that this file has, or can import, for what it calls."""
     head = site.text.partition("(")[0]
     names, statements = {"same": re.sub(r"\w*\s*$", "", head)}, []
@@ -173,12 +150,12 @@ def _filled(template: str, site: Span, fix: Fix) -> _Code | None:
     needs = " and ".join(filter(None, (*statements, fix.needs)))
     notes = [f"needs {needs}"] if needs else []
     package = head.partition(".")[0]
-    if site.file.language.family == "go" and not _has_name(text, package):
+    if site.file.family == "go" and not _has_name(text, package):
         notes.append(f"remove the import of {package} once nothing uses it")
     return _Code(site, text, notes) if text else None
 
 
-def _imported(wanted: Import, site: Span) -> tuple[str, str]:
+def _imported(wanted: Import, site: Node) -> tuple[str, str]:
     """What to call it at this site, and the statement to add for that. No name if every one is taken."""
     file = site.file
     body = re.sub(r"(?m)^[ \t]*(?:import|from|use)\b.*|.*\brequire\(.*", "", file.code)
@@ -216,7 +193,7 @@ def _has_name(code: str, name: str) -> bool:
 
 
 def _beside_wrapper(
-    origin: Origin, wrapper: Wrapper, code: _Code, key_sites: set[Span], symbols: Symbols
+    origin: Origin, wrapper: Wrapper, code: _Code, key_sites: set[Node], symbols: Symbols
 ) -> CodeChange | None:
     """A wrapper often makes secrets too, so the key gets a function of its own."""
     call, home = wrapper.call, wrapper.home
@@ -226,13 +203,13 @@ def _beside_wrapper(
         name += "_v7" if "_" in name else "V7"
     if not named:
         return None
-    span = Span(call.file, call.start + named.start(1), call.start + named.end(1))
+    span = call.file.span(call.start + named.start(1), call.start + named.end(1))
     named_at = f"{wrapper.name} ({home.location})"
     if wrapper.function:
         shown = origin.shown + code.span.file.text[origin.site.end : code.span.end]
         text, how = name, f"a copy of {named_at} with {code.text} in place of {shown}"
     else:
-        span = Span(call.file, span.start, call.end)
+        span = call.file.span(span.start, call.end)
         text, how = f"{name}()", f"beside {named_at}, returning {code.text}"
     if call.file is not home.file and not named.start(1) and named[1] in imports_of(call.file):
         how += ", and import it here"
@@ -246,9 +223,9 @@ def _beside_wrapper(
     return _replace(_Code(span, text, notes), tuple(sorted(others)))
 
 
-def _callers(wrapper: Wrapper, symbols: Symbols) -> list[Span]:
+def _callers(wrapper: Wrapper, symbols: Symbols) -> list[Node]:
     if wrapper.function:
-        return [call.callee[-1].span for call in symbols.callers(wrapper.function)]
+        return [call.label or call for call in symbols.callers(wrapper.function)]
     return symbols.calls_of_constant(wrapper.name, wrapper.home)
 
 

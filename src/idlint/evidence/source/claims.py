@@ -1,40 +1,60 @@
-"""Turns the origins found for each key into evidence that cites them."""
+"""Turns the origins found for each key into evidence that cites them, and collects the key's uses."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from idlint.evidence.source.changes import code_change
-from idlint.evidence.source.code import Span
 from idlint.evidence.source.origins import Origin, Wrapper
 from idlint.evidence.source.symbols import Symbols
-from idlint.evidence.source.tables import Target
-from idlint.model.evidence import Confidence, Evidence, Source
+from idlint.evidence.source.tables import Key, Target
+from idlint.model.evidence import Confidence, Evidence, KeyUse, Source, UseKind
 from idlint.model.generators import GENERATORS
 from idlint.model.schema import Column, Kind
+from idlint.source.tree import Node
 
 
 class _Claim(NamedTuple):
     source: Source
     origin: Origin
     #: The insert or the model that ties it to the table.
-    tie: Span
+    tie: Node
 
 
 class Claims:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
-        self._claims: dict[tuple[Target, str], dict[tuple[Span, str], _Claim]] = {}
-        self._defaulted: set[tuple[Target, str]] = set()
+        self._claims: dict[Key, dict[tuple[Node, str], _Claim]] = {}
+        self._defaulted: set[Key] = set()
+        self._uses: dict[Key, dict[tuple[UseKind, str], KeyUse]] = {}
+        #: The keys that each call of a generator fills.
+        self.filled_by: dict[Node, dict[Key, Origin]] = {}
 
     def add(
-        self, target: Target, column: Column, source: Source, origins: Iterable[Origin], tie: Span
+        self, target: Target, column: Column, source: Source, origins: Iterable[Origin], tie: Node
     ) -> None:
         for origin in (origin for origin in origins if origin.maker.dialect in (None, target.schema.dialect)):
             claims = self._claims.setdefault((target, column.name), {})
             known = claims.get((origin.cited, origin.generator))
             if known is None or (known.origin.weak and not origin.weak):
                 claims[origin.cited, origin.generator] = _Claim(source, origin, tie)
+            key, made = (target, column.name), origin.maker.generator
+            self.filled_by.setdefault(origin.cited, {})[key] = origin
+            if made in ("hash", "uuid3", "uuid5"):
+                self.use(key, UseKind.SUPPLIED, origin.cited, "it is derived from other values")
+            elif origin.cut and made not in ("random", "secret", "timestamp"):
+                self.use(key, UseKind.CUT, origin.cut, "only a part of the generated id is stored")
+
+    def use(self, key: Key, kind: UseKind, site: Node, reason: str) -> None:
+        self._uses.setdefault(key, {}).setdefault(
+            (kind, str(site.location)), KeyUse(kind, site.location, reason)
+        )
+
+    def uses(self) -> dict[tuple[str, str, str], tuple[KeyUse, ...]]:
+        return {
+            (t.schema.path, t.table.name, name): tuple(uses.values())
+            for (t, name), uses in self._uses.items()
+        }
 
     def has(self, target: Target, column: Column, source: Source | None = None) -> bool:
         claims = self._claims.get((target, column.name), {}).values()
@@ -45,17 +65,18 @@ class Claims:
         self._defaulted.add((target, column.name))
 
     def evidence(
-        self, unexplained: Mapping[tuple[Target, str], set[Wrapper]]
+        self, unexplained: Mapping[Key, set[Wrapper]]
     ) -> dict[tuple[str, str, str], tuple[Evidence, ...]]:
         found = {}
-        tables: dict[Span, set[str]] = {}
-        for (target, _), claims in self._claims.items():
-            for site, _ in claims:
-                tables.setdefault(site, set()).add(target.table.name)
         for (target, name), claims in self._claims.items():
             column, sites = target.table.column(name), {site for site, _ in claims}
             items = [
-                self._evidence(claim, column, sites, sorted(tables[site] - {target.table.name}))
+                self._evidence(
+                    claim,
+                    column,
+                    sites,
+                    sorted({other.table.name for other, _ in self.filled_by[site]} - {target.table.name}),
+                )
                 for (site, _), claim in claims.items()
             ]
             known = {c.origin.wrapper.home for c in claims.values() if c.origin.wrapper}
@@ -69,14 +90,14 @@ class Claims:
             found[target.schema.path, target.table.name, name] = tuple(items)
         return found
 
-    def _evidence(self, claim: _Claim, column: Column, sites: set[Span], shared_with: list[str]) -> Evidence:
+    def _evidence(self, claim: _Claim, column: Column, sites: set[Node], shared_with: list[str]) -> Evidence:
         origin = claim.origin
         is_text = column.kind is not Kind.BLOB and column.kind is not Kind.UUID
         change = code_change(origin, column, sites, self._symbols)
         if change and shared_with:
             more = f" and {len(shared_with) - 3} more" if len(shared_with) > 3 else ""
             also = f"this line also makes the keys of {', '.join(shared_with[:3])}{more}"
-            change = replace(change, note=f"{change.note}; {also}, so check that none must stay unguessable")
+            change = replace(change, note="; ".join(filter(None, (change.note, also))))
         return Evidence(
             claim.source,
             GENERATORS[origin.generator],

@@ -119,7 +119,7 @@ DOTNET = Fix(
 
 RAMSEY = Fix("${same}uuid7()", "ramsey/uuid 4.7 or later")
 SYMFONY = Fix("${same}v7()", "symfony/uid 6.2 or later", unless=r"UuidV4\s+\$|\)\s*:\s*\??[\w\\]*UuidV4")
-SYMFONY_CLASS = replace(SYMFONY, call="$symfony()")
+SYMFONY_CLASS = replace(SYMFONY, call="new $symfony()")
 LARAVEL = Fix("${same}uuid7()", "Laravel 11.17 or later")
 
 # Ruby calls a method that is only named.

@@ -2,69 +2,94 @@
 
 from itertools import islice
 
-from idlint.evidence.names import words
-from idlint.evidence.source.code import File, pattern
-from idlint.evidence.source.names import plain, stem
+from idlint.evidence.names import vocabulary, words
+from idlint.evidence.source.tables import nearness
+from idlint.evidence.source.variables import assigned_name
+from idlint.source.definitions import SELF, Function, binding_of, class_at, functions_at, owner_at
+from idlint.source.grammar import Syntax
+from idlint.source.imports import imports_of
+from idlint.source.names import plain, stem
+from idlint.source.tree import File, Node
 
-_ROLES = frozenset(
-    {
-        "get",
-        "new",
-        "i",
-        "impl",
-        "dao",
-        "repo",
-        "repository",
-        "service",
-        "store",
-        "storage",
-        "manager",
-        "model",
-    }
-    | {
-        "mapper",
-        "db",
-        "sql",
-        "sqlite",
-        "jdbc",
-        "default",
-        "queries",
-        "util",
-        "utils",
-        "helper",
-        "helpers",
-        "s",
-    }
+_ROLES = vocabulary(
+    "get new i impl dao repo repository service store storage manager model mapper db sql sqlite jdbc default"
+    " queries util utils helper helpers s"
 )
-_VERBS = frozenset(
-    {"create", "insert", "upsert", "update", "save", "add", "new", "get", "set", "put", "find", "from", "to"}
-    | {"or", "one", "many", "all", "async", "by", "id", "with", "string", "batch", "row", "value", "tx"}
+_VERBS = vocabulary(
+    "create insert upsert update save add new get set put find from to or one many all async by id with"
+    " string batch row value tx"
 )
 
 
-def declared_types(file: File, name: str) -> list[str]:
-    known = file.derived(_declarations)
-    if name not in known:
-        after = (
-            r"(?:\s?:\s|\s+|\s:?=\s(?:new |await )?)[&*]?(?:(?:Arc|Box|Rc)<)?(?:dyn |impl )?"
-            r"(?:\w+\.)?(?:New)?([A-Z]\w+)"
-        )
-        matches = (pattern(after).match(file.text, at + len(name)) for at in islice(file.mentions(name), 40))
-        found = [match[1] for match in matches if match]
-        if file.language.type_first:
-            before = pattern(r"\b([A-Z]\w++)(?:<[^<>\n]{1,80}>)?\?? \$?$")
-            for at in islice(file.mentions(name), 12):
-                found += before.findall(file.text, max(0, at - 120), at)
-        known[name] = list(dict.fromkeys(found))[:4]
-    return known[name]
+def score(call: Node, function: Function) -> int:
+    """How surely a call means this function of its name: 0 for no sign of it."""
+    receiver, home = call.receiver, function.file
+    if receiver is None:
+        return _score_bare(call, function)
+    if receiver.text in (*SELF, *(f.receiver.name for f in functions_at(call) if f.receiver)):
+        return _score_own(call, function)
+    owners = [function.owner] if function.owner else [module_name(home), home.folder.rpartition("/")[2]]
+    if declared := class_at(function.node):
+        owners += (base.text for base in declared.bases)
+    elif function.node.holder.kind is Syntax.COLLECTION and (holder := assigned_name(function.node.holder)):
+        owners.append(holder.text)
+    names = receivers(call)
+    if set(map(plain, names)) & set(map(plain, owners)):
+        return 20 + nearness(call.file.path, home.path) * (function.owner in ("", receiver.name))
+    return 10 * bool(set(map(subject, names)) & set(map(subject, owners)) - {""})
 
 
-def _declarations(_: File) -> dict[str, list[str]]:
-    return {}
+def _score_bare(call: Node, function: Function) -> int:
+    file, home = call.file, function.file
+    if function.owner and file.language.implicit_this and (own := _score_own(call, function)):
+        return 100 + own
+    if imported := imports_of(file).get(call.name):
+        if home is file or (function.owner and not file.language.implicit_this):
+            return 0
+        matched = module_match(imported.split(".")[:-1], home)
+        return 10 * matched + nearness(file.path, home.path) if matched else 0
+    is_beside = home.folder == file.folder and file.family in ("go", "jvm", "swift")
+    is_method = function.owner and not functions_at(function.node)
+    return 0 if is_method else 90 if home is file else 50 * is_beside
 
 
-def plain_text(file: File) -> str:
-    return plain(file.text)
+def _score_own(call: Node, function: Function) -> int:
+    owner, home = owner_at(call), function.file
+    if owner == function.owner and (home is call.file or (owner and home.folder == call.file.folder)):
+        return 30 + (home is call.file)
+    declared = class_at(call)
+    return 20 * any(base.text == function.owner for base in (declared.bases if declared else ()))
+
+
+def is_telling(call: Node, name: str, named: list[Function]) -> bool:
+    """Whether the name alone is enough, as for `createSession` and unlike `create`."""
+    imported = imports_of(call.file).get(call.chain[0].name, "")
+    if call.receiver is None:
+        # A module that passes a name on, or an import of everything.
+        is_reached = imported or (call.file.family not in ("javascript", "go") and is_distinctive_name(name))
+        return bool(is_reached) and len(named) == 1 and not named[0].owner
+    if len(call.chain) == 2 and call.receiver.name[:1].isupper() and not imported.startswith((".", "@")):
+        return False
+    return is_distinctive_name(name) and len(named) <= 8 and len({len(f.parameters) for f in named}) == 1
+
+
+def receivers(call: Node) -> list[str]:
+    """What a call's receiver is called, and the types that its file declares it to be."""
+    file = call.file
+    name = next((link.name for link in reversed(call.chain[:-1]) if link.name), "")
+    if not name:
+        return imports_of(file).get(call.name, "").split(".")[-2:-1]
+    imported = imports_of(file).get(name, name).rpartition(".")[2]
+    return [name, imported, *file.derived(_declared_types, file, name)]
+
+
+def _declared_types(file: File, name: str) -> list[str]:
+    mentions = (at for word in (name, f"${name}") for at in islice(file.mentions(word), 40))
+    found: list[str] = []
+    for bound in filter(None, (binding_of(at.outermost) for at in mentions if at.outermost.label is at)):
+        made = [link.name for link in bound.right.chain[:2]] if bound.right else []
+        found += (*bound.types[-1:], *[n.removeprefix("New") for n in made if n[:1].isupper()][:1])
+    return list(dict.fromkeys(found))[:4]
 
 
 def subject(name: str) -> str:

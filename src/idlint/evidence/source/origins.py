@@ -4,17 +4,14 @@ import re
 from dataclasses import dataclass, replace
 
 from idlint.evidence.source.catalog import BY_NAME, MAKERS, Maker, find_maker
-from idlint.evidence.source.code import OPEN, Span, pattern
-from idlint.evidence.source.expressions import Chain, Form, Step, entries, text_of
-from idlint.evidence.source.imports import imports_of, qualified
-from idlint.evidence.source.names import plain
-from idlint.evidence.source.outline import Function
+from idlint.evidence.source.steps import cut_length, drops_dashes, is_cut, keeps_order, reorders
+from idlint.evidence.source.variables import global_bindings
 from idlint.model.generators import GENERATORS, Order
-
-_CUTS = frozenset({"slice", "substring", "substr", "take", "first"})
-_WITHOUT_DASHES = frozenset({"hex", "simple", "assimple", "tosimple"})
-_REMOVES = frozenset({"replace", "replaceall", "delete", "gsub", "tr"})
-_AS_BYTES = frozenset({"bytes", "asbytes", "tobytearray", "getbytes"})
+from idlint.source.definitions import Function, functions_named
+from idlint.source.grammar import Syntax
+from idlint.source.imports import imports_of, qualified
+from idlint.source.names import pattern, plain
+from idlint.source.tree import Node
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +20,9 @@ class Wrapper:
 
     name: str
     #: The call of it that fills the key.
-    call: Span
-    #: Its name, where it is defined.
-    home: Span
+    call: Node
+    #: Where it is defined.
+    home: Node
     function: Function | None = None
 
 
@@ -33,7 +30,7 @@ class Wrapper:
 class Origin:
     maker: Maker
     #: The generator's call, or its bare name where it is passed as a function.
-    site: Span
+    site: Node
     #: A name in `GENERATORS`. It is not the maker's once the value has been cut short.
     generator: str
     size: int | None = None
@@ -42,9 +39,13 @@ class Origin:
     default_of: str = ""
     #: Something unknown may come before it in the value, or the tie to the column is a guess.
     weak: bool = False
+    #: Every step from here to the column is known to keep the whole value, in order.
+    intact: bool = True
+    #: The step that drops a part of the value.
+    cut: Node | None = None
 
     @property
-    def cited(self) -> Span:
+    def cited(self) -> Node:
         """The call that a reader should look at, and that advice would change."""
         return self.wrapper.call if self.wrapper else self.site
 
@@ -52,7 +53,7 @@ class Origin:
     def shown(self) -> str:
         """The call as written, unless its arguments are long or hold a string, which may be a salt."""
         text = " ".join(self.site.text.split())
-        is_safe = text[0] == "@" or OPEN not in self.site.code
+        is_safe = text[0] == "@" or not re.search("[\"'`]", text)
         return text if len(text) <= 60 and is_safe else text.partition("(")[0][:60] + "(...)"
 
     @property
@@ -62,88 +63,78 @@ class Origin:
         return self.size or (GENERATORS[self.generator].text_size if is_fixed else None)
 
 
-def recognise(steps: Chain, *, by_name: bool = False, head: str = "") -> Origin | None:
+def recognise(node: Node, *, by_name: bool = False, head: str = "") -> Origin | None:
     """The known generator that a chain starts with. `head` is what its first name stands for, if known."""
-    count = next((n for n, step in enumerate(steps) if step.form is not Form.NAME), len(steps))
-    if not count:
-        return None
-    file = steps[0].span.file
-    makers = BY_NAME if by_name else MAKERS.get(file.language.family, ())
+    chain, file, names = node.chain, node.file, list[str]()
+    for link in chain:
+        if not link.name:
+            break
+        names.append(link.name)
+        if link.kind is Syntax.CALL:
+            break
     # Ruby calls a method with no brackets, so the generator's name may end before the chain's names do.
-    for size in range(count, 1 if file.language.family == "ruby" and count > 1 else count - 1, -1):
-        names = [step.name for step in steps[:size]]
-        if maker := find_maker(makers, ".".join((head, *names[1:])) if head else qualified(file, names)):
+    for size in range(
+        len(names), 1 if file.family == "ruby" and len(names) > 1 else max(len(names) - 1, 0), -1
+    ):
+        dotted = ".".join((head, *names[1:size])) if head else qualified(file, names[:size])
+        if maker := find_maker(BY_NAME if by_name else MAKERS.get(file.family, ()), dotted):
             break
     else:
         return None
-    if size == 1 and not head and _is_defined_here(steps[0]):
+    site = chain[size - 1]
+    if maker.no_arguments and (site.kind is not Syntax.CALL or site.items):
         return None
-    call = steps[size] if size < len(steps) and steps[size].form is Form.CALL else None
-    start = steps[0].start - (file.code[steps[0].start - 1 : steps[0].start] == "\\")
-    origin = Origin(maker, Span(file, start, (call or steps[size - 1]).end), maker.generator)
-    if call and maker.unit and (length := _last_number(call.span)):
-        origin = replace(origin, size=length * maker.unit)
-    return reshaped(origin, steps[size + bool(call) :])
-
-
-def _is_defined_here(name: Step) -> bool:
-    file = name.span.file
-    defined = pattern(rf"(?:const|let|var|function|def|fn|func) {re.escape(name.name)}\b")
-    return name.name not in imports_of(file) and bool(defined.search(file.code))
-
-
-def reshaped(origin: Origin, steps: Chain) -> Origin | None:
-    """The origin after these steps; None if they take the order away and leave no certain kind."""
-    is_uuid = GENERATORS[origin.generator].is_uuid
-    for step, following in zip(steps, (*steps[1:], None), strict=False):
-        name = plain(step.name)
-        arguments = following.span if following and following.form is Form.CALL else None
-        if (step.form is Form.INDEX and pattern(r"\d.*[:.]|[:.].*\d").search(step.span.code[:40])) or (
-            name in _CUTS and arguments
-        ):
-            return _cut(origin, arguments or step.span)
-        if is_uuid and (name in _WITHOUT_DASHES or (arguments and _drops_dashes(step, arguments))):
-            origin = replace(origin, size=32)
-        elif is_uuid and name in _AS_BYTES:
-            swapped = (
-                origin.generator == "uuid7" and name == "tobytearray" and not (arguments and arguments.code)
-            )
-            origin = replace(
-                origin,
-                size=16,
-                generator="uuid7-dotnet"
-                if swapped and origin.site.file.language.family == "csharp"
-                else origin.generator,
-            )
+    is_own = size == 1 and not head and names[0] not in imports_of(file)
+    if is_own and (global_bindings(file, names[0]) or any(functions_named(file, names[0]))):
+        return None
+    length = (
+        pattern(r"(?:\{\s*length:\s*)?(\d{1,3})[\s,}]*").fullmatch(site.values[-1].text)
+        if site.items
+        else None
+    )
+    origin: Origin | None = Origin(
+        maker, site, maker.generator, int(length[1]) * maker.unit or None if length else None
+    )
+    for step in chain[size:]:
+        origin = reshaped(origin, step) if origin else None
     return origin
 
 
-def _drops_dashes(step: Step, arguments: Span) -> bool:
-    name, parts = plain(step.name), arguments.split()
-    if name == "tostring":
-        return len(parts) == 1 and text_of(parts[0]) in ("N", "n")
+def reshaped(origin: Origin, step: Node) -> Origin | None:
+    """The origin after one step; None if that takes the order away and leaves no certain kind."""
+    generator, name = GENERATORS[origin.generator], plain(step.name)
+    if is_cut(step):
+        size = cut_length(step)
+        kept = ("hash" if generator.is_uuid else origin.generator) if generator.stays_random else "random"
+        if generator.order is not Order.RANDOM and not (size and generator.order is Order.ORDERED):
+            return None
+        kept = kept if generator.order is Order.RANDOM else "timestamp"
+        return replace(origin, generator=kept, size=size, intact=False, cut=step)
+    is_keeping = keeps_order(step)
+    origin = origin if is_keeping else replace(origin, intact=False)
+    if generator.is_uuid and drops_dashes(step):
+        return replace(origin, size=32)
+    if (
+        origin.generator == "uuid7"
+        and name == "tobytearray"
+        and step.file.family == "csharp"
+        and not is_keeping
+    ):
+        return replace(origin, size=16, generator="uuid7-dotnet")
+    if generator.is_uuid and name in ("bytes", "bytesle", "asbytes", "tobytearray", "getbytes"):
+        origin = replace(origin, size=16)
+    if reorders(step) and generator.order is not Order.RANDOM:
+        return replace(origin, weak=True)
+    # In base 64 or the like, a UUID is no longer one.
+    is_recoded = (
+        generator.is_uuid and not is_keeping and pattern(r"(?i)b(?:ase)?_?\d\d|btoa").search(step.text[:200])
+    )
     return (
-        name in _REMOVES and bool(parts) and "-" in parts[0].text and all(text_of(p) == "" for p in parts[1:])
+        replace(origin, generator=AS_PART.get(origin.generator, origin.generator), size=None)
+        if is_recoded
+        else origin
     )
 
 
-def _cut(origin: Origin, bounds: Span) -> Origin | None:
-    generator = GENERATORS[origin.generator]
-    prefix = pattern(r"(?:0?\s*(?:[:,]|\.\.\.?)\s*)(\d{1,4})").fullmatch(bounds.code.strip())
-    size = int(prefix[1]) if prefix else None
-    if generator.order is not Order.RANDOM:
-        return (
-            replace(origin, generator="timestamp", size=size)
-            if prefix and generator.order is Order.ORDERED
-            else None
-        )
-    kept = "hash" if generator.is_uuid else origin.generator
-    return replace(origin, generator=kept if generator.stays_random else "random", size=size)
-
-
-def _last_number(arguments: Span) -> int | None:
-    given = entries(arguments)
-    match = (
-        pattern(r"(?:\{\s*length:\s*)?(\d{1,3})[\s,}]*").fullmatch(given[-1].value.code) if given else None
-    )
-    return int(match[1]) if match else None
+#: Joined to other values, a UUID is no longer one, and cannot be kept in 16 bytes.
+AS_PART = {"uuid4": "random", "uuid7": "timestamp", "uuid5": "hash"}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from idlint.evidence.source.code import pattern
-from idlint.evidence.source.files import Sources
 from idlint.evidence.source.tables import nearness
 from idlint.model.schema import Dialect, Schema
+from idlint.source.files import Sources
+from idlint.source.names import pattern
 
 _GLUE = r"[\"']?\s*+[=(,]\s*+[\"'&]{0,2}"
 _PRAGMA = r"pragma\W{1,12}(?:main\.)?|pragma_update\([^,()]{0,20},\s*\""
@@ -49,5 +49,5 @@ def _set_in(sources: Sources, path: str) -> Iterator[tuple[str, str]]:
         for match in pattern(setting).finditer(file.text):
             value = match[1].lower()
             is_valid = name != "page_size" or int(value) in {2**n for n in range(9, 17)}
-            if is_valid and file.code[match.start()] != " ":
+            if is_valid and not file.is_comment(match.start()) and file.at(match.start()) is not file.root:
                 yield name, value

@@ -1,38 +1,37 @@
 """INSERT statements in strings, and in the query files that sqlc and its kin compile."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
-from idlint.evidence.source.code import CLOSE, FILL, OPEN, File, Span, pattern
-from idlint.evidence.source.expressions import chain_at, expression_at, operand_start
+from idlint.source.names import pattern
+from idlint.source.strings import HOLE, String, read_string, string_at
+from idlint.source.tree import File, Node
 from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
 
-#: In a statement's text, where the program puts something in.
-HOLE = "\u2588"
 _LONGEST = 12_000
+_INSERT = r"(?:NSERT|nsert|EPLACE|eplace|GNORE|gnore)(?:\(.)?\s++(?i:into)[\s\\]"
 _PLACEHOLDER = (
     r"\?\d{0,4}|\$\d{1,4}|%s|(?<![:\w])[:@$][A-Za-z_][\w.]*+|%\(\w++\)s|#\{[\w.]++|sqlc\.n?arg\(\W?\w++"
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(NamedTuple):
     """What a statement gives one column."""
 
-    sql: Span
+    sql: Node
     #: An expression of the program that is written into the statement.
-    hole: Span | None = None
+    hole: Node | None = None
     position: int | None = None
     name: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Insert:
+class Insert(NamedTuple):
     #: The string, or the strings joined together, that hold it.
-    span: Span
+    node: Node
     #: Empty where the program puts the name in.
     table: str
-    table_hole: Span | None
+    table_hole: Node | None
     #: Empty where they are not listed.
     columns: tuple[str, ...]
     #: Empty where the program builds the VALUES.
@@ -42,109 +41,65 @@ class Insert:
 
 
 def inserts(file: File) -> Iterator[Insert]:
-    found = [
-        match for word in ("INTO", "into", "Into") for match in pattern(rf"{word}\s").finditer(file.text)
-    ]
-    for match in found[:500]:
-        if not pattern(r"(?i)(?:insert|replace|ignore)(?:\(.)?\s++$").search(
-            file.text, max(0, match.start() - 80), match.start()
-        ):
-            continue
-        span = _statement(file, match.start())
-        if span and (insert := _parse(span, match.end() - span.start)):
-            yield insert
-
-
-def _statement(file: File, at: int) -> Span | None:
-    if file.language.family == "sql":
-        end = file.code.find(";", at, at + _LONGEST)
-        return (
-            Span(file, at, end if end > 0 else min(len(file.code), at + _LONGEST))
-            if file.code[at] != " "
-            else None
-        )
-    opener = next(file.enclosing(at), None) if file.code[at] == FILL else None
-    if opener is None or file.code[opener] != OPEN:
-        return None
-    end = file.partner(opener) + 1
-    while end - opener < _LONGEST and (
-        glue := pattern(r"\s*+(?:\+|\.(?=[\s$\x01])|\\\n)\s*+|\s*+(?=f?\x01)").match(file.code, end)
+    found = (string_at(file, verb.end() - 2) for verb in islice(pattern(_INSERT).finditer(file.text), 500))
+    for string in (
+        _queries(file) if file.family == "sql" else map(read_string, dict.fromkeys(filter(None, found)))
     ):
-        steps = chain_at(file, glue.end())
-        if not steps:
-            break
-        end = steps[0].end if steps[0].span.file.code[steps[0].start] == OPEN else steps[-1].end
-    start = operand_start(file, opener)
-    return Span(file, start - file.code.endswith("@", 0, start), end)
+        # A builder's `insert(...)` may supply the verb.
+        heads = pattern(rf"{_INSERT}|^\s*+(?i:into)\s").finditer(string.text)
+        yield from filter(None, (_parse(string, head.end()) for head in islice(heads, 50)))
 
 
-def _sql(span: Span) -> str:
-    """The statement's own text, as long as the span. Quotes and glue become space, and code becomes HOLE."""
-    if span.file.language.family == "sql":
-        return span.text
-    text, pieces = span.text, []
-    for run in pattern(
-        rf"{FILL}++|(?:^|{CLOSE})[\s+.\\]*+\w?{OPEN}|{CLOSE}[\s+.]*+|[\s+.]*+{OPEN}|."
-    ).finditer(span.code):
-        size = len(run.group())
-        if run.group()[0] == FILL:
-            pieces.append(text[run.start() : run.end()])
-        else:
-            pieces.append((" " if OPEN in run.group() or CLOSE in run.group() else HOLE) * size)
-    return pattern(r"\\[ntr\n]|\\|(?<=\s)\"\"|\"\"(?=\s)").sub(
-        lambda match: " " * len(match.group()), "".join(pieces)
-    )
+def _queries(file: File) -> Iterator[String]:
+    text = pattern(r"--[^\n]*").sub(lambda comment: " " * len(comment[0]), file.text)
+    for found in pattern(rf"{_INSERT}[^;]*+").finditer(text):
+        yield String(file.span(*found.span()), found[0], list(range(*found.span())), {})
 
 
-def _parse(span: Span, start: int) -> Insert | None:
-    sql = _sql(span)[: start + _LONGEST]
+def _parse(string: String, start: int) -> Insert | None:
+    sql = string.text[: start + _LONGEST]
     head = pattern(r"(?i)\s*+([^\s(]++)(?:\s++as\s++\w++)?\s*+(?:\(([^()]*+)\))?").match(sql, start)
-    if not head:
+    if not head or pattern(rf"[{HOLE}%{{]").search(head[2] or ""):
         return None
     names = pattern(r"\w+").findall(pattern(r"--[^\n]*").sub("", head[2] or ""))
-    if head[2] is not None and (HOLE in head[2] or "%" in head[2] or "{" in head[2]):
-        return None
-    computed = pattern(rf"[{HOLE}%{{]").search(head[1])
-    table = "" if computed else next(reversed(pattern(r"[\w-]+").findall(head[1])), "")
-    values = _values(sql, head.end())
-    marks = list(pattern(_PLACEHOLDER).finditer(_without_strings(sql), start))
-    anonymous = [mark.start() for mark in marks if mark.group() in ("?", "%s") and mark.start() >= head.end()]
+    is_computed = pattern(rf"[{HOLE}%{{]").search(head[1])
+    table = "" if is_computed else next(reversed(pattern(r"[\w-]+").findall(head[1])), "")
+    code = pattern(r"'[^'\n]*+'|--[^\n]*+").sub(lambda match: " " * len(match[0]), sql)
+    marks = list(pattern(_PLACEHOLDER).finditer(code, start))
+    anonymous = [mark.start() for mark in marks if mark[0] in ("?", "%s") and mark.start() >= head.end()]
+
+    def hole(first: int, last: int) -> Node | None:
+        return next((node for at, node in string.holes.items() if first <= at < last), None)
+
     slots = []
-    for first, last in values:
-        mark = next((mark for mark in marks if first <= mark.start() < last), None)
-        slot = Slot(Span(span.file, span.start + first, span.start + last), _hole(span, sql, first, last))
-        if mark and mark.start() in anonymous:
-            slot = Slot(slot.sql, position=anonymous.index(mark.start()))
-        elif mark and mark.group()[1:].isdecimal():
-            slot = Slot(slot.sql, position=int(mark.group()[1:]) - 1)
-        elif mark:
-            name = pattern(r"[\w.]+").findall(mark.group().removesuffix(")s"))[-1]
-            slot = Slot(
-                slot.sql,
-                position=list(dict.fromkeys(m.group() for m in marks)).index(mark.group()),
-                name=name,
+    for first, last in _values(sql, head.end()):
+        mark, span = (
+            next((mark for mark in marks if first <= mark.start() < last), None),
+            string.span(first, last),
+        )
+        if mark is None:
+            slots.append(Slot(span, hole(first, last)))
+        elif mark.start() in anonymous or mark[0][1:].isdecimal():
+            slots.append(
+                Slot(
+                    span,
+                    position=int(mark[0][1:]) - 1
+                    if mark[0][1:].isdecimal()
+                    else anonymous.index(mark.start()),
+                )
             )
-        slots.append(slot)
+        else:
+            name = pattern(r"[\w.]+").findall(mark[0].removesuffix(")s"))[-1]
+            slots.append(
+                Slot(span, position=list(dict.fromkeys(m[0] for m in marks)).index(mark[0]), name=name)
+            )
     arity = max((slot.position + 1 for slot in slots if slot.position is not None), default=len(names))
-    table_hole = _hole(span, sql, *head.span(1))
-    if head[1].strip('"`') in ("%s", "%v", "{}") and not pattern("[%{]").search(sql, 0, head.start(1)):
-        # The first argument of the call that formats the statement.
-        comma = pattern(r"\s*+,").match(span.file.code, span.end)
-        table_hole = expression_at(span.file, comma.end()) if comma else None
-    return Insert(span, table, table_hole, tuple(names), tuple(slots), arity)
-
-
-def _without_strings(sql: str) -> str:
-    return pattern(r"'[^'\n]*+'|--[^\n]*+").sub(lambda match: " " * len(match.group()), sql)
-
-
-def _hole(span: Span, sql: str, start: int, end: int) -> Span | None:
-    holes = list(pattern(f"{HOLE}+").finditer(sql, start, end))
-    if not holes:
-        return None
-    first, last = span.start + holes[0].start(), span.start + holes[-1].end()
-    # A string within the hole is part of it, and so is the bracket that follows that string.
-    return Span(span.file, first, last).cut(0)
+    # A statement that is formatted takes its table from the first argument.
+    is_formatted = head[1].strip('"`') in ("%s", "%v", "{}") and not pattern("[%{]").search(
+        sql, 0, head.start(1)
+    )
+    table_hole = string.node.following if is_formatted else hole(*head.span(1))
+    return Insert(string.node, table, table_hole, tuple(names), tuple(slots), arity)
 
 
 def _values(sql: str, start: int) -> list[tuple[int, int]]:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from idlint.evidence.names import words
-from idlint.evidence.source.code import pattern
-from idlint.evidence.source.files import Sources
-from idlint.evidence.source.names import plain, spellings, stem
 from idlint.model.schema import Column, Dialect, Kind, Schema, Table
+from idlint.source.files import Sources
+from idlint.source.names import pattern, plain, spellings, stem
 
 DIALECT_WORDS = {
     **dict.fromkeys(("sqlite", "libsql", "turso"), Dialect.SQLITE),
@@ -53,11 +52,18 @@ class Target:
         return 3 * sum(plain(column) in self.columns for column in columns) >= 2 * len(columns)
 
 
+#: A table, and the name of one of its key columns.
+Key = tuple[Target, str]
+
+
 class Tables:
     def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
         self._sources, self._schemas = sources, schemas
         self.own_files = {path for schema in schemas for path in schema.layout.files}
         self.all = [Target(schema, table) for schema in schemas for table in schema.tables]
+        #: The tables that a model's plain name stands for, and what models call their columns.
+        self.aliases: dict[str, list[Target]] = {}
+        self.fields: dict[Key, str] = {}
         self._by_stem: dict[str, list[Target]] = {}
         for target in self.all:
             self._by_stem.setdefault(stem(_bare(target.table.name)), []).append(target)
@@ -92,6 +98,18 @@ class Tables:
         wanted = set(map(plain, columns))
         names = {target.table.name for target in self.all if len(wanted) > 2 and wanted <= target.columns}
         return self.named(names.pop(), path, columns=columns) if len(names) == 1 else []
+
+    def has(self, name: str) -> bool:
+        return stem(_bare(name)) in self._by_stem
+
+    def meant(self, name: str, path: str) -> list[Target]:
+        """The tables that a name in the code stands for: by a model's name, else by their own."""
+        if models := self.aliases.get(plain(name)):
+            tables = dict.fromkeys(target.table.name for target in models)
+            return [target for table in tables for target in self.named(table, path) if target in models]
+        parts = [word for word in words(name) if word not in ("table", "tbl", "name")]
+        bare = "_".join(parts) if {"table", "tbl"} & set(words(name)) else name
+        return self.named(name, path) or self.named(bare, path, inflected=True)
 
     def named(
         self,

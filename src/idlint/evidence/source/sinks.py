@@ -1,0 +1,135 @@
+"""The places where an application cuts a value short, or hands it out as a credential."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from idlint.evidence.source.operators import Part, joined
+from idlint.evidence.source.steps import is_cut, operand
+from idlint.model.evidence import UseKind
+from idlint.source.definitions import binding_of
+from idlint.source.grammar import Syntax
+from idlint.source.names import pattern, plain
+from idlint.source.strings import string_at, text_of
+from idlint.source.tree import File, Node
+
+# Patterns on the bare text choose the places that are worth parsing. Each starts with a literal, for speed.
+_CUT_SIGNS = (
+    r"\.(?i:(?:slice|substr\w*|take|prefix|suffix|drop|truncate|charat|asspan|left|right)(?:first|last)?\((?!\))"
+    r"|(?:first|last)\(\d|get\(\d*\.\.|(?:r?split\w*|r?partition|components)\([^\n]{0,20}-[\"'/]"
+    r"|(?:get)?(?:least|most)significantbits|time_low|as_fields)",
+    r"\[(?:-?\d*+(?::|\.\.[=.<]?)-?\w++|-?\d++:|\d, ?\d++|\d(?<=(?i:id|ex)\[\d))\]",
+    r"substr\(",
+    r"explode\(.-",
+    r"% (?=\w)",
+)
+_ID = r"(?:ID|Id|(?<![A-Za-z])id|(?i:uuid|guid|ulid|nanoid|cuid))(?![a-z])"
+_HEADING = r"(?:\b(?:def|fn|func|fun|function|static|private|public)\b[^\n(]*+\(|\n(?=[^\n]*=>))[^\n]*?"
+_HOLE = r"""(?=[$#]?\{|\$\w|\\\(|%[sv]|["'`]\s*+[+.])"""
+_LINK_WORDS = "invit reset share verif confirm magic activat unsubscribe join recover"
+_LINKS = (
+    *(rf"{word}(?<=[-_/?&]{word})[-\w]*+(?:/|=|\?\w++=)" for word in _LINK_WORDS.split()),
+    *("token=", "secret=", "bearer "),
+)
+_SETS = r"\w*cookie|(?:set|add|with|create|build|make|write|put|new|append|issue)\w*cookies?\w*"
+_SETS += r"|set|append|add|new|build|from|put|queue|make|value|serialize"
+_HOLDERS = ("ookie", "uthorization", r"ession(?=\W{1,3}\w*(?i:token|sid|session_?id|secret)\W{1,4}=[^=])")
+_SHOWS = (
+    r"(?i)_*(?:log|logf|\w*logger|logging|console|tracing|slog|e?print\w*|puts|debugf?|infof?|warn\w*|errorf)"
+)
+
+
+class Sink(NamedTuple):
+    value: Node
+    kind: UseKind
+    site: Node
+    reason: str
+
+
+def sinks(file: File) -> Iterator[Sink]:
+    lower = file.text.encode().lower().decode()
+    shortened = _put_into_strings(file, lower, (r"\.(?<=[%:]\.)\d\d?[sv}]",))
+    for site, value in (*_cuts(file), *((part.value, part.value) for part in shortened if part.is_cut)):
+        if not is_only_shown(site):
+            yield Sink(value, UseKind.CUT, site, "a part of it is cut off and used")
+    for before, value, _ in _put_into_strings(file, lower, tuple(link + _HOLE for link in _LINKS)):
+        if any(pattern(link + "$").search(before.lower()) for link in _LINKS):
+            how = "is a bearer token" if before.endswith(" ") else "goes into a link that lets its holder in"
+            yield Sink(value, UseKind.CREDENTIAL, value, f"it {how}")
+    for sign, where in zip(_HOLDERS, ("a cookie", "an authorization header", "a session"), strict=True):
+        for match in pattern(sign + r"""(?=\w*+["']?\s*+(?:[(.\[{:,\]]|->|=(?<=\.cookie =)))""").finditer(
+            file.text
+        ):
+            for given in filter(None, _given_to(file.at(match.start()))):
+                value = next((item.value for item in given.items if plain(item.key) == "value"), given)
+                yield Sink(value, UseKind.CREDENTIAL, value, f"it goes into {where}")
+
+
+def is_only_shown(node: Node) -> bool:
+    """In a log line, or as text on a page."""
+    for outer in node.ancestors():
+        if outer.kind in (Syntax.BLOCK, Syntax.FUNCTION, Syntax.BINDING) or outer.type == "jsx_attribute":
+            return False
+        names = (link.name for link in outer.chain if outer.kind is Syntax.CALL)
+        if outer.type == "jsx_element" or any(map(pattern(_SHOWS).fullmatch, names)):
+            return True
+    return False
+
+
+def _cuts(file: File) -> Iterator[tuple[Node, Node]]:
+    for match in (match for sign in _CUT_SIGNS for match in pattern(sign).finditer(file.text)):
+        if _may_be_of_an_id(file.text, match.start()):
+            node = file.at(match.start() + (match[0][0] == "."))
+            step = node.call or node.holder
+            if is_cut(step) and (value := operand(step)):
+                yield step, value
+
+
+def _may_be_of_an_id(text: str, at: int) -> bool:
+    """An id is named on the line or just above, or a short helper takes the start of its input."""
+    above, rest = text[max(0, at - 300) : at], text[at : at + 40].partition("\n")[0]
+    line = pattern(r"\n(?!\s*(?:\.|$))").split(above)[-1][-100:] + rest
+    if pattern(_ID).search(line) or pattern(_HEADING + _ID + r"[^(]*+(?:\([^(]*+){0,6}$").search(
+        above[-200:]
+    ):
+        return "isArray" not in line
+    is_short = pattern(
+        r"[^\n]*?(?:\(|0, ?|:|\.\.|-|% )(?:[2-9]|[123]\d|[A-Za-z_]+)(?:[)\]:;]|$)|.*-[\"']"
+    ).match(rest)
+    given = pattern(rf"{_HEADING}\n|\b(?=\w+ ?:?=[^\n]*{_ID})\w+").findall(above + "\n") if is_short else []
+    names = pattern(r"(?<![\w.])[a-z]\w*(?=[.\[,]| %)").findall(line)
+    return not set(pattern(r"\w+").findall(" ".join(given))).isdisjoint(names)
+
+
+def _put_into_strings(file: File, lower: str, signs: tuple[str, ...]) -> Iterator[Part]:
+    found = (string_at(file, match.start()) for sign in signs for match in pattern(sign).finditer(lower))
+    for string in dict.fromkeys(filter(None, found)):
+        for text in filter(None, () if is_only_shown(string) else (joined(string), joined(string.holder))):
+            yield from text.parts
+
+
+def _given_to(word: Node) -> list[Node | None]:
+    """The `x` of `set_cookie("a", x)`, `cookies[:a] = x`, `Cookie{Value: x}` and `"Authorization": x`."""
+    string = word.within(Syntax.STRING)
+    if (text_of(string) if string else word.text) in (
+        "Set-Cookie",
+        "set-cookie",
+        "Authorization",
+        "authorization",
+    ):
+        key = string or word
+        bound = binding_of(key.holder.outermost)
+        return [
+            bound.right
+            if bound
+            else key.following
+            if string or key.holder.kind is Syntax.COLLECTION
+            else None
+        ]
+    if word.kind is not Syntax.NAME or "uthorization" in word.text:
+        return []
+    whole = word.outermost
+    bound = binding_of(whole) if whole.receiver else None
+    calls = (
+        link for link in whole.chain if link.end > word.end and pattern(_SETS).fullmatch(plain(link.name))
+    )
+    return [bound.right] if bound else [value for call in calls for value in call.values]
