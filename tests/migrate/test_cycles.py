@@ -2,6 +2,7 @@
 
 import pytest
 
+from idlint.errors import RefusedError
 from idlint.model import edits as e
 from tests.migrate.careless import SETTINGS, contents, copy_of, database, plan, run, up
 
@@ -56,6 +57,14 @@ def test_each_of_two_tables_may_require_the_other():
 def test_a_chain_of_rows_may_be_longer_than_a_cascade_can_follow(clause):
     schema = f"CREATE TABLE t (id INT NOT NULL PRIMARY KEY, previous INT REFERENCES t {clause});"
     assert_migrates(schema, f"{NUMBERS.format(1500)} INSERT INTO t SELECT i, nullif(i - 1, 0) FROM n;")
+
+
+def test_a_chain_that_cannot_be_unlinked_is_refused_for_that_reason(tmp_path):
+    schema = "CREATE TABLE t (id INT NOT NULL PRIMARY KEY, up INT NOT NULL REFERENCES t ON DELETE CASCADE);"
+    rows = f"{NUMBERS.format(1500)} INSERT INTO t SELECT i, max(i - 1, 1) FROM n;"
+    database(schema + rows, path := tmp_path / "app.db").close()
+    with pytest.raises(RefusedError, match="Rows that refer to each other"):
+        plan(schema, e.RowidAlias("id"), database=path)
 
 
 def test_the_work_grows_with_the_rows_and_not_with_their_square():

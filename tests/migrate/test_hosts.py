@@ -55,6 +55,7 @@ def with_fault(steps, start, fault="SELECT no_such_column"):
         (DRIZZLE | {"drizzle.config.ts": 'driver: "d1-http"'}, "drizzle", "D1"),
         (DRIZZLE | {"drizzle.config.ts": 'dialect: "turso"'}, "drizzle", "libSQL"),
         ({"Cargo.toml": 'libsql = "0.9"', "schema.sql": ITEM}, "schema.sql", "libSQL"),
+        ({"Cargo.toml": 'libsqlite3-sys = "0.30"', "schema.sql": ITEM}, "schema.sql", None),
         ({"worker/wrangler.toml": "[[d1_databases]]", "app/schema.sql": ITEM}, "app/schema.sql", None),
         (WRANGLER | {"migrations/1_a.sql": f"-- +goose Up\n{ITEM}"}, "migrations", None),
     ],
@@ -119,17 +120,14 @@ def test_in_the_shell_any_one_statement_of_a_d1_script_may_fail(tmp_path):
     assert (after["t"], after["kid"]) == (before["t"], before["kid"])
     assert after != before
     assert all(outcome(migration.steps, setting) == ("", after) for setting in SETTINGS)
-    # The last statement only clears the receipts away.
+    # The last statement only clears up. A SAVEPOINT touches no file, and so cannot cause a rollback.
     for place, step in enumerate(migration.steps[:-1]):
-        for fault, setting in (
-            ("SELECT no_such_column", "keys on"),
-            ("ROLLBACK; SELECT nothing", "keys off"),
-        ):
+        faults = {"SELECT no_such_column": "keys on", "ROLLBACK": "keys off"}
+        for fault, setting in list(faults.items())[: 1 if "SAVEPOINT" in step.sql else 2]:
             steps = (*migration.steps[:place], replace(step, sql=fault), *migration.steps[place + 1 :])
-            errors, found = outcome(steps, setting)
-            assert errors
-            assert found in (before, after) or "RELEASE" in step.sql, (fault, step.sql)
-            assert (found["t"], found["kid"]) == (before["t"], before["kid"])
+            _, found = outcome(steps, setting)
+            found = {name: value for name, value in found.items() if "idlint_shell" not in str(name)}
+            assert found in (before, after), (fault, step.sql)
 
 
 def test_in_the_shell_a_failed_guard_of_a_d1_script_changes_nothing(tmp_path):

@@ -23,7 +23,7 @@ _SUFFIXES = tuple(_ENDINGS.split())
 _LARGEST_FILE = 2**20
 _MOST_PLACES = 12
 _D1 = r"d1_databases|d1-http|@prisma/adapter-d1"
-_LIBSQL = r"(?i)libsql|turso|\bsqld\b"
+_LIBSQL = r"(?i)libsql(?!ite)|turso|\bsqld\b"
 #: The files that say how the application reaches its database, or how its migrations are run.
 _SETTINGS = (
     r"wrangler\.(?:toml|jsonc?)|drizzle.*\.config\.\w+|package\.json|Cargo\.toml|go\.mod|pyproject\.toml"

@@ -21,7 +21,7 @@ class Step:
     sql: str
     #: Plain text to show above it, after a blank line.
     comment: str = ""
-    #: It must reach the engine in one piece with the next step.
+    #: It must reach the engine in one request with the next step.
     runs_on: bool = False
 
 
@@ -95,13 +95,6 @@ def _tame(text: str) -> str:
 
 def render(steps: tuple[Step, ...], separator: str = "") -> str:
     """The steps as a script, with `separator` on a line between each two that may be sent apart."""
-    parts = []
-    for previous, step in zip((None, *steps), steps, strict=False):
-        above = f"\n{comment(step.comment)}\n" if step.comment else ""
-        if previous and previous.runs_on:
-            # The sqlite3 shell reads on until a line ends outside a comment, with a semicolon.
-            above = above.replace("*/", "* /").replace("/*", "/ *") + "*/ "
-        elif previous and separator:
-            above = f"{separator}\n{above}"
-        parts.append(f"{above}{step.sql};{' /*' * step.runs_on}\n")
-    return "".join(parts)
+    texts = [(f"\n{comment(step.comment)}\n" if step.comment else "") + f"{step.sql};\n" for step in steps]
+    gaps = [f"{separator}\n" if separator and not step.runs_on else "" for step in steps[:-1]]
+    return "".join(text + gap for text, gap in zip(texts, [*gaps, ""], strict=False))

@@ -137,8 +137,8 @@ def detect(project: Project, path: Path, name: str, surveys: Iterable[Survey]) -
 def is_guess(project: Project, path: Path, name: str, surveys: Iterable[Survey], dialect: Dialect) -> bool:
     """Whether nothing settles the dialect: not the text, the path, a runner's record or a sole driver."""
     folder = path if path.is_dir() else path.parent
-    known = _configured(project, folder) or evident(name, surveys)
-    return known is not dialect and _drivers(project, folder) != [dialect]
+    known = (_configured(project, folder), _named_by_path(name), evident(name, surveys))
+    return dialect not in known and _drivers(project, folder) != [dialect]
 
 
 def _words(part: str) -> list[str]:
@@ -153,11 +153,15 @@ def _scores(name: str, surveys: Iterable[Survey]) -> Counter[Dialect]:
     for dialects, weight, signs in _SIGNS:
         count = sum(present.issuperset(sign.split()) and f" {sign} " in words for sign in signs.split("|"))
         scores.update(dict.fromkeys(dialects, weight * count))
-    # Outside the project, the folders far above a file say nothing about it.
-    parts = name.split("/")[-2:] if Path(name).is_absolute() else name.split("/")
-    if named := next(filter(None, map(named_in, reversed(parts))), None):
+    if named := _named_by_path(name):
         scores[named] += _NAMED
     return scores
+
+
+def _named_by_path(name: str) -> Dialect | None:
+    # Outside the project, the folders far above a file say nothing about it.
+    parts = name.split("/")[-2:] if Path(name).is_absolute() else name.split("/")
+    return next(filter(None, map(named_in, reversed(parts))), None)
 
 
 def _configured(project: Project, folder: Path) -> Dialect | None:

@@ -1,5 +1,6 @@
 """Migrations for SQLite."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
@@ -42,7 +43,15 @@ def plan(applied: Applied, *, target: Target, host: Host, database: Database | N
     down = None if irreversible else Script(Difference(applied.after, applied.before), target, host)
     if host is Host.D1:
         _require_d1_limits(up)
-    rehearsal = rehearse([up, down] if down else [up], database)
+    try:
+        rehearsal = rehearse([up, down] if down else [up], database)
+    except RefusedError as error:
+        if not re.search("trigger recursion|triggers nested too deep", str(error)):
+            raise
+        raise RefusedError(
+            f"{str(error).rstrip('.')}. Rows that refer to each other by NOT NULL keys with ON DELETE CASCADE"
+            " cannot be dropped for a rebuild where they form so long a chain."
+        ) from None
     return Migration(
         steps=up.steps,
         down=down.steps if down else None,

@@ -16,7 +16,6 @@ from idlint.sql.names import literal, quote
 #: Starts the name of every constraint that stands for a failure.
 FAILURE = "idlint: "
 _GATE = f"""CONSTRAINT "{FAILURE}a step failed, so all were undone" CHECK (claim <> 'gate' OR result)"""
-_REOPEN = Step("SAVEPOINT idlint_step")
 
 
 class Host(Enum):
@@ -77,36 +76,34 @@ class Frame:
         )
         explanation = (
             "Each check leaves a receipt here, and a constraint's name says why it failed. The gate at the"
-            " end undoes everything unless all the receipts are there."
+            " end undoes everything unless all the receipts are there. Each later SAVEPOINT opens a new"
+            " transaction if SQLite has rolled this one back, as on a full disk."
         )
-        twice = "The gate. It is passed twice, so that no single error can hold it open."
-        gate = [Step(self._spare, twice), verdict, verdict]
+        spare = Step(self._spare, "The gate. It is passed twice, so that no single error can hold it open.")
+        # Receipts that are not temporary must not outlive a failure either.
+        stored = not self.temp
+        work = [self._control("SAVEPOINT idlint", explanation), drop]
+        work += [*[self._control("SAVEPOINT idlint_step")] * stored, table, *body, spare]
+        closing = [verdict, verdict, drop, self._control("RELEASE idlint"), *[drop] * stored]
         if self.host is not Host.D1:
-            explanation += (
-                " Each later SAVEPOINT opens a new transaction if SQLite has rolled this one back, as on a"
-                " full disk."
-            )
-            # Receipts that are not temporary must not outlive a failure either.
-            stored = not self.temp
-            opening = [Step("SAVEPOINT idlint", explanation), drop, *[_REOPEN] * stored, table]
-            return [*opening, *body, *gate, drop, Step("RELEASE idlint"), *[drop] * stored]
+            return work + closing
         reason = (
-            "D1 forbids savepoints, and for D1 this statement does nothing. The sqlite3 shell ends a"
-            " statement at the slash, and so opens one. The comments that join the lines make all the steps"
-            " one piece, which stops at its first error in the shell and is one request in Drizzle."
+            "D1 forbids savepoints, and itself undoes a request that fails. It reads each statement with a"
+            " slash as the creation of this table, and does nothing. The sqlite3 shell ends a statement at"
+            " such a slash, and so runs the SAVEPOINT after it."
         )
-        opening = [replace(drop, comment=explanation), table, self._in_shell("SAVEPOINT idlint", reason)]
-        *joined, last = *opening, *body
-        closing = [*gate, self._in_shell("RELEASE idlint"), drop]
-        return [*(replace(step, runs_on=True) for step in joined), last, *closing]
+        work.insert(0, Step(f"CREATE TABLE IF NOT EXISTS {self._anchor} (unused)", reason))
+        # Drizzle's d1-http has no transaction around its requests, so all the work is one of them.
+        joined = [replace(step, runs_on=True) for step in work[:-1]]
+        return [*joined, spare, *closing, Step(f"DROP TABLE IF EXISTS {self._anchor}")]
 
     def _steps_for(self, item: Item) -> Iterator[Step]:
         if isinstance(item, Check):
             gap = "\n  " if len(item.claim + item.condition) > 70 else " "
             values = f"{literal(item.claim)},{gap}{item.condition}"
             yield Step(f"INSERT INTO {self.receipts} VALUES ({values})", item.comment)
-        elif item.opens and self.host is not Host.D1:
-            yield from (replace(_REOPEN, comment=item.comment), Step(item.sql))
+        elif item.opens:
+            yield from (self._control("SAVEPOINT idlint_step", item.comment), Step(item.sql))
             # If the disk had no room for the receipts, the gate must have the first page that is freed.
             if not self.temp and item.sql.startswith(("DROP TABLE", "DROP INDEX")):
                 yield Step(self._spare)
@@ -127,6 +124,11 @@ class Frame:
         """Gives the gate its table, if the first could not be made or was rolled back."""
         return f"CREATE {self.temp}TABLE IF NOT EXISTS {self.receipts} (claim, result, {_GATE})"
 
-    def _in_shell(self, command: str, comment: str = "") -> Step:
-        """SQLite reads a division by a column with an alias, and never resolves it: the table exists."""
-        return Step(f"CREATE TABLE IF NOT EXISTS [main].{self.receipts} AS SELECT 0\n/\n{command}", comment)
+    @property
+    def _anchor(self) -> str:
+        return f"[main].idlint_shell_{self.suffix}"
+
+    def _control(self, command: str, comment: str = "") -> Step:
+        """For D1 the command is a divisor with an alias. SQLite never resolves it, as the table exists."""
+        disguise = f"CREATE TABLE IF NOT EXISTS {self._anchor} AS SELECT 0\n/\n" * (self.host is Host.D1)
+        return Step(disguise + command, comment)
