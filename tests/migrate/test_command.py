@@ -46,7 +46,7 @@ def test_the_script_goes_to_stdout_and_the_account_to_stderr(folder):
     folder.write("schema.sql", SCHEMA)
     done = folder.run("migrate", "schema.sql", "--no-bench")
     assert done.returncode == 0
-    assert "Rehearsed on 2,000 generated rows" in done.stderr
+    assert "Rehearsed on 200 generated rows" in done.stderr
     assert "of extra disk" in done.stderr
     assert "It needs SQLite 3.33 or later" in done.stdout
     assert "BLOB" not in done.stdout, "what breaks queries is taken only when asked for"

@@ -67,6 +67,14 @@ def test_a_chain_that_cannot_be_unlinked_is_refused_for_that_reason(tmp_path):
         plan(schema, e.RowidAlias("id"), database=path)
 
 
+@pytest.mark.parametrize("target", ["t (code)", "gone (id)"])
+def test_a_descendant_with_a_broken_foreign_key_is_refused_for_that_reason(target):
+    schema = "CREATE TABLE t (id INT PRIMARY KEY, code);"
+    schema += f"CREATE TABLE kid (a REFERENCES t, b REFERENCES {target});"
+    with pytest.raises(RefusedError, match="no table or no unique key to point at"):
+        plan(schema, e.RowidAlias("id"))
+
+
 def test_the_work_grows_with_the_rows_and_not_with_their_square():
     schema = "CREATE TABLE t (id INT NOT NULL PRIMARY KEY, next INT REFERENCES t);"
     statements = up(plan(schema, e.RowidAlias("id")))

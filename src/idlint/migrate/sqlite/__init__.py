@@ -23,6 +23,13 @@ from idlint.model.profile import Target
 __all__ = ["Database", "Host", "plan"]
 
 _D1_COLUMNS, _D1_STATEMENT_BYTES = 100, 100_000
+#: What lies behind SQLite's errors in a rebuild with foreign keys on.
+_CAUSES = {
+    r"trigger recursion|triggers nested too deep": "Rows that refer to each other by NOT NULL keys with ON"
+    " DELETE CASCADE cannot be dropped for a rebuild where they form so long a chain.",
+    r"foreign key mismatch|no such table: main\.": "With foreign keys on, a rebuilt table takes no row while"
+    " one of its foreign keys has no table or no unique key to point at. Mend that first.",
+}
 
 
 def plan(applied: Applied, *, target: Target, host: Host, database: Database | None) -> Migration:
@@ -46,12 +53,10 @@ def plan(applied: Applied, *, target: Target, host: Host, database: Database | N
     try:
         rehearsal = rehearse([up, down] if down else [up], database)
     except RefusedError as error:
-        if not re.search("trigger recursion|triggers nested too deep", str(error)):
-            raise
-        raise RefusedError(
-            f"{str(error).rstrip('.')}. Rows that refer to each other by NOT NULL keys with ON DELETE CASCADE"
-            " cannot be dropped for a rebuild where they form so long a chain."
-        ) from None
+        for pattern, cause in _CAUSES.items():
+            if up.rebuilt and re.search(pattern, str(error)):
+                raise RefusedError(f"{str(error).rstrip('.')}. {cause}") from None
+        raise
     return Migration(
         steps=up.steps,
         down=down.steps if down else None,
