@@ -99,6 +99,13 @@ def test_a_guessed_dialect_is_said_to_be_a_guess(folder, files, options, is_gues
     assert any("SQLite is a guess" in line for line in migration.to_do) == is_guess
 
 
+def test_check_too_says_that_the_dialect_is_a_guess(folder):
+    folder.write("schema.sql", "CREATE TABLE t (id bigint PRIMARY KEY, name varchar(9));")
+    assert "SQLite is a guess" in folder.run("check", "--no-bench").stdout
+    assert "guess" not in folder.run("check", "--no-bench", "--dialect=sqlite").stdout
+    assert folder.json("--no-bench")["schemas"][0]["dialect_guessed"]
+
+
 def test_a_misspelt_proposal_gets_the_nearest(folder):
     folder.write("schema.sql", SCHEMA)
     with pytest.raises(IdlintError, match="did you mean 'kid:add-index'"):

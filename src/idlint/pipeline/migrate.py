@@ -24,8 +24,8 @@ from idlint.pipeline import check
 from idlint.pipeline.analysis import analyse
 from idlint.pipeline.options import Keywords, Options, StrPath, make_options
 from idlint.read.project import Project, find_project
+from idlint.report.remarks import guesses
 
-_ENGINES = {Dialect.SQLITE: "SQLite", Dialect.MYSQL: "MySQL", Dialect.POSTGRES: "PostgreSQL"}
 _LONGEST_TITLE = 48
 
 
@@ -71,7 +71,7 @@ def _run(
         raise IdlintError(
             "--write needs a schema file or a migration folder; idlint never writes to a database."
         )
-    guess = _guess(schema, options)
+    guess = [] if options.db else guesses([schema])
     unread = (*guess, *_unread(schema, strict=options.strict))
     if not choice.changes:
         return Migration(to_do=unread)
@@ -94,15 +94,6 @@ def _run(
     )
     migration = _deliver(migration, applied, choice.proposals, project, write=write)
     return replace(migration, to_do=(*migration.to_do, *unread))
-
-
-def _guess(schema: Schema, options: Options) -> tuple[str, ...]:
-    if not schema.layout.guessed_dialect or options.db:
-        return ()
-    return (
-        f"{_ENGINES[schema.dialect]} is a guess: nothing says which engine {schema.path} is for. Give"
-        " --dialect, or set `dialect` in idlint.toml.",
-    )
 
 
 def _unread(schema: Schema, *, strict: bool) -> tuple[str, ...]:

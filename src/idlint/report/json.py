@@ -36,6 +36,7 @@ def _schema(schema: Schema, report: Report) -> "types.Schema":
     return {
         "path": schema.path,
         "dialect": schema.dialect,
+        "dialect_guessed": schema.layout.guessed_dialect,
         "layout": schema.layout.runner,
         "tables": [_table(table, recommended.get(table.name)) for table in schema.tables],
         "unchecked": [_unchecked(item) for item in schema.unchecked],

@@ -169,6 +169,7 @@ class Table(Place):
 class Schema(TypedDict):
     path: str
     dialect: Dialect
+    dialect_guessed: bool
     layout: str
     tables: list[Table]
     unchecked: list[Unchecked]

@@ -36,6 +36,16 @@ def left_out(report: Report, notes: int) -> str:
     return said and f"Not shown: {said}."
 
 
+def guesses(schemas: Iterable[Schema]) -> list[str]:
+    """A remark for each schema whose dialect nothing settles."""
+    return [
+        f"{engine_name(schema.dialect)} is a guess: nothing says which engine {visible(schema.path)} is for."
+        " Give --dialect, or set `dialect` in idlint.toml."
+        for schema in schemas
+        if schema.layout.guessed_dialect
+    ]
+
+
 def chosen(advice: TableAdvice) -> tuple[Proposal, ...]:
     """What is recommended; failing that, the best option."""
     if advice.recommendation:

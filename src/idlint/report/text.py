@@ -22,7 +22,7 @@ from idlint.report.lines import (
     to_text,
     width,
 )
-from idlint.report.remarks import instruction, obstacles
+from idlint.report.remarks import guesses, instruction, obstacles
 from idlint.report.visible import visible, visible_lines
 
 _VERDICT_STYLES = {Verdict.CONFIRMED: "green", Verdict.TRADE_OFF: "yellow"}
@@ -238,6 +238,7 @@ class _Page:
             [], ", ".join([tally(report), *(text for holds, text in extras if holds)]), "bold"
         )
         steps = [stated] if has_shown and (stated := figures.assumptions(report)) else []
+        steps += guesses(report.schemas)
         steps += ["--verbose shows every finding in full."] if has_more else []
         paths = dict.fromkeys(
             r.schema for r in report.recommendations if r.ddl != r.current_ddl and not r.is_new

@@ -48,7 +48,8 @@ def render(report: Report, *, verbose: bool = False) -> str:
 def _standing(report: Report, shown: Sequence[Finding]) -> Iterator[h.Node]:
     yield [chip("fails" if report.exit_code else "passes"), " "]
     for schema in report.schemas:
-        yield [code(schema.path), f" ({figures.engine_name(schema.dialect)}). "]
+        guess = ", a guess" * schema.layout.guessed_dialect
+        yield [code(schema.path), f" ({figures.engine_name(schema.dialect)}{guess}). "]
     yield remarks.left_out(report, len(report.findings) - len(shown))
 
 

@@ -97,6 +97,8 @@ class Page:
             sentences.append("**The check fails.**")
         elif not self.is_clean:
             sentences.append("The check passes.")
+        if any(schema.layout.guessed_dialect for schema in report.schemas):
+            sentences.append("The SQL dialect is a guess: set `dialect` in idlint.toml.")
         return " ".join([*sentences, left_out(report, len(self._digest.hidden))]).strip()
 
     def _groups(self, listed: int, detailed: int) -> Iterator[str]:
