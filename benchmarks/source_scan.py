@@ -58,12 +58,12 @@ _LANGUAGES = {
 
 # Run in a new process, so that the imports count.
 _WITHOUT_SOURCE = """
-import pathlib, sys, time
+import pathlib, sys, time, types
 from idlint.read.project import Project
 import idlint.model.evidence, idlint.model.schema
 started = time.process_time()
 from idlint.evidence.source import scan
-scan(Project(pathlib.Path(sys.argv[1])), [None])
+scan(Project(pathlib.Path(sys.argv[1])), [types.SimpleNamespace(layout=types.SimpleNamespace(files=["schema.sql"]))])
 print(time.process_time() - started)
 """
 

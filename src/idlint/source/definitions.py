@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
-from idlint.source.tree import File, Node
+from idlint.source.tree import File, Node, kept
 
 SELF = frozenset({"self", "this", "$this", "Self", "static", "cls"})
 CONSTRUCTORS = frozenset({"__init__", "constructor", "__construct", "initialize", "init"})
@@ -47,6 +47,7 @@ class Binding(NamedTuple):
         return self.types[-1] if self.types else ""
 
 
+@kept
 def read_binding(node: Node) -> Binding:
     if node.kind not in (Syntax.BINDING, Syntax.LOOP) or not node.parts:
         return Binding(node, node.inner, None, [])
@@ -222,8 +223,7 @@ class Class:
         return [name for name in names if name.holder.receiver is not name][:24]
 
 
-def function_of(node: Node) -> Function:
-    return node.file.derived(Function, node)
+function_of, _class_of = kept(Function), kept(Class)
 
 
 def function_at(node: Node) -> Function | None:
@@ -235,8 +235,12 @@ def functions_at(node: Node) -> list[Function]:
     return [function_of(outer) for outer in node.ancestors() if outer.kind is Syntax.FUNCTION]
 
 
+def is_self(name: Node) -> bool:
+    return name.text in SELF or any(f.receiver and f.receiver.name == name.text for f in functions_at(name))
+
+
 def class_at(node: Node) -> Class | None:
-    return node.file.derived(Class, found) if (found := node.within(Syntax.CLASS)) else None
+    return _class_of(found) if (found := node.within(Syntax.CLASS)) else None
 
 
 def owner_at(node: Node) -> str:
@@ -250,8 +254,9 @@ def classes(file: File) -> Iterator[Class]:
     yield from sorted(set(filter(None, map(class_at, words))), key=lambda found: found.node.start)
 
 
-def functions_named(file: File, name: str) -> Iterator[Function]:
-    for mention in file.mentions(name):
-        for node in (mention.parent, *(mention.parent.parts[-1:] if mention.parent else ())):
-            if node and node.inner.kind is Syntax.FUNCTION and function_of(node.inner).label is mention:
-                yield function_of(node.inner)
+@kept
+def functions_named(file: File, name: str) -> list[Function]:
+    parents = (at.parent for at in file.mentions(name) if at.parent and at.parent.parts)
+    nodes = (node.inner for parent in parents for node in (parent, parent.parts[-1]))
+    found = dict.fromkeys(function_of(node) for node in nodes if node.kind is Syntax.FUNCTION)
+    return [function for function in found if function.name == name]

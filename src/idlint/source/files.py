@@ -92,11 +92,9 @@ class Sources:
             self._files[path] = File(path, self.data(path).decode().replace("\r\n", "\n"), language)
         return self._files[path]
 
-    def containing(self, *marks: bytes) -> Iterator[File]:
-        """The files that idlint can parse, and in which one of these stands."""
-        for path in (path for family in self.families for path in self.paths[family]):
-            if any(mark in self.data(path) for mark in marks):
-                yield self.file(path)
+    def programs(self) -> Iterator[File]:
+        """All of the application's files that idlint can parse."""
+        return (self.file(path) for family in self.families for path in self.paths[family])
 
     def holding(self, family: str, word: str) -> list[File]:
         """The files that have a word, whatever its case and underscores."""

@@ -6,15 +6,11 @@ from collections.abc import Iterator
 from idlint.source.definitions import read_binding
 from idlint.source.grammar import Syntax
 from idlint.source.strings import text_of
-from idlint.source.tree import File, Node
+from idlint.source.tree import File, Node, kept
 
 _Aliases = Iterator[tuple[str, str]]
 _KEYWORDS = {"rust": "use", "php": "use", "csharp": "using"}
 _LISTS = ("use_list", "namespace_use_group")
-
-
-def imports_of(file: File) -> dict[str, str]:
-    return file.derived(_imports)
 
 
 def qualified(file: File, names: list[str]) -> str:
@@ -32,7 +28,8 @@ def reexports_of(file: File) -> dict[str, str]:
     return found
 
 
-def _imports(file: File) -> dict[str, str]:
+@kept
+def imports_of(file: File) -> dict[str, str]:
     read = {"python": _python, "javascript": _javascript, "go": _go}.get(file.family, _paths)
     words = file.mentions(_KEYWORDS.get(file.family, "import"))
     found = [

@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import groupby, islice
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from idlint.model.location import Location
 from idlint.source.grammar import Syntax, syntax_of
@@ -15,6 +15,7 @@ from idlint.source.languages import Language
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+_P = ParamSpec("_P")
 _T = TypeVar("_T")
 _LONGEST_EXCERPT = 400
 _SILENT = (Syntax.COMMENT, Syntax.NOISE, Syntax.ANNOTATION)
@@ -23,12 +24,24 @@ _LINKS = (Syntax.MEMBER, Syntax.CALL, Syntax.INDEX)
 _RUST_TEST = r"#\[(?:cfg\((?:any\(|all\()?test\b|(?:\w+::)?test\b)"
 
 
+def kept(analyse: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Keeps a function's results for as long as its first argument, a file or a node of one, lives."""
+
+    def lookup(*given: Any) -> _T:
+        results = given[0].file.results
+        if (analyse, given) not in results:
+            results[analyse, given] = analyse(*given)  # type: ignore[call-arg]
+        return cast(_T, results[analyse, given])
+
+    return cast(Callable[_P, _T], lookup)
+
+
 class File:
     def __init__(self, path: str, text: str, language: Language) -> None:
         self.path, self.text, self.language = path, text, language
         self.folder, self.family = path.rpartition("/")[0], language.family
-        self._spans: dict[tuple[int, int], Node] = {}
-        self._derived: dict[object, Any] = {}
+        self.file = self
+        self.results: dict[object, Any] = {}
 
     @cached_property
     def root(self) -> "Node":
@@ -36,6 +49,7 @@ class File:
         grammar = self.language.grammar
         return Node(self, None, 0, len(self.text), "file", _parse(self.text, grammar) if grammar else None)
 
+    @kept
     def at(self, offset: int) -> "Node":
         """The smallest node that holds an offset."""
         node = self.root
@@ -72,9 +86,10 @@ class File:
     def is_comment(self, offset: int) -> bool:
         return self.at(offset).within(Syntax.COMMENT) is not None
 
+    @kept
     def span(self, start: int, end: int) -> "Node":
         """A stretch of text that the grammar has no node for, as a name."""
-        return self._spans.setdefault((start, end), Node(self, self.at(start), start, end, "identifier"))
+        return Node(self, self.at(start), start, end, "identifier")
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -88,12 +103,6 @@ class File:
         return Location(
             self.path, number, start - first + 1, length, line if len(line) <= _LONGEST_EXCERPT else ""
         )
-
-    def derived(self, analyse: Callable[..., _T], *given: Hashable) -> _T:
-        """`analyse(*given)`, or `analyse(self)`, worked out once."""
-        if (analyse, given) not in self._derived:
-            self._derived[analyse, given] = analyse(*given or (self,))
-        return cast(_T, self._derived[analyse, given])
 
 
 class Item(NamedTuple):

@@ -10,8 +10,8 @@ import pytest
 from idlint.model.generators import GENERATORS
 
 
-def cases():
-    for path in sorted((Path(__file__).parent / "cases").glob("*.txt")):
+def cases(folder=Path(__file__).parent / "cases"):
+    for path in sorted(folder.glob("*.txt")):
         for case in path.read_text(encoding="utf-8").split("#### ")[1:]:
             heading, _, files = case.partition("\n")
             generator, _, title = heading.partition(": ")

@@ -1,5 +1,6 @@
 """What the project's source says about its keys. The source is read, and never run."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,4 +22,11 @@ def scan(project: Project, schemas: Sequence[Schema]) -> SourceFacts:
     from idlint.evidence.source.mentions import find_mentions
     from idlint.evidence.source.survey import Survey
 
-    return replace(Survey(sources, schemas).facts(), mentions=find_mentions(sources, schemas))
+    # Every node lives until the scan ends, so collecting meanwhile costs time and frees nothing.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return replace(Survey(sources, schemas).facts(), mentions=find_mentions(sources, schemas))
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -158,7 +158,7 @@ def _filled(template: str, site: Node, fix: Fix) -> _Code | None:
 def _imported(wanted: Import, site: Node) -> tuple[str, str]:
     """What to call it at this site, and the statement to add for that. No name if every one is taken."""
     file = site.file
-    body = re.sub(r"(?m)^[ \t]*(?:import|from|use)\b.*|.*\brequire\(.*", "", file.code)
+    body = re.sub(r"(?m)^[ \t]*(?:import|from|use)\b.*|^.*\brequire\(.*", "", file.code)
     usable = [
         (alias, path)
         for alias, path in imports_of(file).items()

@@ -5,11 +5,11 @@ from itertools import islice
 from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source.tables import nearness
 from idlint.evidence.source.variables import assigned_name
-from idlint.source.definitions import SELF, Function, binding_of, class_at, functions_at, owner_at
+from idlint.source.definitions import Function, binding_of, class_at, functions_at, is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import plain, stem
-from idlint.source.tree import File, Node
+from idlint.source.tree import File, Node, kept
 
 _ROLES = vocabulary(
     "get new i impl dao repo repository service store storage manager model mapper db sql sqlite jdbc default"
@@ -26,7 +26,7 @@ def score(call: Node, function: Function) -> int:
     receiver, home = call.receiver, function.file
     if receiver is None:
         return _score_bare(call, function)
-    if receiver.text in (*SELF, *(f.receiver.name for f in functions_at(call) if f.receiver)):
+    if is_self(receiver):
         return _score_own(call, function)
     owners = [function.owner] if function.owner else [module_name(home), home.folder.rpartition("/")[2]]
     if declared := class_at(function.node):
@@ -80,9 +80,10 @@ def receivers(call: Node) -> list[str]:
     if not name:
         return imports_of(file).get(call.name, "").split(".")[-2:-1]
     imported = imports_of(file).get(name, name).rpartition(".")[2]
-    return [name, imported, *file.derived(_declared_types, file, name)]
+    return [name, imported, *_declared_types(file, name)]
 
 
+@kept
 def _declared_types(file: File, name: str) -> list[str]:
     mentions = (at for word in (name, f"${name}") for at in islice(file.mentions(word), 40))
     found: list[str] = []
@@ -110,7 +111,7 @@ def module_name(file: File) -> str:
 def module_match(module: list[str], file: File) -> int:
     """How many of the last parts of an import's path are those of this file, or of its folder."""
     best = 0
-    for is_folder, parts in enumerate(file.derived(_module_paths) if module else ()):
+    for is_folder, parts in enumerate(_module_paths(file) if module else ()):
         count = 0
         for ours, theirs in zip(reversed(module), parts, strict=False):
             if plain(ours).replace("-", "") != theirs:
@@ -120,6 +121,7 @@ def module_match(module: list[str], file: File) -> int:
     return best
 
 
+@kept
 def _module_paths(file: File) -> list[list[str]]:
     """The file's path and its folder's, last part first."""
     whole = file.path.rpartition(".")[0].replace(".", "/").split("/")

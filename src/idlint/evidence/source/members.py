@@ -23,7 +23,7 @@ from idlint.source.definitions import (
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
 from idlint.source.strings import text_of
-from idlint.source.tree import Node
+from idlint.source.tree import Node, kept
 
 _BUILT = r"(?:\s?[({]|\s+\{|(?:\.|::)(?:new|create|build|newBuilder|forceCreate|objects\.create))"
 #: The methods by which a model tells its store how to make an id.
@@ -154,12 +154,9 @@ def _listed(search: Search, part: Class, way: Way) -> Iterator[Origin]:
                 yield from search.value(value, way.taken().take(DEFAULT))
 
 
+@kept
 def _assignments(scope: Node, field: str, key: str = "") -> list[tuple[Node, Node]]:
     """The left and right of each `x.field = y`, `field = y` and `x.setField(y)`."""
-    return scope.file.derived(_find_assignments, scope, field, key)
-
-
-def _find_assignments(scope: Node, field: str, key: str) -> list[tuple[Node, Node]]:
     found = []
     spelt = "_?".join(pattern(r"\W").sub("", plain(field))) + (
         r"|getKeyName\(\)\}" if key == plain(field) else ""

@@ -77,7 +77,7 @@ def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str
 
 class _Search:
     def __init__(self, sources: Sources, schemas: Sequence[Schema], paths: list[str]) -> None:
-        self._sources = sources
+        self._sources, self._families = sources, (*sources.families, *_QUERY_FILES)
         self._squeezed = {path: sources.data(path).lower().translate(None, b" \t\r\n_") for path in paths}
         self._tables: dict[str, list[_Owner]] = {}
         self._indexes: dict[str, list[tuple[_Owner, str]]] = {}
@@ -107,13 +107,9 @@ class _Search:
         )
         variables = set(re.findall(r"\w+", given))
         rare = self._indexes.keys() - self._common
-        holders = (
-            self._sources.holding_any(family, rare) for family in (*self._sources.families, *_QUERY_FILES)
-        )
+        holders = (self._sources.holding_any(family, rare) for family in self._families)
         for file in dict.fromkeys((*hinting.values(), *(f for found in holders for f in found))):
-            words = set(re.findall(r"\w+", file.text.lower())) | set(
-                re.findall(r"[\w$-]+", file.text.lower())
-            )
+            words = {word for form in (r"\w+", r"[\w$-]+") for word in re.findall(form, file.text.lower())}
             names = words & (self._indexes.keys() if file.path in hinting else rare)
             if names and file.path in self._squeezed:
                 wanted = rf"(?i)(?<![\w$])(?:{'|'.join(map(re.escape, sorted(names)))})(?![\w$])"
@@ -142,7 +138,8 @@ class _Search:
     def rowids(self) -> _Found:
         if all(o.schema.dialect is not Dialect.SQLITE for owners in self._tables.values() for o in owners):
             return
-        for file in self._files("rowid oid"):
+        holders = (self._sources.holding_any(family, ("rowid", "oid")) for family in self._families)
+        for file in (file for found in holders for file in found if file.path in self._squeezed):
             for query in _queries(file, r"(?i)\b(?:_rowid_|rowid|oid)\b"):
                 yield from self._rowids_in(query, file)
         for file in self._files("lastinsert lastrowid execlastid"):

@@ -12,6 +12,7 @@ from idlint.source.names import pattern, plain
 from idlint.source.strings import string_at, text_of
 from idlint.source.tree import File, Node
 
+_PRECISION = r"\.\d\d?[sv}](?<![^%:]\.\d.)"
 # Patterns on the bare text choose the places that are worth parsing. Each starts with a literal, for speed.
 _CUT_SIGNS = (
     r"\.(?i:(?:slice|substr\w*|take|prefix|suffix|drop|truncate|charat|asspan|left|right)(?:first|last)?\((?!\))"
@@ -21,9 +22,10 @@ _CUT_SIGNS = (
     r"substr\(",
     r"explode\(.-",
     r"% (?=\w)",
+    _PRECISION,
 )
 _ID = r"(?:ID|Id|(?<![A-Za-z])id|(?i:uuid|guid|ulid|nanoid|cuid))(?![a-z])"
-_HEADING = r"(?:\b(?:def|fn|func|fun|function|static|private|public)\b[^\n(]*+\(|\n(?=[^\n]*=>))[^\n]*?"
+_HEADING = r"(?:\b(?:def|fn|func|fun|function|static|private|public)\b[^\n(]*+\(|(?m:^)(?=[^\n]*=>))[^\n]*?"
 _HOLE = r"""(?=[$#]?\{|\$\w|\\\(|%[sv]|["'`]\s*+[+.])"""
 _LINK_WORDS = "invit reset share verif confirm magic activat unsubscribe join recover"
 _LINKS = (
@@ -32,7 +34,11 @@ _LINKS = (
 )
 _SETS = r"\w*cookie|(?:set|add|with|create|build|make|write|put|new|append|issue)\w*cookies?\w*"
 _SETS += r"|set|append|add|new|build|from|put|queue|make|value|serialize"
-_HOLDERS = ("ookie", "uthorization", r"ession(?=\W{1,3}\w*(?i:token|sid|session_?id|secret)\W{1,4}=[^=])")
+_HOLDERS = {
+    r"ookie(?=\w*+(?:\s?[(\[{]|\.|::|->|[\"'])|(?<=\.cookie) =)": "a cookie",
+    r"uthorization(?=[\"':])": "an authorization header",
+    r"ession(?=\W{1,3}\w*(?i:token|sid|session_?id|secret)\W{1,4}=[^=])": "a session",
+}
 _SHOWS = (
     r"(?i)_*(?:log|logf|\w*logger|logging|console|tracing|slog|e?print\w*|puts|debugf?|infof?|warn\w*|errorf)"
 )
@@ -46,19 +52,17 @@ class Sink(NamedTuple):
 
 
 def sinks(file: File) -> Iterator[Sink]:
-    lower = file.text.encode().lower().decode()
-    shortened = _put_into_strings(file, lower, (r"\.(?<=[%:]\.)\d\d?[sv}]",))
-    for site, value in (*_cuts(file), *((part.value, part.value) for part in shortened if part.is_cut)):
+    for site, value in _cuts(file):
         if not is_only_shown(site):
             yield Sink(value, UseKind.CUT, site, "a part of it is cut off and used")
-    for before, value, _ in _put_into_strings(file, lower, tuple(link + _HOLE for link in _LINKS)):
-        if any(pattern(link + "$").search(before.lower()) for link in _LINKS):
-            how = "is a bearer token" if before.endswith(" ") else "goes into a link that lets its holder in"
-            yield Sink(value, UseKind.CREDENTIAL, value, f"it {how}")
-    for sign, where in zip(_HOLDERS, ("a cookie", "an authorization header", "a session"), strict=True):
-        for match in pattern(sign + r"""(?=\w*+["']?\s*+(?:[(.\[{:,\]]|->|=(?<=\.cookie =)))""").finditer(
-            file.text
-        ):
+    lower = file.text.encode().lower().decode()
+    for link in _LINKS:
+        how = "is a bearer token" if link == "bearer " else "goes into a link that lets its holder in"
+        for match in pattern(link + _HOLE).finditer(lower):
+            ends = (p.value for p in _parts_at(file, match.start()) if p.before.lower().endswith(match[0]))
+            yield from (Sink(value, UseKind.CREDENTIAL, value, f"it {how}") for value in ends)
+    for sign, where in _HOLDERS.items():
+        for match in pattern(sign).finditer(file.text):
             for given in filter(None, _given_to(file.at(match.start()))):
                 value = next((item.value for item in given.items if plain(item.key) == "value"), given)
                 yield Sink(value, UseKind.CREDENTIAL, value, f"it goes into {where}")
@@ -77,11 +81,16 @@ def is_only_shown(node: Node) -> bool:
 
 def _cuts(file: File) -> Iterator[tuple[Node, Node]]:
     for match in (match for sign in _CUT_SIGNS for match in pattern(sign).finditer(file.text)):
-        if _may_be_of_an_id(file.text, match.start()):
+        is_symbol = file.family == "ruby" and match[0].startswith("[:")
+        if not is_symbol and _may_be_of_an_id(file.text, match.start()):
             node = file.at(match.start() + (match[0][0] == "."))
             step = node.call or node.holder
             if is_cut(step) and (value := operand(step)):
                 yield step, value
+            elif pattern(_PRECISION).fullmatch(match[0]):
+                yield from (
+                    (part.value, part.value) for part in _parts_at(file, match.start()) if part.is_cut
+                )
 
 
 def _may_be_of_an_id(text: str, at: int) -> bool:
@@ -100,11 +109,11 @@ def _may_be_of_an_id(text: str, at: int) -> bool:
     return not set(pattern(r"\w+").findall(" ".join(given))).isdisjoint(names)
 
 
-def _put_into_strings(file: File, lower: str, signs: tuple[str, ...]) -> Iterator[Part]:
-    found = (string_at(file, match.start()) for sign in signs for match in pattern(sign).finditer(lower))
-    for string in dict.fromkeys(filter(None, found)):
-        for text in filter(None, () if is_only_shown(string) else (joined(string), joined(string.holder))):
-            yield from text.parts
+def _parts_at(file: File, offset: int) -> list[Part]:
+    """The values that are put into the string at an offset."""
+    string = string_at(file, offset)
+    texts = (joined(string), joined(string.holder)) if string and not is_only_shown(string) else ()
+    return [part for text in texts if text for part in text.parts]
 
 
 def _given_to(word: Node) -> list[Node | None]:

@@ -80,7 +80,7 @@ def keeps_order(step: Node) -> bool:
     """Whether a step is known to give the whole of an id, in a form that sorts as the id does."""
     name, values = plain(step.name), step.values
     if not name or "split" in name or drops_dashes(step):
-        return not is_cut(step)
+        return not (is_cut(step) or step.text.endswith("-1]"))
     if name == "tobytearray":
         return step.file.family != "csharp" or any(value.text == "true" for value in values)
     if name == "tostring":

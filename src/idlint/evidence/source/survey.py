@@ -21,7 +21,7 @@ from idlint.evidence.source.statements import Insert, Slot, inserts
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.tables import Key, Tables, Target
 from idlint.evidence.source.trace import BRIEF, THOROUGH, Trace
-from idlint.evidence.source.uses import Uses
+from idlint.evidence.source.uses import read_shared, read_uses
 from idlint.model.evidence import Source, UseKind
 from idlint.model.location import Location, Unchecked
 from idlint.model.schema import Column, Schema
@@ -87,11 +87,12 @@ class Survey:
         for key, traces in self._searches.items():
             for site, how in (found for trace in traces for found in trace.supplied.items()):
                 self._claims.use(key, UseKind.SUPPLIED, site, how)
-        uses = Uses(self._symbols, self._tables, self._claims)
-        uses.read_shared(self._strangers)
-        for file in self._sources.containing(b"") if uses.is_needed else ():
+        known = self._symbols, self._tables, self._claims
+        read_shared(self._strangers, *known)
+        has_ids = any(is_shaped_like_generated_id(key) for target in self._tables.all for key in target.keys)
+        for file in self._sources.programs() if has_ids or self._claims.filled_by else ():
             with self._following(file):
-                uses.read(file)
+                read_uses(file, *known)
 
     def _trace(self, target: Target, column: Column) -> Trace:
         """A long search is kept for an id that no code is yet known to fill, until two have run out."""

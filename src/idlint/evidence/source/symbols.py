@@ -34,7 +34,7 @@ from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of, reexports_of
 from idlint.source.names import pattern, plain
-from idlint.source.tree import File, Node
+from idlint.source.tree import File, Node, kept
 
 #: A name that more files than this use is looked for only in those that also name its owner.
 _COMMON = 25
@@ -189,7 +189,7 @@ class Symbols:
             files = [file for file in files if file is home or f"{owner}::{name}" in file.text]
         elif len(self._sources.holding(home.family, name)) > _COMMON and not is_distinctive:
             hint = subject(owner or module_name(home)) or plain(owner or module_name(home))
-            files = [file for file in files if file is home or hint in file.derived(_plain_text)]
+            files = [file for file in files if file is home or hint in _plain_text(file)]
         files = sorted(files, key=lambda file: -nearness(home.path, file.path))[:_MOST_FILES]
         calls = filter(None, (at.call for file in files for at in file.mentions(name)))
         likely = (call for call in calls if is_distinctive or not call.receiver or score(call, function))
@@ -210,6 +210,7 @@ class Symbols:
         )
 
 
+@kept
 def _plain_text(file: File) -> str:
     return plain(file.text)
 

@@ -16,7 +16,7 @@ from idlint.evidence.source.search import Search, Way
 from idlint.evidence.source.steps import is_cut, keeps_order, operand, reorders
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.variables import Bindings, local_bindings
-from idlint.source.definitions import SELF, functions_at, owner_at
+from idlint.source.definitions import is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import plain
@@ -97,7 +97,7 @@ class Trace(Search):
 
     def _variable(self, name: Node, way: Way) -> list[Origin]:
         file, word = name.file, name.text
-        if word in SELF or any(f.receiver and f.receiver.name == word for f in functions_at(name)):
+        if is_self(name):
             return members.of(self, self.symbols.types(owner_at(name), file), way)
         bound = local_bindings(name)
         found = self._bound(bound, name, way)

@@ -8,14 +8,14 @@ from idlint.source.definitions import Binding, Function, binding_of, function_at
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
 from idlint.source.strings import text_of
-from idlint.source.tree import File, Node
+from idlint.source.tree import File, Node, kept
 
 #: The fields and positions to take from a value, outermost first.
 Path = tuple[str | int, ...]
 
 _EACH = r"(?i)(?:flat_?|filter_?|compact)?map|(?:for_?)?each|select|let|also|push_values|and_then"
 _FILLS = r"(?i)read(?:full)?|(?:try_)?fill(?:_bytes)?|getrandom(?:values)?|(?:next|get)bytes"
-_AROUND_BINDINGS = ("declaration", "_list", "_specification", "let_chain", "export_statement")
+_AROUND_BINDINGS = r".*(?:declaration(?:_statement)?|_list|_specification)|let_chain|export_statement"
 
 
 @dataclass(slots=True)
@@ -33,6 +33,7 @@ class Bindings:
     closed: bool = False
 
 
+@kept
 def local_bindings(use: Node) -> Bindings:
     """Read backwards from a use of a variable, to the assignment that always precedes it."""
     functions, found = functions_at(use), Bindings()
@@ -52,6 +53,7 @@ def local_bindings(use: Node) -> Bindings:
     return found
 
 
+@kept
 def global_bindings(file: File, name: str) -> list[Node]:
     """What the file assigns to a name outside its functions."""
     mentions = (at for at in islice(file.mentions(name), 200) if not function_at(at))
@@ -120,7 +122,7 @@ def _always_precedes(statement: Node, use: Node) -> bool:
     scope = (
         statement if statement.kind is Syntax.LOOP and "clause" not in statement.type else statement.holder
     )
-    while scope.kind is not Syntax.BLOCK and scope.type.endswith(_AROUND_BINDINGS):
+    while scope.kind is not Syntax.BLOCK and pattern(_AROUND_BINDINGS).fullmatch(scope.type):
         scope = scope.holder
     return scope.holds(use.start)
 
