@@ -3,7 +3,7 @@
 from idlint.evidence.source.operators import is_constant
 from idlint.evidence.source.origins import Origin
 from idlint.evidence.source.search import Search, Way
-from idlint.source.definitions import Function
+from idlint.source.definitions import CONSTRUCTORS, Function
 from idlint.source.grammar import Syntax
 from idlint.source.names import plain
 from idlint.source.tree import Item, Node
@@ -18,7 +18,8 @@ def argument(search: Search, function: Function, position: int, way: Way) -> lis
         calls, outer = [frame.call], way._replace(frames=way.frames[:entered], wrapper=frame.wrapper)
     elif way.hops > 0 and not search.is_spent:
         calls, outer = search.callers(function), way.fan_out()
-        if not calls:
+        # An ORM or a decoder calls a constructor, with the id of a row that exists.
+        if not calls and function.name not in (function.owner, *CONSTRUCTORS):
             search.open_ends.append(parameter.left)
             if not way.path and search.symbols.is_entry(function):
                 search.supply(parameter.left, "it is received from a caller", way)
@@ -57,6 +58,10 @@ def _given(call: Node, function: Function, position: int) -> Item | None:
     return next((item for item in items if item.spread and call.file.family in ("python", "ruby")), None)
 
 
+def is_list(node: Node) -> bool:
+    return node.kind is Syntax.COLLECTION or (node.type == "composite_literal" and not node.name)
+
+
 def literal(search: Search, items: list[Item], way: Way) -> list[Origin]:
     """A record, a list or a tuple. A list stands for any of its elements."""
     if chosen := [item.value for item in items if way.wants(item.key)]:
@@ -73,7 +78,7 @@ def literal(search: Search, items: list[Item], way: Way) -> list[Origin]:
         ):
             return found
     values = [item.value for item in items[:20] if not item.key or way.position is not None]
-    if way.position is None or all(value.kind is Syntax.COLLECTION for value in values):
+    if way.position is None or all(map(is_list, values)):
         return search.values(values, way)
     if any(item.spread for item in items[: way.position]):
         return []

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import calls, members
-from idlint.evidence.source.arguments import argument, is_given_text, literal
+from idlint.evidence.source.arguments import argument, is_given_text, is_list, literal
 from idlint.evidence.source.operators import Joined, choices, is_constant, joined
 from idlint.evidence.source.origins import AS_PART, Origin, Wrapper, recognise
 from idlint.evidence.source.search import Search, Way
@@ -121,7 +121,7 @@ class Trace(Search):
         found = [o for value, path in bound.values for o in self._held(value, name, way.take(*path))]
         is_overridden = bool(made) or (bool(found) and len(bound.values) + bool(bound.parameter) > 1)
         for added in bound.added:
-            if way.position is None or len(added) > 1 or all(a.kind is Syntax.COLLECTION for a in added):
+            if way.position is None or len(added) > 1 or all(map(is_list, added)):
                 found += literal(self, [Item("", value) for value in added], way)
         if bound.parameter:
             function, position, path = bound.parameter
