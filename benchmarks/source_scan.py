@@ -61,9 +61,10 @@ _WITHOUT_SOURCE = """
 import pathlib, sys, time, types
 from idlint.read.project import Project
 import idlint.model.evidence, idlint.model.schema
+schema = types.SimpleNamespace(layout=types.SimpleNamespace(files=["schema.sql"]))
 started = time.process_time()
 from idlint.evidence.source import scan
-scan(Project(pathlib.Path(sys.argv[1])), [types.SimpleNamespace(layout=types.SimpleNamespace(files=["schema.sql"]))])
+scan(Project(pathlib.Path(sys.argv[1])), [schema])
 print(time.process_time() - started)
 """
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 
 from tests.distribution import ROOT
 
@@ -9,7 +10,7 @@ PACKAGE = ROOT / "src" / "idlint"
 LAYERS = re.findall(r"(?m)^\| `(\w+)(?:/|\.py)` \|", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
 
 
-def imported_layers(path):
+def imported_names(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]
@@ -18,7 +19,11 @@ def imported_layers(path):
             names = [f"{node.module}.{alias.name}" for alias in node.names]
         else:
             continue
-        yield from (name.split(".")[1] for name in names if name.startswith("idlint."))
+        yield from (name for name in names if name.startswith("idlint."))
+
+
+def imported_layers(path):
+    return (name.split(".")[1] for name in imported_names(path))
 
 
 def test_the_document_lists_every_package():
@@ -34,3 +39,14 @@ def test_no_package_imports_from_one_below_it():
         if other in LAYERS[place + 1 :]
     ]
     assert upward == []
+
+
+def test_the_modules_that_read_source_import_in_no_circle():
+    paths = [*(PACKAGE / "source").glob("*.py"), *(PACKAGE / "evidence" / "source").glob("*.py")]
+    names = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in paths}
+    modules = {name.removesuffix(".__init__"): path for name, path in names.items()}
+    graph = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imported_names(path)}
+        for module, path in modules.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) >= modules.keys()

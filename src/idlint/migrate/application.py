@@ -14,13 +14,10 @@ from idlint.model.schema import Schema
 from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.text import read_text
+from idlint.source.files import LARGEST_FILE
+from idlint.source.languages import language_of
 
-_ENDINGS = """
-.c .cc .cjs .cpp .cs .dart .ex .exs .go .java .js .jsx .kt .mjs .php .py .rb .rs .scala .sql .sq .swift .ts
-.tsx .properties .toml .yaml .yml
-"""
-_SUFFIXES = tuple(_ENDINGS.split())
-_LARGEST_FILE = 2**20
+_CONFIGURATION = (".properties", ".toml", ".yaml", ".yml")
 _MOST_PLACES = 12
 _D1 = r"d1_databases|d1-http|@prisma/adapter-d1"
 _LIBSQL = r"(?i)libsql(?!ite)|turso|\bsqld\b"
@@ -85,13 +82,14 @@ class Application:
         return [
             (name, self._read(name))
             for name in self._project.files()
-            if name.endswith(_SUFFIXES) and name not in own and not name.startswith(f"{self._schema.path}/")
+            if (language_of(name) or name.endswith(_CONFIGURATION))
+            if name not in own and not name.startswith(f"{self._schema.path}/")
         ]
 
     def _read(self, name: str) -> str:
         """These files only give hints, and the script is safe without them."""
         path = self._project.path(name)
         try:
-            return read_text(path) if path.stat().st_size <= _LARGEST_FILE else ""
+            return read_text(path) if path.stat().st_size <= LARGEST_FILE else ""
         except (IdlintError, OSError):
             return ""

@@ -56,8 +56,7 @@ def read_binding(node: Node) -> Binding:
     if node.kind is Syntax.LOOP:
         left = node.after("as") or left
         right = node.parts[0] if node.after("as") else node.field("right", "value") or node.after("in")
-        # PHP and Go put the key or the position before the element.
-        left = left.parts[-1] if left.type in ("pair", "expression_list") else left
+        left = left.parts[-1] if left.type == "pair" else left
     written = node.field("type") or (left.after(":") if left.kind is Syntax.WRAPPER else None)
     if not written and node.kind is Syntax.BINDING and node.parent:
         written = node.after(":") if node.file.family in ("jvm", "swift") else None

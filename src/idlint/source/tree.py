@@ -21,6 +21,9 @@ _LONGEST_EXCERPT = 400
 _SILENT = (Syntax.COMMENT, Syntax.NOISE, Syntax.ANNOTATION)
 _START = attrgetter("start")
 _LINKS = (Syntax.MEMBER, Syntax.CALL, Syntax.INDEX)
+#: With only one part, these stand for it.
+_GROUPS = frozenset({Syntax.MEMBER, Syntax.ITEM, "expression_list", "tuple_expression", "pattern"})
+_AS_BLOCK, _AS_ARGUMENTS = ("fn f(){", "}", "block"), ("fn f(){f(", ")}", "arguments")
 _RUST_TEST = r"#\[(?:cfg\((?:any\(|all\()?test\b|(?:\w+::)?test\b)"
 
 
@@ -129,11 +132,10 @@ class Node:
         self.type = node_type
         self._raw, self._shift = raw, shift
         self.is_token = raw is not None and not raw.is_named() and node_type != "this"
-        self.kind = (
-            Syntax.OTHER if self.is_token else self._refined(syntax_of(file.language.grammar, node_type))
-        )
+        self.kind = Syntax.OTHER if self.is_token else self._kind()
 
-    def _refined(self, kind: Syntax) -> Syntax:
+    def _kind(self) -> Syntax:
+        kind = syntax_of(self.file.language.grammar, self.type)
         if kind is Syntax.CALL and self._raw and self.file.family == "ruby":
             return kind if self._raw.field("arguments") or self._raw.field("block") else Syntax.MEMBER
         is_subscript = self.type in ("call_expression", "directly_assignable_expression")
@@ -154,12 +156,11 @@ class Node:
     def children(self) -> list["Node"]:
         """All of them, with keywords, marks and comments. Rust's tests, which share a file, are left out."""
         raw, shift = self._raw, self._shift
-        if (
-            self.type == "token_tree"
-            and self.parent
-            and self.parent.type in ("macro_invocation", "attribute")
-        ):
-            raw, shift = self._as_code()
+        if self.type == "token_tree" and self.parent and self.parent.type != self.type:
+            # Rust's grammar leaves a macro's arguments as tokens. Most read as a call's, or as a block.
+            head, tail, kind = _AS_BLOCK if self.text[0] == "{" else _AS_ARGUMENTS
+            raw = _parse(head + self.text[1:-1] + tail, "rust").find(kind=kind)
+            shift = self.start + 1 - len(head)
         found, is_test = [], False
         for child in raw.children() if raw else ():
             place = child.range()
@@ -170,13 +171,6 @@ class Node:
                 found.append(node)
             is_test = is_test and node.kind in _SILENT
         return found
-
-    def _as_code(self) -> "tuple[SgNode | None, int]":
-        """Rust's grammar leaves a macro's arguments as tokens. Most read as a call's, or as a block."""
-        head, tail, kind = (
-            ("fn f(){", "}", "block") if self.text[0] == "{" else ("fn f(){f(", ")}", "arguments")
-        )
-        return _parse(head + self.text[1:-1] + tail, "rust").find(kind=kind), self.start + 1 - len(head)
 
     @cached_property
     def parts(self) -> list["Node"]:
@@ -225,10 +219,12 @@ class Node:
     @cached_property
     def inner(self) -> "Node":
         """This value without the brackets, casts and the like around it."""
-        if self.kind is Syntax.WRAPPER and self.parts:
-            return (self.field("value", "operand") or self.parts[0]).inner
-        is_single = self.kind in (Syntax.MEMBER, Syntax.ITEM) or self.type in _GROUPS
-        return self.parts[0].inner if is_single and len(self.parts) == 1 else self
+        node = self
+        while node.kind is Syntax.WRAPPER or node.type in _GROUPS or node.kind in _GROUPS:
+            if not node.parts or (len(node.parts) > 1 and node.kind is not Syntax.WRAPPER):
+                break
+            node = node.field("value", "operand") or node.parts[0]
+        return node
 
     @property
     def holder(self) -> "Node":
@@ -292,14 +288,9 @@ class Node:
         if self.kind is Syntax.INDEX:
             return self.parts[1:]
         given = (Syntax.ARGUMENTS, Syntax.COLLECTION, Syntax.FUNCTION, Syntax.STRING)
-        parts = (
-            self.parts[self.parts[0].start == self.start :] if self.kind is Syntax.CALL and self.parts else []
-        )
-        return [
-            part
-            for part in parts
-            if part.kind in given and (part.kind, part) != (Syntax.STRING, self.field("receiver", "object"))
-        ]
+        # The first part is what is called, unless `new` stands before it.
+        parts = (part for part in self.parts if part.start > self.start and self.kind is Syntax.CALL)
+        return [part for part in parts if part.kind in given]
 
     @cached_property
     def items(self) -> list[Item]:
@@ -311,8 +302,8 @@ class Node:
         if self.kind not in (Syntax.ARGUMENTS, Syntax.COLLECTION):
             return []
         own = [part for part in self.parts if part.type not in ("for_in_clause", "if_clause")]
-        kept = set(own[self.type.endswith("struct_pattern") :])
-        runs = groupby((c for c in self.children if c in kept or c.type == ","), lambda c: c.is_token)
+        items = set(own[self.type.endswith("struct_pattern") :])
+        runs = groupby((c for c in self.children if c in items or c.type == ","), lambda c: c.is_token)
         return [self._item(list(run)) for is_comma, run in runs if not is_comma]
 
     def _item(self, run: list["Node"]) -> Item:
@@ -340,10 +331,6 @@ class Node:
     @property
     def operator(self) -> str:
         return next((child.type for child in self.children if child.is_token), "")
-
-
-#: With one part, these only put it in brackets.
-_GROUPS = frozenset({"expression_list", "tuple_expression", "pattern"})
 
 
 def _parse(text: str, grammar: str) -> "SgNode":

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from idlint.evidence.source.catalog import BASE_MARKS, BY_NAME, FIELD_MARKS, MAKERS, PRISMA_DEFAULTS
-from idlint.source.names import pattern
-from idlint.source.files import LARGEST_FILE, Sources
 from idlint.model.generators import GENERATORS
 from idlint.read.project import Project
+from idlint.source.files import LARGEST_FILE, Sources
+from idlint.source.names import pattern
 
 INSERT = '"INSERT INTO notes (id, title) VALUES (?, ?)"'
 RANDOM = f"import uuid\ndb.execute({INSERT}, (uuid.uuid4(), 1))\n"

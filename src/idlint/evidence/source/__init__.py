@@ -19,14 +19,13 @@ def scan(project: Project, schemas: Sequence[Schema]) -> SourceFacts:
     if not schemas or all(own.issuperset(paths) for paths in sources.paths.values()):
         return SourceFacts()
 
-    from idlint.evidence.source.mentions import find_mentions
     from idlint.evidence.source.survey import Survey
 
     # Every node lives until the scan ends, so collecting meanwhile costs time and frees nothing.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return replace(Survey(sources, schemas).facts(), mentions=find_mentions(sources, schemas))
+        return Survey(sources, schemas).facts()
     finally:
         if was_collecting:
             gc.enable()

@@ -32,9 +32,7 @@ _PASSES = (
     r"|strtolower|bin2hex|hexlify|btoa|\w*encode\w*|tohex\w*|tobase\d+\w*|base\d+\w*|paramsfromiter|json"
     r"|unsafemake|all|int|parseint|floor|round|hex|formatint|itoa|strrev|slugify|statementarguments"
 )
-_READS_ROW = (
-    r"(?:find|select|query|first|fetch(?:one|all|optional)|exec|scan|where|filter|load|lookup|get(?!env))\w*"
-)
+_READS_ROW = r"(?:find|map|select|query|first|fetch(?:one|all|optional)|exec|scan|where|filter|load|lookup|get(?!env))\w*"
 _FACTORIES = vocabulary("new create build builder newbuilder forcecreate make objects query")
 _MAKES_ROW = vocabulary("create new build values construct of make")
 _ID_WORDS = vocabulary(

@@ -166,12 +166,16 @@ def _assignments(scope: Node, field: str, key: str = "") -> list[tuple[Node, Nod
     )
     for match in setter.finditer(scope.file.text, scope.start, scope.end):
         node = scope.file.at(match.start())
-        if match[0][-1] in '("':
+        if match[0].endswith(("(", '"')):
             if (call := node.call) and call.items and node.start == match.start():
                 found.append((call, call.values[-1]))
         elif (holder := node.within(Syntax.BINDING)) and "assignment" in holder.type:
             _, left, right, _ = read_binding(holder)
-            if right and left.holds(node.start) and (match[0][-1] == "}" or plain(left.name) == plain(field)):
+            if (
+                right
+                and left.holds(node.start)
+                and (match[0].endswith("}") or plain(left.name) == plain(field))
+            ):
                 found.append((left, right))
     return found
 

@@ -12,6 +12,7 @@ from idlint.evidence.source.builders import Write, omits, row_origins, table_nam
 from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.facts import SourceFacts
+from idlint.evidence.source.mentions import find_mentions
 from idlint.evidence.source.models import CallModel, ClassModel, Tie, call_models, class_models
 from idlint.evidence.source.origins import Origin
 from idlint.evidence.source.pragmas import pragmas
@@ -60,38 +61,36 @@ class Survey:
         self._read_prisma()
         for path in paths:
             if any(mark in sources.data(path) for mark in (b"able(", b".define(", b"tableName")):
-                with self._following(sources.file(path)):
+                with self._following(Location(path)):
                     self._read_call_models(sources.file(path))
         if keyed:
             self._read_writes()
             self._read_classes()
             self._read_uses()
-        settings = pragmas(sources, paths, self._schemas)
+        facts = SourceFacts(uses=self._claims.uses(), models=self._models)
+        with self._following(Location(".")):
+            facts = replace(facts, mentions=find_mentions(sources, self._schemas))
+        facts = replace(facts, pragmas=pragmas(sources, paths, self._schemas))
         unexplained = {
             key: {w for t in traces for w in t.unexplained} for key, traces in self._searches.items()
         }
         # The schema's reader speaks for SQL files.
         unread = [(Location(path), why) for path, why in sources.unread.items() if not path.endswith(".sql")]
-        return SourceFacts(
-            self._claims.evidence(unexplained),
-            uses=self._claims.uses(),
-            models=self._models,
-            pragmas=settings,
-            skipped=tuple(
-                Unchecked(at, f"not searched for key generators: {why}")
-                for at, why in (*unread, *self._failed)
-            ),
+        skipped = (
+            Unchecked(at, f"not searched for key generators: {why}") for at, why in unread + self._failed
         )
+        return replace(facts, keys=self._claims.evidence(unexplained), skipped=tuple(skipped))
 
     def _read_uses(self) -> None:
         for key, traces in self._searches.items():
             for site, how in (found for trace in traces for found in trace.supplied.items()):
                 self._claims.use(key, UseKind.SUPPLIED, site, how)
         known = self._symbols, self._tables, self._claims
-        read_shared(self._strangers, *known)
+        with self._following(Location(".")):
+            read_shared(self._strangers, *known)
         has_ids = any(is_shaped_like_generated_id(key) for target in self._tables.all for key in target.keys)
         for file in self._sources.programs() if has_ids or self._claims.filled_by else ():
-            with self._following(file):
+            with self._following(Location(file.path)):
                 read_uses(file, *known)
 
     def _trace(self, target: Target, column: Column) -> Trace:
@@ -106,12 +105,11 @@ class Survey:
         return earlier[-1]
 
     @contextmanager
-    def _following(self, site: Node | File) -> Iterator[None]:
+    def _following(self, place: Location) -> Iterator[None]:
         """Code that does not parse can leave a tree of any shape. That costs one site, and is listed."""
         try:
             yield
         except (IndexError, ValueError, RecursionError):
-            place = site.location if isinstance(site, Node) else Location(site.path)
             self._failed.append((place, "the code here could not be followed"))
 
     def _own(self, target: Target, model: Node, *, owns_ddl: bool) -> None:
@@ -154,12 +152,12 @@ class Survey:
         for family in (*self._sources.families, "sql"):
             for file in self._sources.holding(family, "into"):
                 if family != "sql" or ("name:" in file.text and file.path not in self._tables.own_files):
-                    with self._following(file):
+                    with self._following(Location(file.path)):
                         for insert in inserts(file):
-                            with self._following(insert.node):
+                            with self._following(insert.node.location):
                                 self._read_insert(insert)
             for file in self._sources.holding_any(family, table_words) if family != "sql" else ():
-                with self._following(file):
+                with self._following(Location(file.path)):
                     for write in writes(file, table_words):
                         self._read_write(write)
 
@@ -222,7 +220,7 @@ class Survey:
         found: list[ClassModel] = []
         for family in self._sources.families:
             for file in self._sources.holding_any(family, self._tables.class_words):
-                with self._following(file):
+                with self._following(Location(file.path)):
                     found += class_models(file, self._tables)
         modelled = {model.target for model in found if model.tie in _SURE}
         for tie in Tie:
@@ -235,7 +233,7 @@ class Survey:
                 if tie in _SURE or not (self._claims.has(m.target, c) or (c.default and m.target in modelled))
             ]
             for model, column in open_keys:
-                with self._following(model.type.label):
+                with self._following(model.type.label.location):
                     self._read_class(model, column)
             for model in tied if tie in _SURE else ():
                 self._own(model.target, model.type.label, owns_ddl=model.owns_ddl)

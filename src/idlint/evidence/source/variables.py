@@ -132,6 +132,9 @@ def _assign(bound: Binding, path: Path, defaults: list[Node], use: Node, found: 
     declares, always = "assignment" not in node.type, _always_precedes(node, use)
     if (declares and not always) or (value and value.holds(use.start)):
         return
+    if node.type == "range_clause":
+        # Go gives a position, and then the element.
+        value, path = value if path == (1,) else None, ()
     found.type = found.type or ("" if path else bound.type)
     if value and value.name == "append" and node.file.family == "go":
         found.added.append(value.values[1:])
