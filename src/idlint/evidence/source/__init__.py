@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Sequence
-from dataclasses import replace
 
 from idlint.evidence.source.facts import SourceFacts
 from idlint.model.schema import Schema
