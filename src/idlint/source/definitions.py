@@ -1,6 +1,6 @@
 """Functions, classes, and the statements that bind a name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -71,6 +71,10 @@ def binding_of(left: Node) -> Binding | None:
     return found if found.left is left else None
 
 
+def bindings_in(nodes: Iterable[Node]) -> list[Binding]:
+    return [read_binding(inner) for node in nodes for inner in node.walk() if inner.kind is Syntax.BINDING]
+
+
 def annotated(node: Node) -> Node:
     """The whole of a declaration, with the annotations that stand before it."""
     while node.parent and node.type in ("variable_declarator", "variable_declaration", "property_element"):
@@ -79,9 +83,8 @@ def annotated(node: Node) -> Node:
     marks = takewhile(
         lambda n: n.kind in (Syntax.ANNOTATION, Syntax.COMMENT) or n.type == "export", earlier[::-1]
     )
-    return node.file.span(
-        min((n.start for n in marks if n.kind is Syntax.ANNOTATION), default=node.start), node.end
-    )
+    start = min((mark.start for mark in marks if mark.kind is Syntax.ANNOTATION), default=node.start)
+    return node.file.span(start, node.end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +128,8 @@ class Function:
     def parameters(self) -> list[Binding]:
         """Without `self`. The right of each is its default."""
         node, found = self.node, list[Binding]()
-        listed = node.field("parameters", "parameter") or next(
-            (p for p in node.parts if p.type in _PARAMETER_LISTS), None
-        )
+        lists = (part for part in node.parts if part.type in _PARAMETER_LISTS)
+        listed = node.field("parameters", "parameter") or next(lists, None)
         if typed := node.type == "lambda_literal" and node.field("type"):
             listed = next(iter(typed.parts), None)
         if listed and listed.kind is Syntax.NAME:

@@ -71,8 +71,8 @@ class Sources:
                 marks = (_FOREIGN_FOLDER, own), (_SIDE_FOLDER, own), (_SCRIPT_FOLDER, top)
                 folders[folder] = [bool(re.search(*mark)) for mark in marks]
             foreign, aside, is_script = folders[folder]
-            aside = aside or bool(
-                re.search(_SIDE_FILE, name) or (is_script and not re.search(_IMPORTER, path))
+            aside = (
+                aside or (is_script and not re.search(_IMPORTER, path)) or bool(re.search(_SIDE_FILE, name))
             )
             if not (foreign or re.search(_FOREIGN_FILE, name) or (aside and language.is_program)):
                 found.setdefault(language.family, []).append(path)

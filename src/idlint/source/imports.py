@@ -10,6 +10,7 @@ from idlint.source.tree import File, Node, kept
 
 _Aliases = Iterator[tuple[str, str]]
 _KEYWORDS = {"rust": "use", "php": "use", "csharp": "using"}
+_PATH = r"(?:(?:import|using|global|static|function) )*\\?(?:(\w+) = )?([\w.:\\]+)(?: as (\w+))?"
 _LISTS = ("use_list", "namespace_use_group")
 
 
@@ -32,12 +33,11 @@ def reexports_of(file: File) -> dict[str, str]:
 def imports_of(file: File) -> dict[str, str]:
     read = {"python": _python, "javascript": _javascript, "go": _go}.get(file.family, _paths)
     words = file.mentions(_KEYWORDS.get(file.family, "import"))
-    found = [
-        pair for word in words if word.parent and not word.within(Syntax.CLASS) for pair in read(word.parent)
-    ]
+    statements = (word.parent for word in words if word.parent and not word.within(Syntax.CLASS))
+    found = [pair for statement in statements for pair in read(statement)]
     if file.family == "javascript":
         found += (
-            pair for word in ("require", "import") for at in file.mentions(word) for pair in _required(at)
+            pair for at in (*file.mentions("require"), *file.mentions("import")) for pair in _required(at)
         )
     return {alias: re.sub(r"::|[/\\]", ".", path) for alias, path in found}
 
@@ -92,10 +92,7 @@ def _paths(statement: Node, prefix: str = "") -> _Aliases:
         yield from _paths(parts[-1], prefix + "".join(f"{part.text}." for part in parts[:-1]))
     elif statement.type in (*_LISTS, "use_declaration", "namespace_use_declaration"):
         yield from (pair for part in parts for pair in _paths(part, prefix))
-    elif match := re.match(
-        r"(?:(?:import|using|global|static|function) )*\\?(?:(\w+) = )?([\w.:\\]+)(?: as (\w+))?",
-        statement.text,
-    ):
+    elif match := re.match(_PATH, statement.text):
         path = (prefix + match[2]).removesuffix(".self")
         if match[1] or statement.file.family not in ("csharp", "swift"):
             yield match[1] or match[3] or re.split(r"[.:\\]", path)[-1], path

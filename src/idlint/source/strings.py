@@ -11,6 +11,7 @@ from idlint.source.tree import File, Node
 #: In a string's text, where the program puts a value in.
 HOLE = "\u2588"
 _OPENING = r"""<<<[^\n]*+|%[qQ]?[^\w\s]|[a-zA-Z$@]{0,3}#*+(?:"{3,}+(?=.)|'{3}(?=.)|["'`])|:"""
+_HOLE_MARK = r"(?:\$?\{|\\#*\(|\$)$"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
@@ -44,17 +45,13 @@ def strings(file: File, wanted: str) -> Iterator[String]:
 def string_at(file: File, offset: int) -> Node | None:
     """The literal that holds an offset, with all that is joined to it."""
     start = file.at(offset)
-    node = next(
-        (n for n in (start, *start.ancestors()) if n.kind is Syntax.STRING or n.type == "heredoc_body"), None
-    )
+    kinds = (n for n in (start, *start.ancestors()) if n.kind is Syntax.STRING or n.type == "heredoc_body")
+    node = next(kinds, None)
     if node and node.type == "heredoc_body" and file.family == "php":
         node = node.parent
     elif node and node.type == "heredoc_body":
         # Ruby's stands below the line on which it is used.
-        marks = (
-            file.at(at.start())
-            for at in pattern("<<").finditer(file.text, max(0, node.start - 400), node.start)
-        )
+        marks = (file.at(at.start()) for at in file.span(max(0, node.start - 400), node.start).search("<<"))
         node = next((mark for mark in marks if mark.type == "heredoc_beginning"), None)
     while node and is_joined(node.holder):
         node = node.holder
@@ -109,9 +106,7 @@ def _pieces(literal: Node) -> Iterator[tuple[str | Node, int]]:
         yield text[start:stop], start
         if hole:
             yield hole.inner, hole.start
-            start = hole.end + (
-                text[hole.end : hole.end + 1] in "})" and text[stop : hole.start][-1:] in ("{", "(")
-            )
+            start = hole.end + text.endswith(("{", "("), stop, hole.start)
 
 
 def _holes(literal: Node) -> list[Node]:
@@ -122,8 +117,6 @@ def _holes(literal: Node) -> list[Node]:
 
 def _hole_start(hole: Node) -> int:
     """Kotlin, Swift and PHP leave the marks around a hole outside its node."""
-    mark = pattern(r"(?:\$\{|\\#*\(|\{(?=\$))$|\$$|\{$").search(
-        hole.file.text, max(0, hole.start - 3), hole.start
-    )
+    mark = next(hole.file.span(max(0, hole.start - 3), hole.start).search(_HOLE_MARK), None)
     is_outside = hole.file.family in ("jvm", "swift", "php")
     return mark.start() if mark and is_outside else hole.start

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar, cast
 from idlint.model.location import Location
 from idlint.source.grammar import Syntax, syntax_of
 from idlint.source.languages import Language
+from idlint.source.names import pattern
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -103,9 +104,8 @@ class File:
         first = self._line_starts[number - 1]
         line = self.text[first : first + _LONGEST_EXCERPT + 1].partition("\n")[0]
         length = max(0, min(end, first + len(line)) - start)
-        return Location(
-            self.path, number, start - first + 1, length, line if len(line) <= _LONGEST_EXCERPT else ""
-        )
+        shown = line if len(line) <= _LONGEST_EXCERPT else ""
+        return Location(self.path, number, start - first + 1, length, shown)
 
 
 class Item(NamedTuple):
@@ -148,6 +148,10 @@ class Node:
     @property
     def location(self) -> Location:
         return self.file.locate(self.start, self.end)
+
+    def search(self, wanted: str) -> Iterator[re.Match[str]]:
+        """The matches of a pattern in its text, with their offsets in the file."""
+        return pattern(wanted).finditer(self.file.text, self.start, self.end)
 
     def holds(self, offset: int) -> bool:
         return self.start <= offset < self.end
@@ -268,6 +272,10 @@ class Node:
         return links[::-1]
 
     @property
+    def calls(self) -> list["Node"]:
+        return [link for link in self.chain if link.kind is Syntax.CALL]
+
+    @property
     def outermost(self) -> "Node":
         """The whole chain that this is a link or a label of."""
         node = self
@@ -319,14 +327,15 @@ class Node:
             return Item("", value.parts[0].inner, spread=True)
         if value.type in ("method_definition", "object_assignment_pattern"):
             return Item(value.parts[0].text, value)
-        is_short = (
-            "shorthand" in first.type + value.type or first.type == "pair" or "anonymous_object" in self.type
-        )
+        is_short = first.type == "pair" or "shorthand" in first.type + value.type or "anonymous" in self.type
         return Item((key.name or key.text.strip("\"'`:")) if len(run) > 1 or is_short else "", value)
 
     @property
     def values(self) -> list["Node"]:
         return [item.value for item in self.items]
+
+    def keyed(self, *keys: str) -> list["Node"]:
+        return [item.value for item in self.items if item.key in keys]
 
     @property
     def operator(self) -> str:

@@ -26,11 +26,8 @@ def argument(search: Search, function: Function, position: int, way: Way) -> lis
     else:
         calls, outer = [], way
     given = [_given(call, function, position) for call in calls]
-    found = [
-        origin
-        for item in filter(None, given)
-        for origin in search.value(item.value, outer.take(parameter.name) if item.spread else outer)
-    ]
+    ways = ((item.value, outer.take(parameter.name) if item.spread else outer) for item in given if item)
+    found = [origin for value, onward in ways for origin in search.value(value, onward)]
     if parameter.right and (not given or None in given):
         found += search.note_fallback(search.value(parameter.right, way), since, parameter.left)
     return found
@@ -70,12 +67,8 @@ def literal(search: Search, items: list[Item], way: Way) -> list[Origin]:
         # Diesel's `id.eq(x)`, and a struct that Go embeds.
         if value.name == "eq" and value.receiver and way.wants(value.receiver.name):
             return search.values(value.values, way.taken())
-        if (
-            key
-            and value.type == "composite_literal"
-            and value.name == key
-            and (found := search.value(value, way))
-        ):
+        is_embedded = key == value.name and value.type == "composite_literal"
+        if key and is_embedded and (found := search.value(value, way)):
             return found
     values = [item.value for item in items[:20] if not item.key or way.position is not None]
     if way.position is None or all(map(is_list, values)):

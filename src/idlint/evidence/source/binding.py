@@ -53,11 +53,7 @@ def _from_arguments(trace: Trace, items: list[Item], insert: Insert, slot: Slot)
     if slot.name:
         *_, name = path = slot.name.split(".")
         named = [item.value for item in items if item.key and plain(item.key) == plain(name)]
-        found = (
-            trace.values(named, Way())
-            if named
-            else trace.values((i.value for i in items[:2]), Way(tuple(path)))
-        )
+        found = trace.values(named or (i.value for i in items[:2]), Way(() if named else tuple(path)))
         if found or len(items) < insert.arity:
             return found
     if slot.position is None or not items:
@@ -71,9 +67,7 @@ def _from_arguments(trace: Trace, items: list[Item], insert: Insert, slot: Slot)
 def _argument_lists(symbols: Symbols, statement: Node, depth: int) -> Iterator[list[Item]]:
     """The values given to each call that an expression for the statement takes part in."""
     whole = statement.outermost
-    calls = [
-        link for link in whole.chain if link.kind is Syntax.CALL and link.end > statement.end and link.items
-    ]
+    calls = [call for call in whole.calls if call.end > statement.end and call.items]
     singly = [call.items for call in calls if pattern(_ONE_BY_ONE).fullmatch(plain(call.name))]
     if len(singly) > 1 and all(len(items) == 1 for items in singly):
         yield [items[0] for items in singly]
@@ -115,14 +109,9 @@ def _paired(start: Node, slot: Slot) -> Node | None:
     statement = r"(?i)\b(?:insert\s+(?:or\s+\w+\s+)?into|update\s+\S+\s+set|delete\s+from)\s"
     following = pattern(statement).search(file.text, start.end, function.node.end)
     numbered = rf"(?:\.set[A-Z]\w*+\(|bind(?:Value|Param)\(|sqlite3_bind_\w++\(\w++, ?)({slot.position + 1}),"
-    pair = (
-        rf"[(,{{\[]\s*+([\"'])[:@$]?{slot.name}\1\s*+(?:,|:|=>|to\b|[\])](?:\.Value)?\s*+=)"
-        if slot.name
-        else numbered
-    )
-    for match in pattern(pair).finditer(
-        file.text, start.end, following.start() if following else function.node.end
-    ):
+    named = rf"[(,{{\[]\s*+([\"'])[:@$]?{slot.name}\1\s*+(?:,|:|=>|to\b|[\])](?:\.Value)?\s*+=)"
+    scope = file.span(start.end, following.start() if following else function.node.end)
+    for match in scope.search(named if slot.name else numbered):
         if not file.is_comment(match.start()):
             key = file.at(match.start(1))
             key = key.within(Syntax.STRING) or key
@@ -138,8 +127,6 @@ def _from_parameters(trace: Trace, method: Function, slot: Slot) -> Iterator[Ori
         is_named = plain(parameter.name) == plain(name) or f'"{name}"' in parameter.node.text
         is_meant = is_named if name else position == slot.position
         if is_meant or (name and len(method.parameters) == 1):
-            way, types = (
-                Way(tuple(fields) if is_meant else (name, *fields)),
-                trace.symbols.types(parameter.type, method.file),
-            )
+            way = Way(tuple(fields) if is_meant else (name, *fields))
+            types = trace.symbols.types(parameter.type, method.file)
             yield from argument(trace, method, position, way) or members.of(trace, types, way)

@@ -10,7 +10,7 @@ from idlint.evidence.source.search import Way
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.trace import Trace
 from idlint.evidence.source.variables import assigned_name, later_uses, local_bindings
-from idlint.source.definitions import read_binding
+from idlint.source.definitions import bindings_in
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import pattern, plain
@@ -39,9 +39,7 @@ class Write(NamedTuple):
     @property
     def columns(self) -> list[str]:
         """The columns that it lists, for values that are given by position."""
-        listed = [
-            value for call in self.calls if plain(call.name) in ("columns", "cols") for value in call.values
-        ]
+        listed = [v for call in self.calls if plain(call.name) in ("columns", "cols") for v in call.values]
         if len(listed) == 1 and listed[0].kind is Syntax.COLLECTION:
             listed = listed[0].values
         listed = listed or [row.value for row in self.rows if len(self.rows) > 1]
@@ -56,9 +54,8 @@ def writes(file: File, table_words: set[str]) -> Iterator[Write]:
         word = plain(text[at : match.end()])
         inserts = bool(pattern(_INSERTS).fullmatch(word))
         receiver = pattern(r"\w+").findall(text[max(0, at - 80) : at])[-1:]
-        if not (
-            inserts or (pattern(_CREATES).fullmatch(word) and table_words.intersection(map(plain, receiver)))
-        ):
+        creates = pattern(_CREATES).fullmatch(word) and table_words.intersection(map(plain, receiver))
+        if not (inserts or creates):
             continue
         # Maps, sets and lists have an insert too.
         around = map(plain, pattern(r"\w+").findall(text[max(0, at - 200) : at + 160]))
@@ -71,9 +68,7 @@ def _write(verb: Node, *, inserts: bool) -> Iterator[Write]:
     whole = verb.outermost
     variable = assigned_name(whole) if inserts else None
     chains = (whole, *(use.outermost for use in islice(later_uses(variable) if variable else (), 8)))
-    calls = [
-        link for chain in chains for link in chain.chain if link.kind is Syntax.CALL and link.end >= verb.end
-    ]
+    calls = [call for chain in chains for call in chain.calls if call.end >= verb.end]
     given = [item for item in verb.items if item.value.text not in ("ctx", "db", "tx", "conn")]
     named = [link.values[0] for link in whole.chain if plain(link.name) in _NAMES_TABLE and link.items]
     if inserts and given and not named and given[0].value.kind is not Syntax.COLLECTION and not given[0].key:
@@ -89,9 +84,7 @@ def table_names(symbols: Symbols, node: Node, depth: int = 0) -> Iterator[str]:
     """What an expression may call a table: what its variable holds first, then its own name."""
     # A prefix from the settings may come before the name.
     node = node.parts[-1].inner if is_joined(node) else node
-    named = [
-        link for link in node.chain if link.name and link.name not in ("table", "Table", "dsl", "__table__")
-    ]
+    named = [link for link in node.chain if link.name not in ("", "table", "Table", "dsl", "__table__")]
     if node.kind in (Syntax.STRING, Syntax.CALL, Syntax.INDEX):
         # The name may be passed through `Table("users")` or `prefixed("users")`.
         yield from filter(None, map(text_of, node.values[:1] or [node]))
@@ -106,19 +99,15 @@ def table_names(symbols: Symbols, node: Node, depth: int = 0) -> Iterator[str]:
 def row_origins(trace: Trace, write: Write, field: str) -> Iterator[Origin]:
     way, columns = Way((field,)), write.columns
     for _, row, _ in write.rows if len(write.rows) == 1 and not write.rows[0].key else ():
-        nested = [
-            item.value
-            for item in row.items
-            if item.key in ("data", "create") and row.kind is Syntax.COLLECTION
-        ]
+        nested = row.keyed("data", "create") if row.kind is Syntax.COLLECTION else []
         yield from trace.values((*nested, row), way)
     for call in write.calls:
         name, values = plain(call.name), call.values
         if name in _GIVES_ROW and plain(field) in columns:
             position = columns.index(plain(field))
             is_spelt = len(values) == len(columns)
-            yield from (
-                trace.value(values[position], Way()) if is_spelt else trace.values(values, Way((position,)))
+            yield from trace.values(
+                [values[position]] if is_spelt else values, Way(() if is_spelt else (position,))
             )
         elif name in _GIVES_ROW:
             yield from literal(trace, call.items, way)
@@ -134,28 +123,18 @@ def _set_by(call: Node, way: Way) -> list[Node]:
     if name == "set" + plain(way.field):
         return values
     blocks = (value for value in values if value.type in ("lambda_literal", "block"))
-    bindings = (
-        read_binding(node) for block in blocks for node in block.walk() if node.kind is Syntax.BINDING
-    )
+    bindings = bindings_in(blocks)
     found = [b.right for b in bindings if b.right and any(way.wants(index.name) for index in b.left.values)]
-    return found + [
-        item.value for item in call.items if way.wants(item.key) and pattern(_INSERTS).fullmatch(name)
-    ]
+    keyed = call.items if pattern(_INSERTS).fullmatch(name) else []
+    return found + [item.value for item in keyed if way.wants(item.key)]
 
 
 def omits(write: Write, field: str) -> bool:
     """Whether the row is written out without this field. What is spread into it may still have one."""
-    rows = [row.value for row in write.rows] + [
-        v for c in write.calls if plain(c.name) in _GIVES_ROW for v in c.values
-    ]
+    rows = [row.value for row in write.rows]
+    rows += (value for call in write.calls if plain(call.name) in _GIVES_ROW for value in call.values)
     for row in (row for row in rows if row.text.startswith("{")):
-        items = next(
-            (
-                i.value.items if i.value.text[0] == "{" else []
-                for i in row.items
-                if i.key in ("data", "create")
-            ),
-            row.items,
-        )
+        record = next(iter(row.keyed("data", "create")), row)
+        items = record.items if record.text[0] == "{" else []
         return bool(items) and not any(plain(item.key) == plain(field) for item in items)
     return False

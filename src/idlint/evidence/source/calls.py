@@ -1,5 +1,6 @@
 """The part of a trace that goes through a call, to what it returns."""
 
+import re
 from dataclasses import replace
 
 from idlint.evidence.names import vocabulary, words
@@ -8,7 +9,7 @@ from idlint.evidence.source.arguments import literal
 from idlint.evidence.source.origins import Origin, Wrapper, recognise
 from idlint.evidence.source.search import DEFAULT, Search, Way
 from idlint.evidence.source.steps import drops_dashes, is_cut, keeps_order, operand
-from idlint.source.definitions import SELF, Class, Function, read_binding
+from idlint.source.definitions import SELF, Class, Function, bindings_in
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import pattern, plain
@@ -32,7 +33,10 @@ _PASSES = (
     r"|strtolower|bin2hex|hexlify|btoa|\w*encode\w*|tohex\w*|tobase\d+\w*|base\d+\w*|paramsfromiter|json"
     r"|unsafemake|all|int|parseint|floor|round|hex|formatint|itoa|strrev|slugify|statementarguments"
 )
-_READS_ROW = r"(?:find|map|select|query|first|fetch(?:one|all|optional)|exec|scan|where|filter|load|lookup|get(?!env))\w*"
+_READS_ROW = (
+    r"(?:find|map|select|query|first|fetch(?:one|all|optional)"
+    r"|exec|scan|where|filter|load|lookup|get(?!env))\w*"
+)
 _FACTORIES = vocabulary("new create build builder newbuilder forcecreate make objects query")
 _MAKES_ROW = vocabulary("create new build values construct of make")
 _ID_WORDS = vocabulary(
@@ -70,9 +74,8 @@ def enter(search: Search, functions: list[Function], call: Node, way: Way) -> li
         is_short = not function.parameters and len(function.node.text) < 200
         makes_ids = not _ID_WORDS.isdisjoint((*words(function.name), words(function.owner)[-1]))
         if way.wants_whole and way.wrapper is None and (is_short or makes_ids or _is_named_for_ids(function)):
-            inner = inner._replace(
-                wrapper=Wrapper(function.name, call, function.label or function.node, function)
-            )
+            home = function.label or function.node
+            inner = inner._replace(wrapper=Wrapper(function.name, call, home, function))
         found = search.values(function.results, inner)
         if function.parameters and not call.items:
             # A function that hashes its arguments, if it has any, was given none.
@@ -95,22 +98,16 @@ def _may_be_own(call: Node) -> bool:
     owner, name = call.receiver.name if call.receiver else "", plain(call.name)
     if not call.receiver or owner[:1].isupper() or owner in imports_of(call.file) or owner in SELF:
         return True
-    is_common = (
-        pattern(f"{_SAME_VALUE}|{_EITHER}|{_MAPS}").fullmatch(name) or keeps_order(call) or is_cut(call)
-    )
+    is_common = re.fullmatch(f"{_SAME_VALUE}|{_EITHER}|{_MAPS}", name) or keeps_order(call) or is_cut(call)
     return not is_common or name.startswith(("next", "generate", "getuuid"))
 
 
 def _set_by(call: Node, way: Way) -> list[Node]:
     """The value in `.id(x)`, `.setId(x)`, `.withId(x)`, `.copy(id = x)` or `.apply { id = x }`."""
-    if len(call.items) == 1 and any(
-        map(way.wants, (call.name, pattern(r"(?i)^(?:set|with)").sub("", call.name)))
-    ):
+    if len(call.items) == 1 and any(map(way.wants, (call.name, re.sub(r"(?i)^set|^with", "", call.name)))):
         return call.values
     if call.name in ("apply", "also", "tap"):
-        bindings = (
-            read_binding(n) for block in call.values for n in block.walk() if n.kind is Syntax.BINDING
-        )
+        bindings = bindings_in(call.values)
         return [found.right for found in bindings if found.right and way.wants(found.name)]
     is_copy = call.name in ("copy", "replace", "merge", "_replace")
     return [item.value for item in call.items if is_copy and way.wants(item.key)]
@@ -119,9 +116,8 @@ def _set_by(call: Node, way: Way) -> list[Node]:
 def _foreign(search: Search, call: Node, way: Way) -> list[Origin]:
     """A call of a constructor, of a variable, or of something outside the project."""
     receiver, name = call.receiver, plain(call.name)
-    is_method = receiver and not (
-        call.name[:1].isupper() or receiver.name[:1].isupper() or way.field == DEFAULT
-    )
+    is_static = not receiver or call.name[:1].isupper() or receiver.name[:1].isupper()
+    is_method = not is_static and way.field != DEFAULT
     if way.field and (keyed := _keyed(call, way)) and not (is_method and name not in _MAKES_ROW):
         return search.value(keyed[0], way.taken())
     if way.field and (types := _constructed(search, call)):
@@ -134,11 +130,8 @@ def _foreign(search: Search, call: Node, way: Way) -> list[Origin]:
     if way.wants_whole and (is_cut(call) or drops_dashes(call)):
         return search.through(call, [operand(call)], way)
     if _passes(call, way):
-        return (
-            literal(search, call.items, way)
-            if way.path and name in ("listof", "arrayof", "aslist")
-            else search.through(call, call.values[:3], way)
-        )
+        is_list = way.path and name in ("listof", "arrayof", "aslist")
+        return literal(search, call.items, way) if is_list else search.through(call, call.values[:3], way)
     if receiver and (getter := _getter(call)):
         return search.value(receiver, way.take(getter))
     if receiver and (pattern(_SAME_VALUE).fullmatch(name) or keeps_order(call) or _is_fluent(call, way)):
@@ -167,11 +160,8 @@ def _constructed(search: Search, call: Node) -> list[Class]:
     while node.receiver and plain(node.name) in _FACTORIES:
         node = node.receiver
     is_named = all(link.kind in (Syntax.NAME, Syntax.MEMBER) for link in call.chain[:-1])
-    return (
-        search.symbols.types_called(node)
-        if is_named and (node.name[:1].isupper() or node.name in SELF)
-        else []
-    )
+    is_type = node.name[:1].isupper() or node.name in SELF
+    return search.symbols.types_called(node) if is_named and is_type else []
 
 
 def _assembled(function: Function, way: Way) -> list[Origin]:
@@ -229,11 +219,8 @@ def _getter(call: Node) -> str:
     """`id` for `.getId()`, `.id()` and `.get("id")`."""
     if call.name == "get":
         return next((text_of(value) or "" for value in call.values), "")
-    if (
-        call.items
-        or pattern(_SAME_VALUE).fullmatch(plain(call.name))
-        or (keeps_order(call) and "uuid" not in call.name.lower())
-    ):
+    is_step = keeps_order(call) and "uuid" not in call.name.lower()
+    if call.items or is_step or pattern(_SAME_VALUE).fullmatch(plain(call.name)):
         return ""
     name = pattern(r"^[gG]et_?").sub("", call.name)
     return name if name != call.name or words(name)[-1] in ("id", "uuid") else ""
@@ -243,8 +230,4 @@ def _is_fluent(call: Node, way: Way) -> bool:
     """A step of a builder or of a column's definition, which leaves the wanted field as it was."""
     builds = any("builder" in link.name.lower() or link.name == "Create" for link in call.chain[:-1])
     is_setter = call.name.startswith(("with", "With", "Set")) or call.name in ("apply", "also", "tap")
-    return (
-        bool(way.field)
-        and call.chain[-2].kind is Syntax.CALL
-        and (way.field == DEFAULT or builds or is_setter)
-    )
+    return bool(way.field) and call.chain[-2] in call.calls and (way.field == DEFAULT or builds or is_setter)

@@ -46,15 +46,11 @@ class Claims:
                 self.use(key, UseKind.CUT, origin.cut, "only a part of the generated id is stored")
 
     def use(self, key: Key, kind: UseKind, site: Node, reason: str) -> None:
-        self._uses.setdefault(key, {}).setdefault(
-            (kind, str(site.location)), KeyUse(kind, site.location, reason)
-        )
+        use = KeyUse(kind, site.location, reason)
+        self._uses.setdefault(key, {}).setdefault((kind, str(use.location)), use)
 
     def uses(self) -> dict[tuple[str, str, str], tuple[KeyUse, ...]]:
-        return {
-            (t.schema.path, t.table.name, name): tuple(uses.values())
-            for (t, name), uses in self._uses.items()
-        }
+        return {(t.schema.path, t.table.name, c): (*uses.values(),) for (t, c), uses in self._uses.items()}
 
     def has(self, target: Target, column: Column, source: Source | None = None) -> bool:
         claims = self._claims.get((target, column.name), {}).values()
@@ -70,15 +66,7 @@ class Claims:
         found = {}
         for (target, name), claims in self._claims.items():
             column, sites = target.table.column(name), {site for site, _ in claims}
-            items = [
-                self._evidence(
-                    claim,
-                    column,
-                    sites,
-                    sorted({other.table.name for other, _ in self.filled_by[site]} - {target.table.name}),
-                )
-                for (site, _), claim in claims.items()
-            ]
+            items = [self._evidence(claim, target, column, sites) for claim in claims.values()]
             known = {c.origin.wrapper.home for c in claims.values() if c.origin.wrapper}
             unknown = {w.call for w in unexplained.get((target, name), ()) if w.home not in known}
             if len(unknown) >= len(sites):
@@ -90,8 +78,9 @@ class Claims:
             found[target.schema.path, target.table.name, name] = tuple(items)
         return found
 
-    def _evidence(self, claim: _Claim, column: Column, sites: set[Node], shared_with: list[str]) -> Evidence:
+    def _evidence(self, claim: _Claim, target: Target, column: Column, sites: set[Node]) -> Evidence:
         origin = claim.origin
+        shared_with = sorted({t.table.name for t, _ in self.filled_by[origin.cited]} - {target.table.name})
         is_text = column.kind is not Kind.BLOB and column.kind is not Kind.UUID
         change = code_change(origin, column, sites, self._symbols)
         if change and shared_with:

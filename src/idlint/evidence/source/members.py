@@ -1,6 +1,6 @@
 """The part of a trace that asks what a type's field holds: its default, its hooks and its makers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -9,17 +9,8 @@ from idlint.evidence.source.catalog import BASE_MARKS, FIELD_MARKS, find_maker
 from idlint.evidence.source.origins import Origin
 from idlint.evidence.source.search import DEFAULT, Search, Way
 from idlint.evidence.source.variables import assigned_name, later_uses, local_bindings
-from idlint.source.definitions import (
-    SELF,
-    Binding,
-    Class,
-    Function,
-    annotated,
-    class_at,
-    function_at,
-    function_of,
-    read_binding,
-)
+from idlint.source import definitions
+from idlint.source.definitions import SELF, Binding, Class, Function, annotated, class_at, function_at
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
 from idlint.source.strings import text_of
@@ -57,9 +48,7 @@ def built(search: Search, types: list[Class], call: Node, way: Way) -> list[Orig
 
 def of(search: Search, types: list[Class], way: Way) -> list[Origin]:
     """A field of any value of a type."""
-    if not (
-        search.is_thorough and way.field and types and way.hops > 0 and search.is_new(types[0], way.path)
-    ):
+    if not (search.is_thorough and way.field and types and way.hops and search.is_new(types[0], way.path)):
         return []
     way, since = way.fan_out()._replace(is_general=True), len(search.open_ends)
     found = defaults(search, types, way)
@@ -68,16 +57,14 @@ def of(search: Search, types: list[Class], way: Way) -> list[Origin]:
     return [*found, *_active_models(search, types[0], way), *made]
 
 
-def defaults(
-    search: Search, types: list[Class], way: Way, skip: list[Function] | None = None
-) -> list[Origin]:
+def defaults(search: Search, types: list[Class], way: Way, skip: Sequence[Function] = ()) -> list[Origin]:
     """What a type gives a field by itself, or its bases do."""
     if not types or way.depth > 24 or not search.is_new(types[0], way.path, way.frames[-1:], "defaults"):
         return []
     heir, found = types[0], list[Origin]()
     for part in types:
         found += (replace(origin, default_of=heir.name) for origin in _declared(search, part, way))
-        found += _assigned(search, part, way, skip or [])
+        found += _assigned(search, part, way, skip)
     for base in () if found else (base for part in types for base in part.bases):
         if parents := [t for t in search.symbols.types(base.text, base.file) if t != heir]:
             found += defaults(search, parents, way._replace(depth=way.depth + 2))
@@ -101,11 +88,9 @@ def _declarations(part: Class, column: str) -> Iterator[Binding]:
 
 
 def _marks(declaration: Node) -> list[Origin]:
-    file = declaration.file
+    file, limit = declaration.file, declaration.start + 2000
     for maker in FIELD_MARKS:
-        match = pattern(maker.pattern).search(
-            file.text, declaration.start, min(declaration.end, declaration.start + 2000)
-        )
+        match = next(file.span(declaration.start, min(declaration.end, limit)).search(maker.pattern), None)
         if match and not file.is_comment(match.start()):
             return [Origin(maker, file.span(*match.span()), maker.generator)]
     return []
@@ -113,7 +98,7 @@ def _marks(declaration: Node) -> list[Origin]:
 
 def _declared(search: Search, part: Class, way: Way) -> Iterator[Origin]:
     """From the field's own declaration: a mark, a default in an attribute, or an initial value."""
-    primary, inner = function_of(part.node), way.taken()
+    primary, inner = definitions.function_of(part.node), way.taken()
     for position, parameter in enumerate(primary.parameters):
         if way.wants(parameter.name):
             yield from _marks(parameter.node) or argument(search, primary, position, inner)
@@ -125,11 +110,8 @@ def _declared(search: Search, part: Class, way: Way) -> Iterator[Origin]:
         elif field.right:
             yield from search.value(field.right, inner.take(DEFAULT)) or search.value(field.right, inner)
         else:
-            words = (
-                w
-                for word in ("default", "onCreate")
-                for w in part.file.mentions(word, whole.start, field.left.start)
-            )
+            marks = whole.start, field.left.start
+            words = (at for word in ("default", "onCreate") for at in part.file.mentions(word, *marks))
             yield from search.values(filter(None, (word.following for word in words)), inner)
     for method in part.methods:
         if method.name in _ID_METHODS and not method.parameters and plain(way.field) == _key_field(part):
@@ -146,74 +128,64 @@ def _listed(search: Search, part: Class, way: Way) -> Iterator[Origin]:
     is_ent = part.file.family == "go" and any(base.text == "Schema" for base in part.bases)
     for method in search.symbols.methods(part) if is_ent else ():
         for value in (value for result in method.results for value in result.values):
+            first = (given for call in value.calls[:1] for given in call.values)
             if method.name == "Mixin":
                 yield from defaults(search, search.symbols.types(value.name, method.file), way)
-            elif method.name == "Fields" and any(
-                way.wants(text_of(v) or "") for link in value.chain[:2] for v in link.values
-            ):
+            elif method.name == "Fields" and any(way.wants(text_of(v) or "") for v in first):
                 yield from search.value(value, way.taken().take(DEFAULT))
+
+
+def _any_case(field: str) -> str:
+    """A pattern for a name with any underscores in it."""
+    return "_?".join(pattern(r"\W").sub("", plain(field)))
 
 
 @kept
 def _assignments(scope: Node, field: str, key: str = "") -> list[tuple[Node, Node]]:
     """The left and right of each `x.field = y`, `field = y` and `x.setField(y)`."""
     found = []
-    spelt = "_?".join(pattern(r"\W").sub("", plain(field))) + (
-        r"|getKeyName\(\)\}" if key == plain(field) else ""
-    )
-    setter = pattern(
-        rf"(?i)(?:{spelt})(?=\s*+(?:\|\||\?\?)?=[^=>~])|set_?(?:{spelt})\(|SetColumn\(\"(?:{spelt})\""
-    )
-    for match in setter.finditer(scope.file.text, scope.start, scope.end):
+    spelt = _any_case(field) + r"|getKeyName\(\)\}" * (key == plain(field))
+    setter = rf"(?i)(?:{spelt})(?=\s*+(?:\|\||\?\?)?=[^=>~])|set_?(?:{spelt})\(|SetColumn\(\"(?:{spelt})\""
+    for match in scope.search(setter):
         node = scope.file.at(match.start())
         if match[0].endswith(("(", '"')):
             if (call := node.call) and call.items and node.start == match.start():
                 found.append((call, call.values[-1]))
         elif (holder := node.within(Syntax.BINDING)) and "assignment" in holder.type:
-            _, left, right, _ = read_binding(holder)
-            if (
-                right
-                and left.holds(node.start)
-                and (match[0].endswith("}") or plain(left.name) == plain(field))
-            ):
+            _, left, right, _ = definitions.read_binding(holder)
+            is_meant = match[0].endswith("}") or plain(left.name) == plain(field)
+            if right and is_meant and left.holds(node.start):
                 found.append((left, right))
     return found
 
 
-def _assigned(search: Search, part: Class, way: Way, skip: list[Function]) -> Iterator[Origin]:
+def _assigned(search: Search, part: Class, way: Way, skip: Sequence[Function]) -> Iterator[Origin]:
     """From constructors and hooks, which assign to the field."""
     family = part.file.family
     scopes = [method.node for method in search.symbols.methods(part)] if family == "go" else [part.body]
     for scope in scopes if family != "rust" else ():
         for left, right in _assignments(scope, way.field, _key_field(part)):
             method = function_at(left)
-            if (
-                method
-                and method not in skip
-                and plain(method.name) != "set" + plain(way.field)
-                and _is_own(part, left, method)
-            ):
+            is_setter = method and plain(method.name) == "set" + plain(way.field)
+            if method and method not in skip and not is_setter and _is_own(part, left):
                 for origin in search.value(right, way.taken()):
                     is_here = origin.cited.file is scope.file and scope.holds(origin.cited.start)
                     yield replace(origin, default_of=part.name) if is_here else origin
 
 
-def _is_own(part: Class, left: Node, method: Function) -> bool:
+def _is_own(part: Class, left: Node) -> bool:
     """Whether `owner.field`, or a bare `field`, is a field of the type that it stands in."""
     owner = left.receiver
     if part.file.family == "go":
-        return left.name == "SetColumn" or bool(
-            owner and method.receiver and owner.text == method.receiver.name
-        )
+        return left.name == "SetColumn" or bool(owner and definitions.is_self(owner))
     if class_at(left) != part:
         return False
     if owner:
         # Laravel hands the new model to a closure: static::creating(function ($model) { ... }).
         return owner.text in SELF or any(outer.name in ("creating", "saving") for outer in left.ancestors())
     is_statement = left.holder.holder.kind is not Syntax.COLLECTION
-    return left.text[0] == "@" or (
-        part.file.language.implicit_this and part.file.family != "ruby" and is_statement
-    )
+    is_implied = part.file.language.implicit_this and part.file.family != "ruby"
+    return left.text[0] == "@" or (is_implied and is_statement)
 
 
 def _constructions(search: Search, types: list[Class], way: Way) -> Iterator[Origin]:
@@ -222,17 +194,13 @@ def _constructions(search: Search, types: list[Class], way: Way) -> Iterator[Ori
     for site in chain(own, symbols.uses(types[0].name, types[0].file, _BUILT)):
         if search.is_spent:
             return
-        call = next(
-            (link for link in site.outermost.chain if link.kind is Syntax.CALL and link.end > site.end), None
-        )
+        call = next((call for call in site.outermost.calls if call.end > site.end), None)
         if call is None or (site in own and call.label is not site):
             continue
-        if site in own or types[0] in symbols.types_called(
-            site.holder if site.holder.label is site else site
-        ):
-            whole = (
-                call.outermost if "builder" in plain(call.name) or call.outermost.text[-1] == "}" else call
-            )
+        named = site.holder if site.holder.label is site else site
+        if site in own or types[0] in symbols.types_called(named):
+            is_built = "builder" in plain(call.name) or call.outermost.text[-1] == "}"
+            whole = call.outermost if is_built else call
             if plain(way.field) in plain(whole.text) or site.file.family != "go":
                 yield from search.value(whole, way)
             # `user = new User(); user.setId(x)`.
@@ -254,16 +222,11 @@ def _active_models(search: Search, model: Class, way: Way) -> Iterator[Origin]:
 
 def _set_elsewhere(search: Search, owner: Class, way: Way) -> Iterator[Origin]:
     """`void create(User user) { user.setId(x)`: on any variable that is declared to be of the type."""
-    field = "_?".join(pattern(r"\W").sub("", plain(way.field)))
+    field = _any_case(way.field)
     setter = pattern(rf"[.>](?i:set_?{field}\(|{field} =(?!=))")
-    for file in (
-        () if search.is_spent or way.hops < 3 else search.symbols.mentioning(owner.name, owner.file, setter)
-    ):
+    is_near = way.hops >= 3 and not search.is_spent
+    for file in search.symbols.mentioning(owner.name, owner.file, setter) if is_near else ():
         for left, right in _assignments(file.root, way.field):
-            is_typed = (
-                left.receiver
-                and left.receiver.kind is Syntax.NAME
-                and local_bindings(left.receiver).type == owner.name
-            )
+            is_typed = left.receiver and local_bindings(left.receiver).type == owner.name
             if is_typed and owner in search.symbols.types(owner.name, file):
                 yield from search.value(right, way.taken())

@@ -86,8 +86,9 @@ class _Search:
             for index in (index for index in owner.table.indexes if index.origin is not Origin.PRIMARY_KEY):
                 self._indexes.setdefault(_bare(index.name), []).append((owner, index.name))
         #: MySQL names an index after its column, and that word is in many a query.
-        self._common = {c.name.lower() for s in schemas for t in s.tables for c in t.columns} | {
-            *self._tables
+        self._common = {
+            *self._tables,
+            *(c.name.lower() for s in schemas for t in s.tables for c in t.columns),
         }
 
     def _files(self, words: str) -> list[File]:
@@ -165,9 +166,8 @@ class _Search:
     def _last_rowids(self, file: File) -> _Found:
         """The insert in question is in the same function, or else anywhere in the file."""
         inserts = _queries(file, r"(?i)\binto\b")
-        for match in re.finditer(
-            _LAST_ROWID, file.text if file.family not in _QUERY_FILES else _blanked(file.text)
-        ):
+        text = _blanked(file.text) if file.family in _QUERY_FILES else file.text
+        for match in re.finditer(_LAST_ROWID, text):
             if file.family in _QUERY_FILES:
                 before = [q for q in inserts if q.start <= match.start() and re.search(_INSERT, q.text)]
                 near = before[-1:]

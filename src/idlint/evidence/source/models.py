@@ -54,9 +54,7 @@ class ClassModel(NamedTuple):
 
     @property
     def owns_ddl(self) -> bool:
-        return self.tie in (Tie.NAMED, Tie.CONVENTION) and bool(
-            pattern(_OWNS_DDL).search(self.type.node.text)
-        )
+        return self.tie in (Tie.NAMED, Tie.CONVENTION) and any(self.type.node.search(_OWNS_DDL))
 
 
 class CallModel(NamedTuple):
@@ -72,9 +70,7 @@ class CallModel(NamedTuple):
     def definition(self, column: str) -> tuple[str, Node] | None:
         """A column's name in the program, and its definition."""
         for key, value, _ in self.columns.items:
-            first = next(
-                (link.values[0] for link in value.chain if link.kind is Syntax.CALL and link.items), None
-            )
+            first = next((call.values[0] for call in value.calls if call.items), None)
             is_first = first and pattern(r"[\w.]++\(\s*+[\"']").match(value.text)
             if plain((text_of(first) if first and is_first else None) or key) == plain(column):
                 return key or column, value
@@ -97,13 +93,8 @@ def call_models(file: File) -> Iterator[CallModel]:
             dialect = DIALECT_WORDS.get(words(call.text.partition("(")[0])[0])
             is_drizzle = file.family == "javascript" and call.name != "define"
             for record in [call] if file.family == "python" else columns:
-                yield CallModel(
-                    assigned_name(call.outermost) or call.label or call,
-                    option or table,
-                    dialect,
-                    record,
-                    is_drizzle,
-                )
+                name = assigned_name(call.outermost) or call.label or call
+                yield CallModel(name, option or table, dialect, record, is_drizzle)
 
 
 def class_models(file: File, tables: Tables) -> Iterator[ClassModel]:
@@ -139,19 +130,12 @@ def _may_hold_models(file: File, tables: Tables) -> bool:
 def _marked_table(found: Class) -> str:
     file, span = found.file, annotated(found.node)
     if file.family == "go":
-        for method in (
-            m for m in map(function_at, file.mentions("TableName")) if m and m.owner == found.name
-        ):
+        methods = filter(None, map(function_at, file.mentions("TableName")))
+        for method in (method for method in methods if method.owner == found.name):
             for value in method.results[:1]:
-                local = (
-                    [bound for bound, _ in local_bindings(value).values] if value.kind is Syntax.NAME else []
-                )
+                local = [bound for bound, _ in local_bindings(value).values]
                 return text_of((local or global_bindings(file, value.name) or [value])[0]) or ""
-    for match in (
-        pattern(_TABLE_MARK).finditer(file.text, span.start, span.end)
-        if any(sign in span.text for sign in _TABLE_SIGNS)
-        else ()
-    ):
+    for match in span.search(_TABLE_MARK) if any(sign in span.text for sign in _TABLE_SIGNS) else ():
         node = file.at(match.start() + 1)
         inner = class_at(node)
         is_own = inner in (None, found) or (inner and inner.name == "Meta")
@@ -177,10 +161,6 @@ def _tie(found: Class, target: Target) -> Tie:
     if is_model(found):
         return Tie.CONVENTION
     columns = target.columns - {"createdat", "updatedat", "deletedat"}
-    fields = (
-        *found.fields,
-        *function_of(found.node).parameters,
-        *(p for c in found.constructors for p in c.parameters),
-    )
+    fields = (*found.fields, *(parameter for made in found.constructors for parameter in made.parameters))
     shared = len(columns & {plain(field.name) for field in fields})
     return Tie.SHAPE if shared >= 2 and 2 * shared >= len(columns) else Tie.GUESS

@@ -1,5 +1,6 @@
 """Expressions that are more than a chain: choices, closures and joined strings."""
 
+import re
 from typing import NamedTuple
 
 from idlint.source.definitions import function_of
@@ -49,9 +50,7 @@ def choices(node: Node) -> list[Node] | None:
 
 def is_constant(node: Node) -> bool:
     """A string, or a name that is written as a constant's or as a prefix's."""
-    return text_of(node) is not None or bool(
-        pattern(r"(?i:[\w$]*prefix\w*)|[A-Z][A-Z_\d]+").fullmatch(node.name)
-    )
+    return text_of(node) is not None or bool(re.fullmatch(r"(?i:[\w$]*prefix\w*)|[A-Z][A-Z_\d]+", node.name))
 
 
 def joined(node: Node) -> Joined | None:
@@ -82,8 +81,6 @@ def _formatted(template: Node, values: list[Node]) -> Joined | None:
         # Rust's `{name}` stands in the string itself.
         is_inline = slot[1] and slot[1].isidentifier() and template.file.family == "rust"
         if value := string.span(*slot.span(1)) if is_inline else next(rest, None):
-            parts.append(
-                Part(string.text[at : slot.start()], value, bool(pattern(PRECISION).search(slot[0])))
-            )
+            parts.append(Part(string.text[at : slot.start()], value, bool(re.search(PRECISION, slot[0]))))
         at = slot.end()
     return Joined(len(pattern(_SLOT).sub("", string.text)), parts)

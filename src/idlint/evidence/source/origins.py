@@ -10,7 +10,7 @@ from idlint.model.generators import GENERATORS, Order
 from idlint.source.definitions import Function, functions_named
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of, qualified
-from idlint.source.names import pattern, plain
+from idlint.source.names import plain
 from idlint.source.tree import Node
 
 
@@ -73,9 +73,8 @@ def recognise(node: Node, *, by_name: bool = False, head: str = "") -> Origin | 
         if link.kind is Syntax.CALL:
             break
     # Ruby calls a method with no brackets, so the generator's name may end before the chain's names do.
-    for size in range(
-        len(names), 1 if file.family == "ruby" and len(names) > 1 else max(len(names) - 1, 0), -1
-    ):
+    fewest = min(2, len(names)) if file.family == "ruby" else len(names)
+    for size in range(len(names), max(fewest - 1, 0), -1):
         dotted = ".".join((head, *names[1:size])) if head else qualified(file, names[:size])
         if maker := find_maker(BY_NAME if by_name else MAKERS.get(file.family, ()), dotted):
             break
@@ -87,13 +86,10 @@ def recognise(node: Node, *, by_name: bool = False, head: str = "") -> Origin | 
     is_own = size == 1 and not head and names[0] not in imports_of(file)
     if is_own and (global_bindings(file, names[0]) or any(functions_named(file, names[0]))):
         return None
-    length = (
-        pattern(r"(?:\{\s*length:\s*)?(\d{1,3})[\s,}]*").fullmatch(site.values[-1].text)
-        if site.items
-        else None
-    )
+    given = site.values[-1].text if site.items and maker.unit else ""
+    length = re.fullmatch(r"(?:\{\s*length:\s*)?(\d{1,3})[\s,}]*", given)
     origin: Origin | None = Origin(
-        maker, site, maker.generator, int(length[1]) * maker.unit or None if length else None
+        maker, site, maker.generator, int(length[1]) * maker.unit if length else None
     )
     for step in chain[size:]:
         origin = reshaped(origin, step) if origin else None
@@ -114,27 +110,17 @@ def reshaped(origin: Origin, step: Node) -> Origin | None:
     origin = origin if is_keeping else replace(origin, intact=False)
     if generator.is_uuid and drops_dashes(step):
         return replace(origin, size=32)
-    if (
-        origin.generator == "uuid7"
-        and name == "tobytearray"
-        and step.file.family == "csharp"
-        and not is_keeping
-    ):
+    if origin.generator == "uuid7" and name == "tobytearray" and not is_keeping:
         return replace(origin, size=16, generator="uuid7-dotnet")
     if generator.is_uuid and name in ("bytes", "bytesle", "asbytes", "tobytearray", "getbytes"):
         origin = replace(origin, size=16)
     if reorders(step) and generator.order is not Order.RANDOM:
         return replace(origin, weak=True)
     # In base 64 or the like, a UUID is no longer one.
-    is_recoded = (
-        generator.is_uuid and not is_keeping and pattern(r"(?i)b(?:ase)?_?\d\d|btoa").search(step.text[:200])
-    )
-    return (
-        replace(origin, generator=AS_PART.get(origin.generator, origin.generator), size=None)
-        if is_recoded
-        else origin
-    )
+    is_recoded = generator.is_uuid and not is_keeping and any(step.search(r"(?i)b(?:ase)?_?\d\d|btoa"))
+    return replace(origin, generator=as_part(origin.generator), size=None) if is_recoded else origin
 
 
-#: Joined to other values, a UUID is no longer one, and cannot be kept in 16 bytes.
-AS_PART = {"uuid4": "random", "uuid7": "timestamp", "uuid5": "hash"}
+def as_part(generator: str) -> str:
+    """Joined to other values, a UUID is no longer one, and cannot be kept in 16 bytes."""
+    return {"uuid4": "random", "uuid7": "timestamp", "uuid5": "hash"}.get(generator, generator)

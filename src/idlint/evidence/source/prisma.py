@@ -24,9 +24,7 @@ class PrismaModel(NamedTuple):
 def prisma_models(sources: Sources) -> Iterator[PrismaModel]:
     files = {file: _without_comments(file) for file in map(sources.file, sources.paths.get("prisma", ()))}
     named = r'\bdatasource\s++\w++\s*+\{[^}]*?provider\s*+=\s*+"(\w++)'
-    providers = {
-        file.path: found[1] for file, code in files.items() if (found := pattern(named).search(code))
-    }
+    providers = {file.path: name for file, code in files.items() for name in pattern(named).findall(code)}
     for file, code in files.items():
         # A schema may be a folder of files, of which one names the database.
         home = max(providers, key=lambda path: (path == file.path, nearness(file.path, path)), default="")
@@ -39,9 +37,8 @@ def prisma_models(sources: Sources) -> Iterator[PrismaModel]:
                 column = next(iter(pattern(_MAP).findall(line[0])), line[1])
                 fields.setdefault(column, (line[1], file.span(*default.span(1)) if default else None))
             table = next(iter(pattern("@" + _MAP).findall(model[2])), model[1])
-            yield PrismaModel(
-                file.span(*model.span(1)), table, DIALECT_WORDS.get(providers.get(home, "")), fields
-            )
+            dialect = DIALECT_WORDS.get(providers.get(home, ""))
+            yield PrismaModel(file.span(*model.span(1)), table, dialect, fields)
 
 
 def _without_comments(file: File) -> str:

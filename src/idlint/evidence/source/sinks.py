@@ -26,6 +26,8 @@ _CUT_SIGNS = (
 )
 _ID = r"(?:ID|Id|(?<![A-Za-z])id|(?i:uuid|guid|ulid|nanoid|cuid))(?![a-z])"
 _HEADING = r"(?:\b(?:def|fn|func|fun|function|static|private|public)\b[^\n(]*+\(|(?m:^)(?=[^\n]*=>))[^\n]*?"
+_FEW_CALLS = r"[^(]*+(?:\([^(]*+){0,6}$"
+_SHORT = r"[^\n]*?(?:\(|0, ?|:|\.\.|-|% )(?:[2-9]|[123]\d|[A-Za-z_]+)(?:[)\]:;]|$)|.*-[\"']"
 _HOLE = r"""(?=[$#]?\{|\$\w|\\\(|%[sv]|["'`]\s*+[+.])"""
 _LINK_WORDS = "invit reset share verif confirm magic activat unsubscribe join recover"
 _LINKS = (
@@ -88,22 +90,16 @@ def _cuts(file: File) -> Iterator[tuple[Node, Node]]:
             if is_cut(step) and (value := operand(step)):
                 yield step, value
             elif pattern(_PRECISION).fullmatch(match[0]):
-                yield from (
-                    (part.value, part.value) for part in _parts_at(file, match.start()) if part.is_cut
-                )
+                yield from ((p.value, p.value) for p in _parts_at(file, match.start()) if p.is_cut)
 
 
 def _may_be_of_an_id(text: str, at: int) -> bool:
     """An id is named on the line or just above, or a short helper takes the start of its input."""
     above, rest = text[max(0, at - 300) : at], text[at : at + 40].partition("\n")[0]
     line = pattern(r"\n(?!\s*(?:\.|$))").split(above)[-1][-100:] + rest
-    if pattern(_ID).search(line) or pattern(_HEADING + _ID + r"[^(]*+(?:\([^(]*+){0,6}$").search(
-        above[-200:]
-    ):
+    if pattern(_ID).search(line) or pattern(_HEADING + _ID + _FEW_CALLS).search(above[-200:]):
         return "isArray" not in line
-    is_short = pattern(
-        r"[^\n]*?(?:\(|0, ?|:|\.\.|-|% )(?:[2-9]|[123]\d|[A-Za-z_]+)(?:[)\]:;]|$)|.*-[\"']"
-    ).match(rest)
+    is_short = pattern(_SHORT).match(rest)
     given = pattern(rf"{_HEADING}\n|\b(?=\w+ ?:?=[^\n]*{_ID})\w+").findall(above + "\n") if is_short else []
     names = pattern(r"(?<![\w.])[a-z]\w*(?=[.\[,]| %)").findall(line)
     return not set(pattern(r"\w+").findall(" ".join(given))).isdisjoint(names)
@@ -119,26 +115,14 @@ def _parts_at(file: File, offset: int) -> list[Part]:
 def _given_to(word: Node) -> list[Node | None]:
     """The `x` of `set_cookie("a", x)`, `cookies[:a] = x`, `Cookie{Value: x}` and `"Authorization": x`."""
     string = word.within(Syntax.STRING)
-    if (text_of(string) if string else word.text) in (
-        "Set-Cookie",
-        "set-cookie",
-        "Authorization",
-        "authorization",
-    ):
+    if plain((text_of(string) or "") if string else word.text) in ("set-cookie", "authorization"):
         key = string or word
         bound = binding_of(key.holder.outermost)
-        return [
-            bound.right
-            if bound
-            else key.following
-            if string or key.holder.kind is Syntax.COLLECTION
-            else None
-        ]
+        is_pair = string or key.holder.kind is Syntax.COLLECTION
+        return [bound.right] if bound else [key.following] if is_pair else []
     if word.kind is not Syntax.NAME or "uthorization" in word.text:
         return []
     whole = word.outermost
     bound = binding_of(whole) if whole.receiver else None
-    calls = (
-        link for link in whole.chain if link.end > word.end and pattern(_SETS).fullmatch(plain(link.name))
-    )
+    calls = (c for c in whole.calls if c.end > word.end and pattern(_SETS).fullmatch(plain(c.name)))
     return [bound.right] if bound else [value for call in calls for value in call.values]

@@ -73,31 +73,19 @@ def _parse(string: String, start: int) -> Insert | None:
 
     slots = []
     for first, last in _values(sql, head.end()):
-        mark, span = (
-            next((mark for mark in marks if first <= mark.start() < last), None),
-            string.span(first, last),
-        )
+        mark = next((mark for mark in marks if first <= mark.start() < last), None)
+        span = string.span(first, last)
         if mark is None:
             slots.append(Slot(span, hole(first, last)))
         elif mark.start() in anonymous or mark[0][1:].isdecimal():
-            slots.append(
-                Slot(
-                    span,
-                    position=int(mark[0][1:]) - 1
-                    if mark[0][1:].isdecimal()
-                    else anonymous.index(mark.start()),
-                )
-            )
+            position = int(mark[0][1:]) - 1 if mark[0][1:].isdecimal() else anonymous.index(mark.start())
+            slots.append(Slot(span, position=position))
         else:
             name = pattern(r"[\w.]+").findall(mark[0].removesuffix(")s"))[-1]
-            slots.append(
-                Slot(span, position=list(dict.fromkeys(m[0] for m in marks)).index(mark[0]), name=name)
-            )
+            slots.append(Slot(span, None, list(dict.fromkeys(m[0] for m in marks)).index(mark[0]), name))
     arity = max((slot.position + 1 for slot in slots if slot.position is not None), default=len(names))
     # A statement that is formatted takes its table from the first argument.
-    is_formatted = head[1].strip('"`') in ("%s", "%v", "{}") and not pattern("[%{]").search(
-        sql, 0, head.start(1)
-    )
+    is_formatted = head[1].strip('"`') in ("%s", "%v", "{}") and set("%{").isdisjoint(sql[: head.start(1)])
     table_hole = string.node.following if is_formatted else hole(*head.span(1))
     return Insert(string.node, table, table_hole, tuple(names), tuple(slots), arity)
 

@@ -22,6 +22,8 @@ _CUTS = (
 _PARTS = r"(?:get)?(?:least|most)significantbits|time(?:low|mid)|clockseq|asfields|asu64pair"
 #: Bounds that only take off a known prefix, or that no id reaches.
 _NO_LOSS = r"[(\[](?:[^,()]+\.[lL]ength\)|len\([^()]+\):\]|1\)|(?:0, ?|:|\.\.)(?:[4-9]\d|\d{3,})[)\]])$"
+_BOUNDS = r"(?:\w|(?<=[\[(])) ?(?::|\.\.) ?[-=<]?\w|\w ?(?::|\.\.)\]|\[-?\d"
+_ID_TYPE = r"[A-Z]\w*(?:Id|ID|Uuid|Key)"
 _REORDERS = r"bytesle|tobytesle|reversed?|rev|strrev|tobytearray"
 _REMOVES = r"replace(?:all)?|strreplace|delete|gsub|tr|replacingoccurrences"
 _LIST = r"(?i)(?!\w*(?:bytes|chars|ss|us)$)\w*(?:s|list|array|batch|chunk)"
@@ -48,9 +50,7 @@ def is_cut(step: Node) -> bool:
     if pattern(_NO_LOSS).search(bounds):
         return False
     if step.kind is Syntax.INDEX or name == "get":
-        return bool(
-            pattern(r"(?:\w|(?<=[\[(])) ?(?::|\.\.) ?[-=<]?\w|\w ?(?::|\.\.)\]|\[-?\d").search(bounds)
-        ) and not any(map(text_of, step.values))
+        return bool(pattern(_BOUNDS).search(bounds)) and not any(map(text_of, step.values))
     is_rejoined = "split" in name and step.holder.name.startswith("join")
     return bool(pattern(_CUTS if step.items else _PARTS).fullmatch(name)) and not is_rejoined
 
@@ -71,9 +71,8 @@ def drops_dashes(step: Node) -> bool:
     if pattern(_REMOVES).fullmatch(name):
         given = [text for text in texts if text is not None]
         return bool(given) and given[0].strip("/g") == "-" and not any(given[1:])
-    return name in ("hex", "simple", "assimple", "tosimple") or (
-        name == "tostring" and texts in (["N"], ["n"])
-    )
+    is_digits = name == "tostring" and texts in (["N"], ["n"])
+    return is_digits or name in ("hex", "simple", "assimple", "tosimple")
 
 
 def keeps_order(step: Node) -> bool:
@@ -90,10 +89,7 @@ def keeps_order(step: Node) -> bool:
         return is_hex or (name in ("encode", "decode") and all(text_of(value) for value in values))
     # A type such as `UserId(x)` only wraps it.
     named = step.receiver.name if step.receiver and name in ("new", "make") else step.name
-    return bool(
-        pattern(_KEEPS).fullmatch(name)
-        or (values and pattern(r"[A-Z]\w*(?:Id|ID|Uuid|Key)").fullmatch(named))
-    )
+    return bool(pattern(_KEEPS).fullmatch(name) or (values and pattern(_ID_TYPE).fullmatch(named)))
 
 
 def reorders(step: Node) -> bool:

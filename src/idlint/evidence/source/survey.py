@@ -52,12 +52,8 @@ class Survey:
 
     def facts(self) -> SourceFacts:
         sources, keyed = self._sources, bool(self._tables.keyed_words)
-        paths = [
-            p
-            for family in sources.families
-            for p in sources.paths[family]
-            if keyed or pattern(_STORAGE).search(p)
-        ]
+        paths = [p for family in sources.families for p in sources.paths[family]]
+        paths = paths if keyed else list(filter(pattern(_STORAGE).search, paths))
         self._read_prisma()
         for path in paths:
             if any(mark in sources.data(path) for mark in (b"able(", b".define(", b"tableName")):
@@ -72,13 +68,12 @@ class Survey:
             facts = replace(facts, mentions=find_mentions(sources, self._schemas))
         facts = replace(facts, pragmas=pragmas(sources, paths, self._schemas))
         unexplained = {
-            key: {w for t in traces for w in t.unexplained} for key, traces in self._searches.items()
+            key: {w for t in found for w in t.unexplained} for key, found in self._searches.items()
         }
         # The schema's reader speaks for SQL files.
         unread = [(Location(path), why) for path, why in sources.unread.items() if not path.endswith(".sql")]
-        skipped = (
-            Unchecked(at, f"not searched for key generators: {why}") for at, why in unread + self._failed
-        )
+        unread += self._failed
+        skipped = (Unchecked(at, f"not searched for key generators: {why}") for at, why in unread)
         return replace(facts, keys=self._claims.evidence(unexplained), skipped=tuple(skipped))
 
     def _read_uses(self) -> None:
@@ -142,9 +137,8 @@ class Survey:
                         self._tables.fields[target, column.name] = defined[0]
                         origins = self._trace(target, column).value(defined[1], Way((DEFAULT,)))
                     else:
-                        origins = self._trace(target, column).value(
-                            model.columns, Way((column.name, DEFAULT))
-                        )
+                        way = Way((column.name, DEFAULT))
+                        origins = self._trace(target, column).value(model.columns, way)
                     self._claims.add(target, column, Source.MODEL, origins, model.name)
 
     def _read_writes(self) -> None:
@@ -163,46 +157,31 @@ class Survey:
 
     def _read_insert(self, insert: Insert) -> None:
         path = insert.node.file.path
-        names = (
-            [insert.table]
-            if insert.table
-            else table_names(self._symbols, insert.table_hole)
-            if insert.table_hole
-            else ()
-        )
+        names = table_names(self._symbols, insert.table_hole) if insert.table_hole else [insert.table]
         found = (self._tables.named(name, path, columns=insert.columns) for name in names)
         targets = next(filter(None, found), [] if insert.table else self._tables.shaped(insert.columns, path))
         for target in targets:
             self._writers.add(insert.node.file.family)
-            listed = [
-                plain(name) for name in insert.columns or (column.name for column in target.table.columns)
-            ]
+            listed = [plain(name) for name in insert.columns or (c.name for c in target.table.columns)]
             if insert.slots and len(insert.slots) != len(listed):
                 continue
             for column in (column for column in target.keys if plain(column.name) in listed):
                 position = listed.index(plain(column.name))
                 slot = insert.slots[position] if insert.slots else Slot(insert.node, position=position)
-                self._claims.add(
-                    target, column, Source.CODE, self._inserted(insert, slot, target, column), insert.node
-                )
+                origins = self._inserted(insert, slot, target, column)
+                self._claims.add(target, column, Source.CODE, origins, insert.node)
 
     def _inserted(self, insert: Insert, slot: Slot, target: Target, column: Column) -> Iterator[Origin]:
         file = insert.node.file
+        above = file.span(max(0, insert.node.start - 500), insert.node.start)
         if slot.position is None and not slot.hole:
             if made := made_by(tokenize(slot.sql.text, target.schema.dialect), None):
                 yield Origin(Maker("", made.generator.name), slot.sql, made.generator.name, made.size)
         elif file.family != "sql":
             yield from bound_origins(self._trace(target, column), insert, slot)
-        elif query := pattern(r"name: (\w++)[^;]*+$").search(
-            file.text, max(0, insert.node.start - 500), insert.node.start
-        ):
-            yield from query_origins(
-                self._trace(target, column),
-                query[1],
-                self._sources.families,
-                insert.node,
-                slot.name or column.name,
-            )
+        elif query := next(above.search(r"name: (\w++)[^;]*+$"), None):
+            trace, field = self._trace(target, column), slot.name or column.name
+            yield from query_origins(trace, query[1], self._sources.families, insert.node, field)
 
     def _read_write(self, write: Write) -> None:
         site = write.table[0]
@@ -252,9 +231,8 @@ class Survey:
             # Go's embedded base, with its hook, is what marks a GORM model that has no tags.
             is_hooked = family == "go" and bool(origin.default_of)
             source = Source.MODEL if origin.default_of else Source.CODE
-            self._claims.add(
-                target, column, source, [replace(origin, weak=origin.weak or (weak and not is_hooked))], name
-            )
+            marked = replace(origin, weak=origin.weak or (weak and not is_hooked))
+            self._claims.add(target, column, source, [marked], name)
 
 
 _SURE = (Tie.NAMED, Tie.CONVENTION)

@@ -9,27 +9,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from idlint.evidence.source.hints import (
-    is_distinctive_name,
-    is_telling,
-    module_match,
-    module_name,
-    receivers,
-    score,
-    subject,
-)
+from idlint.evidence.source import hints
+from idlint.evidence.source.hints import module_match, module_name, score, subject
 from idlint.evidence.source.tables import nearness
 from idlint.evidence.source.variables import global_bindings
-from idlint.source.definitions import (
-    CONSTRUCTORS,
-    SELF,
-    Class,
-    Function,
-    class_at,
-    function_of,
-    functions_named,
-    owner_at,
-)
+from idlint.source import definitions
+from idlint.source.definitions import CONSTRUCTORS, SELF, Class, Function, class_at, functions_named, owner_at
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of, reexports_of
@@ -89,10 +74,8 @@ class Symbols:
     def methods(self, owner: Class) -> list[Function]:
         """Those of a Go type, which may be anywhere in its package."""
         files = (f for f in self._matching("go", owner.name, r"\) \w+\(") if f.folder == owner.file.folder)
-        found = (
-            function_of(node) for file in files for node in file.root.parts if node.kind is Syntax.FUNCTION
-        )
-        return [function for function in found if function.owner == owner.name]
+        nodes = (node for file in files for node in file.root.parts if node.kind is Syntax.FUNCTION)
+        return [function for function in map(definitions.function_of, nodes) if function.owner == owner.name]
 
     def _mentioning(self, name: str, near: File, wanted: re.Pattern[str], family: str = "") -> list[File]:
         """The nearest files that have a name, and a match of a pattern."""
@@ -139,15 +122,13 @@ class Symbols:
         if not (module and name) or near.family not in ("javascript", "python", "rust"):
             return []
         is_script, folder = near.family == "javascript", plain(module[-1]).replace("-", "")
-        exported = pattern(
-            rf"export \{{[^{{}}]{{0,400}}\b{re.escape(name)}\b" if is_script else "import|pub use"
-        )
+        exported = rf"export \{{[^{{}}]{{0,400}}\b{re.escape(name)}\b" if is_script else "import|pub use"
         files = [
             file
             for file in self._sources.holding(near.family, name)
             if folder in re.split(r"[./]", plain(file.path.rpartition(".")[0]).replace("-", ""))
             and (is_script or module_match(module, file) > 1 or module_name(file) == module[-1])
-            and exported.search(file.text)
+            and re.search(exported, file.text)
         ]
         return [path for file in files[:8] if (path := reexports_of(file).get(name))]
 
@@ -158,32 +139,33 @@ class Symbols:
         heading = "|".join(f"(?<={word}NAME)" for word in _FUNCTION_WORDS) + _HEADINGS.get(file.family, "")
         files = (self._homes(call) or self._matching(file.family, name, heading)) if name else []
         if len(files) > _COMMON:
-            hints = set(map(subject, receivers(call))) - {""}
-            files = [f for f in files if f is file or any(hint in plain(f.path) for hint in hints)][:_COMMON]
+            subjects = set(map(subject, hints.receivers(call))) - {""}
+            files = [f for f in files if f is file or any(hint in plain(f.path) for hint in subjects)][
+                :_COMMON
+            ]
         named = [function for other in files for function in functions_named(other, name)]
         scored = [(score(call, f), f) for f in named if call.kind is not Syntax.CALL or _takes(f, call)]
         best = max((points for points, _ in scored), default=0)
-        return [f for points, f in scored if points == best] if best or is_telling(call, name, named) else []
+        return (
+            [f for points, f in scored if points == best]
+            if best or hints.is_telling(call, name, named)
+            else []
+        )
 
     def _homes(self, call: Node) -> list[File]:
         """For `User::new`: the file of the type, if the function is there."""
         owner = call.receiver.name if call.receiver and call.file.family != "go" else ""
-        types = (
-            self.types(owner_at(call) if owner == "Self" else owner, call.file) if owner[:1].isupper() else []
-        )
-        return [
-            home for home in dict.fromkeys(t.file for t in types) if any(functions_named(home, call.name))
-        ]
+        is_type = owner[:1].isupper()
+        types = self.types(owner_at(call) if owner == "Self" else owner, call.file) if is_type else []
+        return [home for home in dict.fromkeys(t.file for t in types) if functions_named(home, call.name)]
 
     def _callers(self, function: Function) -> list[Node]:
         home, name, owner = function.file, function.name, function.owner
         if name and owner and name in (owner, *CONSTRUCTORS):
             made = (call for call in self.calls(owner, home) if _takes(function, call))
             return [call for call in made if any(t.file is home for t in self.types(owner, call.file))]
-        files, is_distinctive = (
-            self._matching(home.family, name, "[(<]") if name else [],
-            is_distinctive_name(name),
-        )
+        files = self._matching(home.family, name, "[(<]") if name else []
+        is_distinctive = hints.is_distinctive_name(name)
         listed = function.node.field("parameters")
         if home.family == "rust" and owner and listed and "self" not in listed.text:
             files = [file for file in files if file is home or f"{owner}::{name}" in file.text]
@@ -198,16 +180,8 @@ class Symbols:
     def is_entry(self, function: Function) -> bool:
         """Whether nothing in the project calls a function, as with a handler."""
         name = function.name
-        files = (
-            self._matching(function.file.family, name, r"\s?[(<]")
-            if name and name not in CONSTRUCTORS
-            else None
-        )
-        return (
-            files is not None
-            and len(files) < 4
-            and not any(at.call for f in files for at in f.mentions(name))
-        )
+        files = self._matching(function.file.family, name, r"\s?[(<]") if name else []
+        return 0 < len(files) < 4 and not any(at.call for file in files for at in file.mentions(name))
 
 
 @kept
@@ -217,10 +191,8 @@ def _plain_text(file: File) -> str:
 
 def _takes(function: Function, call: Node) -> bool:
     parameters = function.parameters
-    if (
-        any(pattern(r"\.\.\.|^\*|params ").search(p.node.text) for p in parameters)
-        or "vararg" in function.node.text[:400]
-    ):
+    is_open = any(re.search(r"\.\.\.|^\*|params ", parameter.node.text) for parameter in parameters)
+    if is_open or "vararg" in function.node.text[:400]:
         return True
     required = 0 if function.file.family in ("javascript", "ruby") else sum(not p.right for p in parameters)
     return required <= len(call.items) <= len(parameters)

@@ -11,7 +11,7 @@ from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import calls, members
 from idlint.evidence.source.arguments import argument, is_given_text, is_list, literal
 from idlint.evidence.source.operators import Joined, choices, is_constant, joined
-from idlint.evidence.source.origins import AS_PART, Origin, Wrapper, recognise
+from idlint.evidence.source.origins import Origin, Wrapper, as_part, recognise
 from idlint.evidence.source.search import Search, Way
 from idlint.evidence.source.steps import is_cut, keeps_order, operand, reorders
 from idlint.evidence.source.symbols import Symbols
@@ -30,6 +30,7 @@ _REQUEST = vocabulary(
     "req request body payload input dto form formdata formvalue postformvalue searchparams pathvalue urlparam"
     " param argv webhook headers cookies"
 )
+_GLOBALS = (("$_POST", "php"), ("$_GET", "php"), ("params", "ruby"))
 _DIGEST = vocabulary("hash hashed digest sha1 sha256 sha512 md5 checksum fingerprint")
 
 
@@ -50,11 +51,7 @@ class Trace(Search):
             names = [link.name for link in node.chain]
             if _DIGEST.intersection(words(node.name)):
                 self.supply(node, "it is derived from other values", way)
-            elif (
-                _REQUEST.intersection(map(plain, names))
-                or names[0] in ("$_POST", "$_GET")
-                or (names[0] == "params" and node.file.family == "ruby")
-            ):
+            elif _REQUEST.intersection(map(plain, names)) or (names[0], node.file.family) in _GLOBALS:
                 self.supply(node, "it is received in a request", way)
         return found
 
@@ -64,11 +61,8 @@ class Trace(Search):
             return self._variable(node, way)
         if (options := choices(node)) is not None:
             found = self.values(options, way)
-            return (
-                self.note_fallback(found, since, node)
-                if len(options) > 1 and node.kind is not Syntax.FUNCTION
-                else found
-            )
+            is_choice = len(options) > 1 and node.kind is not Syntax.FUNCTION
+            return self.note_fallback(found, since, node) if is_choice else found
         if way.wants_whole and (text := joined(node)):
             return self.text(text, way._replace(path=()))
         if origin := recognise(node):
@@ -85,8 +79,9 @@ class Trace(Search):
 
     def _member(self, node: Node, way: Way) -> list[Origin]:
         name, head = node.name, node.chain[0].name
-        is_step = (
-            (keeps_order(node) and plain(name) not in ("uuid", "text")) or is_cut(node) or reorders(node)
+        is_step = (keeps_order(node) or is_cut(node) or reorders(node)) and plain(name) not in (
+            "uuid",
+            "text",
         )
         if way.wants_whole and (is_step or name in ("0", "int")):
             return self.through(node, [node.receiver], way)
@@ -143,21 +138,17 @@ class Trace(Search):
 
     def text(self, text: Joined, way: Way) -> list[Origin]:
         """The first part that varies decides the order. A constant prefix keeps the kind."""
-        unknown, exact = False, len(text.parts) == 1
+        unknown = False
         for _, value, is_short in text.parts:
             if found := self.value(value, way):
-                return [
-                    replace(
-                        o,
-                        size=o.length + text.constant if exact and o.length and not is_short else None,
-                        generator=o.generator
-                        if exact and not is_short
-                        else AS_PART.get(o.generator, o.generator),
-                        weak=o.weak or unknown,
-                        intact=o.intact and not (unknown or is_short),
-                        cut=value if is_short else o.cut,
-                    )
-                    for o in found
-                ]
+                return [_put_into(text, origin, value if is_short else None, unknown) for origin in found]
             unknown = unknown or not (is_constant(value) or is_given_text(value, way))
         return []
+
+
+def _put_into(text: Joined, origin: Origin, cut: Node | None, follows_unknown: bool) -> Origin:
+    intact, weak = origin.intact and not (follows_unknown or cut), origin.weak or follows_unknown
+    origin = replace(origin, weak=weak, intact=intact, cut=cut or origin.cut)
+    if cut or len(text.parts) > 1:
+        return replace(origin, generator=as_part(origin.generator), size=None)
+    return replace(origin, size=origin.length + text.constant if origin.length else None)

@@ -102,10 +102,8 @@ def _pattern(name: Node) -> tuple[Node, Path, list[Node]]:
 def _read(mention: Node, function: Function | None, use: Node, found: Bindings) -> None:
     whole, path, defaults = _pattern(mention)
     for position, parameter in enumerate(function.parameters if function else ()):
-        if function and whole in (
-            parameter.left,
-            *(parameter.left.parts if parameter.left.kind is Syntax.SPREAD else ()),
-        ):
+        is_rest = parameter.left.kind is Syntax.SPREAD and whole.parent is parameter.left
+        if function and (whole is parameter.left or is_rest):
             if function.node.holds(use.start):
                 found.closed, found.type = True, "" if path else parameter.type
                 found.values += ((default, ()) for default in defaults)
@@ -119,9 +117,8 @@ def _read(mention: Node, function: Function | None, use: Node, found: Bindings) 
 
 
 def _always_precedes(statement: Node, use: Node) -> bool:
-    scope = (
-        statement if statement.kind is Syntax.LOOP and "clause" not in statement.type else statement.holder
-    )
+    is_loop = statement.kind is Syntax.LOOP and "clause" not in statement.type
+    scope = statement if is_loop else statement.holder
     while scope.kind is not Syntax.BLOCK and pattern(_AROUND_BINDINGS).fullmatch(scope.type):
         scope = scope.holder
     return scope.holds(use.start)
@@ -147,11 +144,7 @@ def _assign(bound: Binding, path: Path, defaults: list[Node], use: Node, found: 
 def _change(mention: Node, use: Node, found: Bindings) -> None:
     """`x.id = y`, `x.setId(y)`, `x.push(y)` and `fill(x)`."""
     call = mention.holder.holder if mention.holder.kind in (Syntax.MEMBER, Syntax.INDEX) else mention.holder
-    if (
-        call.kind is Syntax.CALL
-        and pattern(_FILLS).fullmatch(call.name)
-        and not call.chain[0].holds(mention.start)
-    ):
+    if call.items and pattern(_FILLS).fullmatch(call.name) and not call.chain[0].holds(mention.start):
         found.values.append((call.values[0] if call.name == "ReadFull" else call, ()))
         found.closed = _always_precedes(call, use)
         return
@@ -162,9 +155,8 @@ def _change(mention: Node, use: Node, found: Bindings) -> None:
         return
     if (bound := binding_of(whole)) and bound.right and not bound.right.holds(use.start):
         if name := whole.name or "".join(text_of(index) or "" for index in whole.values):
-            found.fields.append(
-                (name, bound.right, bound.node.operator == "=" and _always_precedes(bound.node, use))
-            )
+            always = bound.node.operator == "=" and _always_precedes(bound.node, use)
+            found.fields.append((name, bound.right, always))
         else:
             found.added.append([bound.right])
     elif whole.values and (match := pattern(r"[sS]et_?(\w+)|push|append|[aA]dd").fullmatch(whole.name)):
