@@ -125,3 +125,7 @@ _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()
 def syntax_of(grammar: str, node_type: str) -> Syntax:
     """An entry `grammar:type` is for a name that means different things in different grammars."""
     return _KINDS.get(f"{grammar}:{node_type}") or _KINDS.get(node_type, Syntax.OTHER)
+
+
+def types_of(*kinds: Syntax) -> list[str]:
+    return [name for kind in kinds for name in _TYPES[kind].split()]

@@ -3,22 +3,24 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from idlint.model.location import Location
-from idlint.source.grammar import Syntax, syntax_of
+from idlint.source.grammar import Syntax, syntax_of, types_of
 from idlint.source.languages import Language
 from idlint.source.names import pattern
 
 if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+    from ast_grep_py import Rule, SgNode
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _LONGEST_EXCERPT = 400
+_MOST_WRAPPERS = 16
 _SILENT = (Syntax.COMMENT, Syntax.NOISE, Syntax.ANNOTATION)
 _START = attrgetter("start")
 _LINKS = (Syntax.MEMBER, Syntax.CALL, Syntax.INDEX)
@@ -78,13 +80,11 @@ class File:
 
     @cached_property
     def code(self) -> str:
-        """The text with its comments and the inside of its strings blanked."""
-        code = list(self.text)
-        for mark in re.finditer(r"""//|/\*|#|["'`]|=begin""", self.text):
-            if code[mark.start()] != " ":
-                node = self.at(mark.start())
-                found = node.within(Syntax.COMMENT) or node.within(Syntax.STRING) or self.span(0, 0)
-                code[found.start : found.end] = re.sub(".", " ", found.text)
+        """The text with its comments and its strings blanked."""
+        code, raw = list(self.text), self.root._raw
+        for found in raw.find_all(any=_prose(self.language.grammar)) if raw else ():
+            place = found.range()
+            code[place.start.index : place.end.index] = re.sub(".", " ", found.text())
         return "".join(code)
 
     def is_comment(self, offset: int) -> bool:
@@ -224,8 +224,9 @@ class Node:
     def inner(self) -> "Node":
         """This value without the brackets, casts and the like around it."""
         node = self
-        while node.kind is Syntax.WRAPPER or node.type in _GROUPS or node.kind in _GROUPS:
-            if not node.parts or (len(node.parts) > 1 and node.kind is not Syntax.WRAPPER):
+        for _ in range(_MOST_WRAPPERS):
+            is_group = (node.type in _GROUPS or node.kind in _GROUPS) and len(node.parts) == 1
+            if not (is_group or (node.kind is Syntax.WRAPPER and node.parts)):
                 break
             node = node.field("value", "operand") or node.parts[0]
         return node
@@ -346,3 +347,14 @@ def _parse(text: str, grammar: str) -> "SgNode":
     from ast_grep_py import SgRoot
 
     return SgRoot(text, grammar).root()
+
+
+@cache
+def _prose(grammar: str) -> "list[Rule]":
+    """Rules for a grammar's comments and strings. ast-grep refuses a kind that the grammar lacks."""
+    rules: list[Rule] = []
+    for kind in types_of(Syntax.COMMENT, Syntax.STRING):
+        with suppress(RuntimeError):
+            _parse("", grammar).find(kind=kind)
+            rules.append({"kind": kind})
+    return rules

@@ -100,6 +100,8 @@ class _Search:
         return [owner for name in re.findall(pattern, text) for owner in self._tables.get(name.lower(), ())]
 
     def index_hints(self) -> _Found:
+        if not self._indexes:
+            return
         hinting = {file.path: file for file in self._files(_HINT_WORDS) if re.search(_HINT, file.text)}
         given = " ".join(
             file.text[hint.end() : hint.end() + 100].partition(")")[0]

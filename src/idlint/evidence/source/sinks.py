@@ -13,12 +13,12 @@ from idlint.source.strings import string_at, text_of
 from idlint.source.tree import File, Node
 
 _PRECISION = r"\.\d\d?[sv}](?<![^%:]\.\d.)"
-# Patterns on the bare text choose the places that are worth parsing. Each starts with a literal, for speed.
+# Patterns on the lower-case text choose the places worth parsing. Each starts with a literal, for speed.
 _CUT_SIGNS = (
-    r"\.(?i:(?:slice|substr\w*|take|prefix|suffix|drop|truncate|charat|asspan|left|right)(?:first|last)?\((?!\))"
+    r"\.(?:(?:slice|substr\w*|take|prefix|suffix|drop|truncate|charat|asspan|left|right)(?:first|last)?\((?!\))"
     r"|(?:first|last)\(\d|get\(\d*\.\.|(?:r?split\w*|r?partition|components)\([^\n]{0,20}-[\"'/]"
     r"|(?:get)?(?:least|most)significantbits|time_low|as_fields)",
-    r"\[(?:-?\d*+(?::|\.\.[=.<]?)-?\w++|-?\d++:|\d, ?\d++|\d(?<=(?i:id|ex)\[\d))\]",
+    r"\[(?:-?\d*+(?::|\.\.[=.<]?)-?\w++|-?\d++:|\d, ?\d++|\d(?<=(?:id|ex)\[\d))\]",
     r"substr\(",
     r"explode\(.-",
     r"% (?=\w)",
@@ -54,11 +54,11 @@ class Sink(NamedTuple):
 
 
 def sinks(file: File) -> Iterator[Sink]:
-    for site, value in _cuts(file):
+    lower = file.text.encode().lower().decode()
+    for site, value in _cuts(file, lower):
         if not is_only_shown(site):
             yield Sink(value, UseKind.CUT, site, "a part of it is cut off and used")
-    lower = file.text.encode().lower().decode()
-    for link in _LINKS:
+    for link in (link for link in _LINKS if link[:4] in lower):
         how = "is a bearer token" if link == "bearer " else "goes into a link that lets its holder in"
         for match in pattern(link + _HOLE).finditer(lower):
             ends = (p.value for p in _parts_at(file, match.start()) if p.before.lower().endswith(match[0]))
@@ -81,8 +81,8 @@ def is_only_shown(node: Node) -> bool:
     return False
 
 
-def _cuts(file: File) -> Iterator[tuple[Node, Node]]:
-    for match in (match for sign in _CUT_SIGNS for match in pattern(sign).finditer(file.text)):
+def _cuts(file: File, lower: str) -> Iterator[tuple[Node, Node]]:
+    for match in (match for sign in _CUT_SIGNS for match in pattern(sign).finditer(lower)):
         is_symbol = file.family == "ruby" and match[0].startswith("[:")
         if not is_symbol and _may_be_of_an_id(file.text, match.start()):
             node = file.at(match.start() + (match[0][0] == "."))

@@ -22,6 +22,7 @@ from idlint.source.tree import File, Node
 
 _DECORATION = r"(?i)_?(?:entity|model|row|record|dto|data|db|info|obj|repo(?:sitory)?|dao|store|service)$"
 _SQL_CUT = r"\((?i:(?<=substr\()|(?<=substring\()|(?<=left\()|(?<=right\())\s*+(?:\w++\.)?\W?(\w*(?i:id))\b"
+_SQL_SIGNS = ("SUBSTR", "substr", "LEFT(", "left(", "RIGHT(", "right(")
 _SQL_TABLE = r"(?i)\b(?:from|into|update)\s++\W?(\w++)"
 _NAMES_TABLE = ("from", "selectfrom", "insert", "query", "get", "select", "table")
 
@@ -32,7 +33,7 @@ def read_uses(file: File, symbols: Symbols, tables: Tables, claims: Claims) -> N
         trace.value(sink.value, Way(hops=2))
         for key in trace.keys:
             claims.use(key, sink.kind, sink.site, sink.reason)
-    for query in strings(file, _SQL_CUT) if "FROM " in file.text or " from " in file.text.lower() else ():
+    for query in strings(file, _SQL_CUT) if any(sign in file.text for sign in _SQL_SIGNS) else ():
         for cut in pattern(_SQL_CUT).finditer(query.text):
             for table in pattern(_SQL_TABLE).findall(query.text):
                 for key in _owners(tables, table, cut[1], file):
