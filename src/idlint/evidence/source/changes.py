@@ -13,7 +13,7 @@ from idlint.model.generators import GENERATORS, Order
 from idlint.model.location import Location
 from idlint.model.schema import Column, Kind
 from idlint.source.imports import imports_of
-from idlint.source.tree import File, Node
+from idlint.source.tree import File, Node, kept
 
 _DASHED, _HEX = 36, 32
 #: The room to leave for a prefix or suffix whose length is not known.
@@ -158,22 +158,21 @@ def _filled(template: str, site: Node, fix: Fix) -> _Code | None:
 def _imported(wanted: Import, site: Node) -> tuple[str, str]:
     """What to call it at this site, and the statement to add for that. No name if every one is taken."""
     file = site.file
-    body = re.sub(r"(?m)^[ \t]*(?:import|from|use)\b.*|^.*\brequire\(.*", "", file.code)
     usable = [
         (alias, path)
         for alias, path in imports_of(file).items()
         if f"{wanted.path}.".startswith(f"{path}.")
-        and (_has_name(site.text, alias) or _is_in_reach(alias, file, body))
+        and (_has_name(site.text, alias) or _is_in_reach(file, alias))
     ]
     if usable:
         alias, path = min(usable, key=lambda known: not _has_name(site.text, known[0]))
         return alias + wanted.path.removeprefix(path), ""
     is_required = file.path.endswith(".cjs") or (
-        re.search(r"\brequire\(|\bmodule\.exports", file.code)
+        ("require(" in file.code or "module.exports" in file.code)
         and not re.search(r"(?m)^\s*(?:import|export)\b", file.code)
     )
     for name, statement in wanted.statements:
-        if name not in imports_of(file) and not (statement and _has_name(body, name)):
+        if name not in imports_of(file) and not (statement and _has_name(_without_imports(file), name)):
             required = re.sub(
                 r"import \{ (\w+) as (.*) from (.*)", r"const { \1: \2 = require(\3)", statement
             )
@@ -181,11 +180,17 @@ def _imported(wanted: Import, site: Node) -> tuple[str, str]:
     return "", ""
 
 
-def _is_in_reach(alias: str, file: File, body: str) -> bool:
+@kept
+def _without_imports(file: File) -> str:
+    return re.sub(r"(?m)^[ \t]*(?:import|from|use)\b.*|^.*\brequire\(.*", "", file.code)
+
+
+@kept
+def _is_in_reach(file: File, alias: str) -> bool:
     """No variable has the import's name, and the import is not inside some other function."""
     name = rf"(?<![\w$.@])(?<!as ){re.escape(alias)}"
     is_inner = re.search(rf"(?m)^[ \t]+(?:import|from|.*require\().*\b{re.escape(alias)}\b", file.code)
-    return not is_inner and not re.search(rf"{name}(?:\s*(?::?=|[,)]|:\s)| [\w*\[])", body)
+    return not is_inner and not re.search(rf"{name}(?:\s*(?::?=|[,)]|:\s)| [\w*\[])", _without_imports(file))
 
 
 def _has_name(code: str, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Ties each place that cuts an id short, or makes it a credential, to the key whose id it is."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from idlint.evidence.names import is_named_like_id, words
 from idlint.evidence.source.claims import Claims
@@ -28,7 +29,7 @@ _NAMES_TABLE = ("from", "selectfrom", "insert", "query", "get", "select", "table
 
 
 def read_uses(file: File, symbols: Symbols, tables: Tables, claims: Claims) -> None:
-    for sink in sinks(file):
+    for sink in islice(sinks(file), 500):
         trace = _UseTrace(symbols, tables, claims)
         trace.value(sink.value, Way(hops=2))
         for key in trace.keys:
