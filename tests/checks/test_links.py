@@ -100,6 +100,12 @@ def test_what_may_be_an_event_gets_no_warning(folder, table):
     assert (flagged(folder, table), advice(folder, table)) == ([], ([], []))
 
 
+def test_a_flag_on_a_table_named_for_the_pair_is_its_state(folder):
+    table = f"team_users (id INTEGER PRIMARY KEY, {PAIR}, is_completed BOOLEAN)"
+    assert len(flagged(folder, table)) == 1
+    assert advice(folder, table)[0] == []
+
+
 @pytest.mark.parametrize(
     "table",
     [

@@ -48,6 +48,7 @@ def test_the_script_goes_to_stdout_and_the_account_to_stderr(folder):
     assert done.returncode == 0
     assert "Rehearsed on 200 generated rows" in done.stderr
     assert "of extra disk" in done.stderr
+    assert "inserts, updates and deletes did the same before and after" in done.stderr
     assert "It needs SQLite 3.33 or later" in done.stdout
     assert "BLOB" not in done.stdout, "what breaks queries is taken only when asked for"
     assert database(SCHEMA + done.stdout).execute("SELECT name FROM pragma_index_list('kid')").get

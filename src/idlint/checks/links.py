@@ -169,7 +169,9 @@ def _is_named_as_link(table: Table, ends: tuple[str, ...], parents: dict[str, st
 
 
 def _may_be_event(table: Table, ends: tuple[str, ...], rest: list[Column], *, is_named: bool) -> bool:
-    name, beside = stem(table.name), {word for column in rest for word in stem(column.name)}
+    # In a table that is named for the pair, `is_watched` is the pair's state, and records no event.
+    marks = [column for column in rest if not (is_named and stem(column.name)[0] in _FLAG)]
+    name, beside = stem(table.name), {word for column in marks for word in stem(column.name)}
     if not rest or _HAPPENED.intersection((*name, *beside)):
         return bool(rest)
     # `inbox_objects` is a set of the things that it refers to, and a role is held rather than done.

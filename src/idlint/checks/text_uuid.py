@@ -9,7 +9,7 @@ from idlint.evidence.restraint import HANDED_OUT
 from idlint.model.edits import BinaryUuid
 from idlint.model.evidence import Confidence, Evidence, Key, Source, UseKind
 from idlint.model.finding import Finding, ProposalKind, Severity
-from idlint.model.schema import Column, Kind, Table
+from idlint.model.schema import Column, Dialect, Kind, Table
 
 _TEXT_SIZES = (32, 36)
 
@@ -24,9 +24,10 @@ def check(subject: Subject) -> Iterator[Finding]:
         key = subject.key(column.name)
         if not _holds_only_uuids(table, column, key):
             continue
-        advice = (
-            f"Store {column.name}, and the columns that refer to it, as 16 bytes. Every query that binds,"
-            " compares or returns one must convert it."
+        advice = f"Store {column.name}, and the columns that refer to it, as " + (
+            "uuid. Queries may still bind its text, but not use text functions or LIKE on it."
+            if subject.schema.dialect is Dialect.POSTGRES
+            else "16 bytes. Every query that binds, compares or returns one must convert it."
         )
         yield subject.finding(
             f"{table.name}.{column.name} spends {size} characters on a 16-byte id",

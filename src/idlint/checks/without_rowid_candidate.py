@@ -35,7 +35,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     advice = (
         "Add WITHOUT ROWID. The table is rebuilt; code that uses rowid, last_insert_rowid() or the update"
         " hook on it must change."
-    )
+    ) + ("" if all(column.not_null for column in in_key) else " An insert with a NULL key is then refused.")
     yield subject.finding(
         f"{table.name} keeps {listed(key.columns)} twice, and its rows are small",
         key.columns,

@@ -96,6 +96,10 @@ def _account(migration: "Migration") -> Iterator[str]:
         )
         took = figures.duration(rehearsal.seconds * 1e6)
         yield f"Rehearsed on {rows}, in {figures.engine_name(rehearsal.engine)}. It took {took}{disk}."
+        if rehearsal.statements:
+            yield f"{rehearsal.statements:,} inserts, updates and deletes did the same before and after."
+        if rehearsal.untried:
+            yield f"No insert was tried on {', '.join(rehearsal.untried)}: no generated row fits."
         if rehearsal.unchecked:
             yield f"Those rows were exempt from CHECKs: {rehearsal.unchecked}. Give real ones with --db."
     yield from (f"Wrote {name}" for name in migration.written)

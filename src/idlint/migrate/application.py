@@ -10,7 +10,7 @@ from idlint.migrate.changes import Applied
 from idlint.migrate.sqlite.frame import Host
 from idlint.model.layout import Runner
 from idlint.model.location import Location
-from idlint.model.schema import Schema
+from idlint.model.schema import Kind, Schema
 from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.text import read_text
@@ -55,8 +55,11 @@ class Application:
             name = rf"""["'`\[\\]*{re.escape(old.name)}\b["'`\]\\]*"""
             any_query = rf"\b(?:from|join|into|update)\s+{name}"
             if converted := [c.name for c in old.columns if (old.name, c.name) in applied.converted]:
+                columns = f"{old.name}.{', '.join(converted)}"
                 what = (
-                    f"Bind and read {old.name}.{', '.join(converted)} as 16 bytes: text will match nothing."
+                    f"{columns} becomes a uuid: bind a UUID or its text, never bytes, and cast it for LIKE."
+                    if new.column(converted[0]).kind is Kind.UUID
+                    else f"Bind and read {columns} as 16 bytes: text will match nothing."
                 )
                 yield what + self._places(any_query)
             if dropped := [c.name for c in old.columns if not new.find_column(c.name)]:

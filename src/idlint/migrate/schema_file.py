@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from idlint.edit.sqlite.splice import terminable
@@ -19,6 +20,7 @@ from idlint.sql.outline import outline_table
 from idlint.sql.tokens import Token, TokenKind, scan, tokenize
 
 _REST_OF_LINE = re.compile(r"[ \t]*(?:--[^\n]*)?(?=\n|\Z)")
+_CONCURRENTLY = re.compile(r"^((?:CREATE|DROP) INDEX) CONCURRENTLY")
 
 
 def edit_files(project: Project, applied: Applied, migration: Migration) -> list[str]:
@@ -31,9 +33,9 @@ def edit_files(project: Project, applied: Applied, migration: Migration) -> list
     else:
         # A server's DDL is rendered, not edited. Appended, the steps lose nothing that idlint did not read.
         last = applied.before.layout.files[-1]
-        edited[last] = (
-            _ended(texts[last], applied.before.dialect) + "\n" + render(migration.steps).lstrip("\n")
-        )
+        # A new database has no writers to wait for, and the file may be run in one transaction.
+        steps = tuple(replace(step, sql=_CONCURRENTLY.sub(r"\1", step.sql)) for step in migration.steps)
+        edited[last] = _ended(texts[last], applied.before.dialect) + "\n" + render(steps).lstrip("\n")
     for name in (name for name in texts if edited[name] != texts[name]):
         if version_of(Path(name).name) or is_step(Path(name)):
             raise RefusedError(

@@ -36,9 +36,9 @@ def read_schemas(
     with ExitStack() as cleanup:
 
         def scratch() -> Path:
-            from tempfile import TemporaryDirectory
+            from idlint.engine.temporary import temporary_folder
 
-            return Path(cleanup.enter_context(TemporaryDirectory(prefix="idlint-")), "input")
+            return cleanup.enter_context(temporary_folder()) / "input"
 
         if paths:
             selector = Selector(project, dialect)

@@ -175,9 +175,7 @@ def test_a_rehearsal_says_what_it_left_out():
     migration = planned(
         POSTGRES, [Change("t", (e.AddIndex("by_n", ("n",)),))], sql=sql, server=server_url(POSTGRES)
     )
-    assert migration.notes[-1] == (
-        "The rehearsal left out the default of t.s (it calls own_function())."
-    )
+    assert migration.notes[-1] == ("The rehearsal left out the default of t.s (it calls own_function()).")
 
 
 def test_a_script_for_a_newer_server_is_not_passed_off_as_rehearsed():

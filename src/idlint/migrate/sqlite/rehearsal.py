@@ -156,9 +156,7 @@ def _execute(db: apsw.Connection, script: Script, path: Path, *, unchecked: bool
         return pages + sum(file.stat().st_size for file in journals if file.exists())
 
     db.pragma("wal_checkpoint", "TRUNCATE")
-    statements = [step.sql for step in script.steps]
-    if not script.switches_keys:
-        statements = ["BEGIN", *statements, "COMMIT"]
+    statements = ["BEGIN", *(step.sql for step in script.steps), "COMMIT"]
     start = peak = on_disk()
     started = time.perf_counter()
     for sql in statements:

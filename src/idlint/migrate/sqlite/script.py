@@ -33,11 +33,6 @@ class Script:
             return tuple(map(Step, _alterations(self.altered[0])))
         return tuple(self._frame.steps([*self._checks_before(), *self._changes(), *self._checks_after()]))
 
-    @property
-    def switches_keys(self) -> bool:
-        """No script turns foreign keys off, so each may run inside a transaction."""
-        return False
-
     @cached_property
     def rebuilt(self) -> list[TablePair]:
         """Foreign keys may be on, and DROP TABLE would then delete child rows, so descendants come along."""
