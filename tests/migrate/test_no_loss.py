@@ -7,6 +7,7 @@ import apsw
 import pytest
 
 from idlint.errors import RefusedError
+from idlint.migrate.behaviour import BehaviourError
 from idlint.migrate.changes import Applied, apply_changes
 from idlint.migrate.migration import Change
 from idlint.migrate.sqlite import Host
@@ -81,6 +82,10 @@ def test_a_script_completes_or_changes_nothing(host) -> None:
     assert outcomes["refused"] > 10
 
 
+def unique_keys(table) -> set[tuple]:
+    return {(index.parts, index.where) for index in table.indexes if index.unique}
+
+
 def test_random_migrations_rehearse_clean_and_can_be_undone() -> None:
     undone = 0
     for seed in range(1000, 1030):
@@ -88,7 +93,12 @@ def test_random_migrations_rehearse_clean_and_can_be_undone() -> None:
             continue
         original, applied = made
         (change,) = applied.changes
-        migration = plan(applied.before, *change.edits, table=change.table, host=list(Host)[seed % 3])
+        try:
+            migration = plan(applied.before, *change.edits, table=change.table, host=list(Host)[seed % 3])
+        except BehaviourError:
+            old, new = (schema.table(change.table) for schema in (applied.before, applied.after))
+            assert unique_keys(old) - unique_keys(new), f"{seed}: only a lost unique key explains a refusal"
+            continue
         db = copy_of(original)
         if migration.down and not run(db, [step.sql for step in migration.steps]):
             assert run(db, [step.sql for step in migration.down]) == []

@@ -29,6 +29,7 @@ def test_what_is_written_runs_and_ends_the_finding(folder, dialect, path, name):
     assert done.returncode == 0, done.stderr
     assert folder.json(*options)["findings"] == []
     with scratch(server_url(dialect), dialect) as db:
+        assert "CONCURRENTLY" not in (folder.root / name).read_text("utf-8").partition("DROP INDEX")[2]
         for file in sorted(folder.root.rglob("*.sql")):
             run_sql(db, file.read_text("utf-8"))
         db.execute("CREATE INDEX by_id ON t (a)")
