@@ -23,8 +23,9 @@ from idlint.model.edits import (
     UseRowid,
     UseWithoutRowid,
 )
+from idlint.model.engine import Dialect
 from idlint.model.profile import Profile
-from idlint.model.schema import Dialect, Schema
+from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.read.schemas import read_schemas
 

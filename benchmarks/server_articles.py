@@ -14,8 +14,8 @@ from idlint.measure.job import Job, Probe, Step
 from idlint.measure.laboratory import Laboratory
 from idlint.measure.server import engine_for
 from idlint.measure.specimens import specimen
+from idlint.model.engine import Dialect
 from idlint.model.measurement import Cost, Figures, Workload
-from idlint.model.schema import Dialect
 from idlint.report.figures import count, duration, engine_name, row_count
 
 _DISK_IO = """

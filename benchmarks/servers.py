@@ -17,10 +17,11 @@ from idlint.measure.request import Request
 from idlint.measure.server import engine_for
 from idlint.measure.verdict import BULK_WRITES, LEAST_PAGES, figure, verdict
 from idlint.model.edits import DropIndex, IntegerKey, TimeOrderKey
+from idlint.model.engine import Dialect
 from idlint.model.measurement import Counter, Figures, Measurement, Workload
 from idlint.model.profile import Profile
 from idlint.model.progress import no_progress
-from idlint.model.schema import Dialect, Schema
+from idlint.model.schema import Schema
 from idlint.report.figures import count, engine_name
 
 #: The stand-in holds while each of its counts is within this factor of InnoDB's, or within LEAST_PAGES.

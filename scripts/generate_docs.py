@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from idlint.checks import documents
+from idlint import rules
 from idlint.checks.registry import RULES
 from idlint.report import json_types
 from idlint.report.explanation import facts
@@ -14,7 +14,7 @@ from idlint.report.explanation import facts
 DOCS = Path(__file__).parent.parent / "docs"
 
 _RULES_INTRODUCTION = """\
-<!-- Made by scripts/generate_docs.py from src/idlint/rules/. -->
+<!-- Made by scripts/generate_docs.py from rules/. -->
 
 # Rules
 
@@ -27,11 +27,11 @@ def pages() -> dict[Path, str]:
 
 
 def _rules() -> str:
-    rules = sorted(RULES.values(), key=lambda rule: rule.ceiling.rank)
+    ranked = sorted(RULES.values(), key=lambda rule: rule.ceiling.rank)
     index = ["| Rule | Finds | Applies |", "|---|---|---|"]
     sections = []
-    for rule in rules:
-        document = documents.read(rule.name)
+    for rule in ranked:
+        document = rules.document(rule.name)
         index.append(f"| [{rule.name}](#{rule.name}) | {document.summary} | {facts(rule)} |")
         sections.append(f"## {rule.name}\n\n" + re.sub("(?m)^## ", "### ", document.markdown))
     return "\n".join([_RULES_INTRODUCTION, *index, "", *sections])

@@ -15,7 +15,8 @@ _FILES = (
 
 
 def copy_checkout(destination: Path) -> Path:
-    shutil.copytree(ROOT / "src", destination / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("idlint", "rules"):
+        shutil.copytree(ROOT / name, destination / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in _FILES:
         shutil.copy(ROOT / name, destination)
     return destination

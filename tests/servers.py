@@ -12,7 +12,7 @@ from functools import cache
 import pytest
 
 from idlint.engine.servers import is_installed, local_server, scratch
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 
 DIALECTS = (Dialect.MYSQL, Dialect.POSTGRES)
 _DRIVERS = {Dialect.MYSQL: "pymysql", Dialect.POSTGRES: "psycopg"}

@@ -3,21 +3,21 @@
 import re
 import shlex
 import shutil
-import tomllib
+from dataclasses import fields
 
 import pytest
-import typer
 
 import idlint
-from idlint.cli.app import app
-from idlint.config import validation
+from idlint.cli import commands
+from idlint.config import file, settings
 from idlint.model.comparison import STRATEGIES
 from idlint.model.generators import GENERATORS
+from idlint.read.text import read_text
 from scripts.generate_docs import DOCS, pages
 from tests.distribution import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = commands.idlint.commands
 # What differs from run to run, or with SQLite's version.
 VARYING = r"(?m)^  (bulk insert|one-row commit|lookup|parent delete)  .*|[\d.]+ m?s\b|SQLite 3\.\d+\.\d"
 
@@ -54,11 +54,12 @@ def test_every_command_line_in_the_manual_parses():
         COMMANDS[name].make_context(name, arguments)
 
 
-def test_the_settings_that_are_shown_are_valid():
+def test_the_settings_that_are_shown_are_valid(tmp_path):
     [example, *_] = examples = blocks("toml")
     assert "[tables." in example
     for text in examples:
-        validation.validate(tomllib.loads(text), "idlint.toml", text)
+        (tmp_path / "idlint.toml").write_text(text, "utf-8")
+        assert file.load(tmp_path, read_text).path
 
 
 def test_the_python_example_runs(folder, monkeypatch, capsys):
@@ -71,10 +72,11 @@ def test_the_python_example_runs(folder, monkeypatch, capsys):
 
 def test_every_name_that_a_user_can_give_is_documented():
     flags = {flag for c in COMMANDS.values() for p in c.params for flag in p.opts if flag.startswith("--")}
-    sections = (validation._File, validation._Table, validation._Column)
+    sections = (settings.Settings, settings.TableSettings, settings.ColumnSettings)
     wanted = {
         "commands.md": {*flags, *(f"idlint {name}" for name in COMMANDS), *idlint.__all__},
-        "settings.md": {*GENERATORS, *(n.replace("_", "-") for s in sections for n in s.model_fields)},
+        "settings.md": {*GENERATORS, *(settings.spelt(f.name) for s in sections for f in fields(s))}
+        - {settings.PLACE},
         "choosing-a-key.md": set(STRATEGIES),
     }
     missing = [

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from idlint.checks import documents
+from idlint import rules
 from idlint.checks.registry import RULES
 from idlint.model.finding import Severity
 from tests.conftest import CASES
@@ -17,14 +17,14 @@ def rules_of(report):
 
 @pytest.mark.parametrize("name", RULES)
 def test_the_bad_example_is_found_and_the_good_one_is_not(folder, name):
-    document = documents.read(name)
+    document = rules.document(name)
     assert name in rules_of(folder.check(document.bad, select="all"))
     assert name not in rules_of(folder.check(document.good, select="all"))
 
 
 @pytest.mark.parametrize("name", RULES)
 def test_each_proposal_for_the_bad_example_is_measured_and_is_valid_sql(folder, name):
-    report = folder.check(documents.read(name).bad, select=name, bench=True, rows=2000, cache_size=20)
+    report = folder.check(rules.document(name).bad, select=name, bench=True, rows=2000, cache_size=20)
     proposals = [proposal for finding in report.findings for proposal in finding.proposals]
     assert proposals
     for proposal in proposals:

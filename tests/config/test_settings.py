@@ -1,6 +1,10 @@
+import json
+import shutil
+
 import pytest
 
 import idlint
+from tests.conftest import CASES
 
 SCHEMA = """
 CREATE TABLE event (id BLOB PRIMARY KEY, data BLOB) WITHOUT ROWID;
@@ -53,6 +57,24 @@ def test_a_flag_beats_the_settings_which_beat_the_inputs_pragmas(folder):
     sql = f"PRAGMA page_size = 1024; PRAGMA cache_size = -500; {SCHEMA}"
     profile = folder.check(sql, commit_size=7).profiles["schema.sql"]
     assert (profile.page_size, profile.cache_kib, profile.commit_size) == (8192, 500, 7)
+
+
+def test_a_cache_size_that_is_given_is_known_to_be_the_users(folder):
+    profiles = [folder.check(SCHEMA, **given).profiles["schema.sql"] for given in ({}, {"cache_size": 2000})]
+    assert [profile.cache_declared for profile in profiles] == [False, True]
+
+
+def test_what_the_first_release_wrote_still_means_the_same(folder):
+    """Its `init` wrote the settings, and its `check` the report."""
+    shutil.copytree(CASES / "released-settings", folder.root, dirs_exist_ok=True)
+
+    def within(old, new):
+        if isinstance(old, dict):
+            return all(within(value, new[name]) for name, value in old.items() if name not in prose)
+        return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new
+
+    prose = ("message", "label", "help", "advice", "reason", "version")
+    assert within(json.loads((folder.root / "report.json").read_bytes()), folder.json("--no-bench"))
 
 
 def test_paths_and_fail_on_come_from_the_settings(folder):

@@ -10,8 +10,9 @@ from random import Random
 from idlint.engine.process import Worker
 from idlint.model import edits as e
 from idlint.model.edits import Edit
+from idlint.model.engine import Dialect
 from idlint.model.profile import Product, Target
-from idlint.model.schema import Dialect, Origin, Schema, Table
+from idlint.model.schema import Origin, Schema, Table
 from idlint.read.project import Project
 from idlint.read.schemas import read_schemas
 from idlint.sql.names import identifier, literal, quote

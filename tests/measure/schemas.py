@@ -1,7 +1,8 @@
 """Schemas with their evidence, from SQL text."""
 
 from benchmarks import pairs
-from idlint.model.schema import Dialect, Schema
+from idlint.model.engine import Dialect
+from idlint.model.schema import Schema
 
 
 def schema_of(sql: str, dialect: Dialect = Dialect.SQLITE) -> Schema:

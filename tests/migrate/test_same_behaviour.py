@@ -16,7 +16,7 @@ from idlint.errors import RefusedError
 from idlint.migrate import server
 from idlint.migrate.migration import Change
 from idlint.model import edits as e
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from tests.migrate.careless import database, migrate, plan
 from tests.read.server.catalogues import read_sql
 from tests.servers import server_url

@@ -9,7 +9,7 @@ from idlint.engine.servers import scratch
 from idlint.migrate.migration import render
 from idlint.migrate.sqlite import Host
 from idlint.model import edits as e
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from tests.migrate.careless import database, plan, run, tool, up
 from tests.servers import DIALECTS, server_url
 

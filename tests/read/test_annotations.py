@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from idlint.config.declarations import declarations_for
 from idlint.config.settings import Settings
 from idlint.errors import IdlintError
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from tests.read.server.catalogues import read_sql
 
 SCRAPS = [

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from tests.conftest import CASES
 
 EXPECTED = json.loads((CASES / "reading" / "expected.json").read_text(encoding="utf-8"))

@@ -1,6 +1,6 @@
 import pytest
 
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from tests.read.workspace import names
 
 USERS = "CREATE TABLE users (id INT PRIMARY KEY);"

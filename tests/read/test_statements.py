@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from idlint.read.limits import LONGEST_STATEMENT, SAMPLE_ROWS
 from idlint.read.statements import split, split_chunks
 

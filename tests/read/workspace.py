@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from idlint.engine.process import Worker
-from idlint.model.schema import Dialect, Schema
+from idlint.model.engine import Dialect
+from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.read.schemas import read_schemas
 

@@ -3,7 +3,7 @@ import pytest
 from idlint.engine.servers import dialect_of
 from idlint.engine.servers.address import parse_url
 from idlint.errors import IdlintError
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import pytest
 from idlint.engine.servers import RejectedError, ServerError, scratch
 from idlint.engine.servers.address import parse_url
 from idlint.engine.temporary import clear_abandoned
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from tests.servers import DIALECTS, server_url, user_url
 
 pytestmark = pytest.mark.parametrize("dialect", DIALECTS)
@@ -54,7 +54,7 @@ def test_a_signal_in_mid_statement_drops_the_database(dialect, number):
     program = f"""
 import signal
 from idlint.engine.servers import scratch
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with scratch({server_url(dialect)!r}, Dialect({dialect.value!r})) as db:
     db.execute("CREATE TABLE t (n INT)")
@@ -115,7 +115,7 @@ def test_a_local_server_stops_when_its_run_is_killed_and_the_next_run_clears_its
     server_url(dialect)
     program = f"""
 from idlint.engine.servers import local_server
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 with local_server(Dialect({dialect.value!r})) as url:
     print(url, flush=True)
     input()

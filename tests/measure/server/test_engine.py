@@ -6,8 +6,8 @@ import idlint
 from idlint.engine.servers import ServerError, scratch
 from idlint.measure.server.innodb import InnodbMeter
 from idlint.model.edits import AddIndex, BinaryUuid, DropIndex, TimeOrderKey
+from idlint.model.engine import Dialect
 from idlint.model.measurement import Counter, Method, Verdict, Workload
-from idlint.model.schema import Dialect
 from tests.measure.server.measuring import bulk, keyed, measure
 from tests.servers import DIALECTS, server_url, user_url
 

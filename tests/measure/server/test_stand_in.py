@@ -1,8 +1,8 @@
 import pytest
 
 from idlint.model.edits import AddIndex, BinaryUuid, DropIndex, TimeOrderKey
+from idlint.model.engine import Dialect
 from idlint.model.measurement import Method, Verdict, Workload
-from idlint.model.schema import Dialect
 from tests.measure.server.measuring import bulk, keyed, measure
 
 MYSQL = Dialect.MYSQL

@@ -13,9 +13,9 @@ from idlint.migrate.migration import Change, Step
 from idlint.migrate.server import plan
 from idlint.migrate.server.postgres import PostgresAuthor
 from idlint.model import edits as e
+from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.model.profile import Product, Target
-from idlint.model.schema import Dialect
 from tests.read.server.catalogues import model_shape, read_sql, run_sql, server_shape
 from tests.servers import DIALECTS, server_url
 

@@ -1,8 +1,9 @@
 """A schema's shape as a real server reports it, and as idlint models it, in one comparable form."""
 
+from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.model.profile import Product
-from idlint.model.schema import Dialect, ObjectKind, Origin, Storage
+from idlint.model.schema import ObjectKind, Origin, Storage
 from idlint.model.server import ServerIndex
 from idlint.read.server import read
 from idlint.read.statements import split

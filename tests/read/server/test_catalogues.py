@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from idlint.engine.servers import scratch
+from idlint.model.engine import Dialect
 from idlint.model.profile import Product
-from idlint.model.schema import Dialect
 from tests.read.server.catalogues import model_shape, read_sql, run_sql, server_shape
 from tests.servers import DIALECTS, server_url
 

@@ -5,9 +5,9 @@ from itertools import chain
 
 import pytest
 
+from idlint.model.engine import Dialect
 from idlint.model.evidence import Large
 from idlint.model.layout import Layout, Runner
-from idlint.model.schema import Dialect
 from idlint.read.limits import SAMPLE_ROWS
 from idlint.read.server import read
 from idlint.read.statements import split_chunks

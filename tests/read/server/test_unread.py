@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from idlint.errors import IdlintError
-from idlint.model.schema import Dialect
+from idlint.model.engine import Dialect
 from idlint.read import limits
 from idlint.read.statements import split
 from idlint.sql.render import create_table

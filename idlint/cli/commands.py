@@ -1,0 +1,137 @@
+"""The commands. Each makes Options, calls the pipeline, and prints."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from idlint import __version__, report
+from idlint.cli import console
+from idlint.cli.flags import flags_of
+from idlint.errors import INTERRUPTED
+from idlint.pipeline.options import make_options
+
+_OUTPUT = click.option(
+    "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write the report here, not to stdout."
+)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            # click would exit with 1, which means findings.
+            sys.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"max_content_width": 110})
+@click.version_option(__version__, message="idlint %(version)s", help="Print the version.")
+def idlint() -> None:
+    """Find costly or unsafe keys in a schema, measure the fix, and write its migration."""
+
+
+@idlint.command(params=flags_of("check"))
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--format", "format_name", default="text", metavar="NAME", help=f"{', '.join(report.FORMATS)}.")
+@_OUTPUT
+@click.option("--verbose", "-v", is_flag=True, help="Show every finding in full, notes too.")
+def check(paths: tuple[str, ...], format_name: str, output: Path | None, verbose: bool, **flags: Any) -> None:
+    """Find faults in a schema, and measure each fix.
+
+    A PATH is a .sql file, a migration folder, a SQLite database, or - for stdin. With none, the project's.
+    """
+    from idlint.pipeline.check import run
+
+    report.require_format(format_name)
+    shows_notes = verbose or flags["fail_on"] == "note" or format_name == "json"
+    options = make_options(paths, **flags, measure_notes=shows_notes)
+    with console.progress_bar() as progress:
+        result = run(options, progress)
+    if format_name == "text":
+        from idlint.report import text
+
+        is_silent = options.staged and not (result.findings or result.unchecked or verbose)
+        shown = text.render(result, verbose=verbose, colour=console.wants_colour(output), cwd=options.cwd)
+        console.write("" if is_silent else shown, output)
+    else:
+        console.write(report.render(result, format_name, verbose), output, exact=True)
+    if result.strict and result.unchecked:
+        console.tell(f"idlint: --strict, and {result.unchecked[0].location} was left unchecked.")
+    sys.exit(result.exit_code)
+
+
+@idlint.command(params=flags_of("migrate"))
+@click.argument("path", required=False)
+@click.option(
+    "--proposal", multiple=True, metavar="ID", help="This proposal, and not the recommended ones. Repeatable."
+)
+@click.option("--write", is_flag=True, help="Add it to the migrations, or edit the schema file.")
+def migrate(path: str | None, proposal: tuple[str, ...], write: bool, **flags: Any) -> None:
+    """Print the migration for the recommended advice, once it has been rehearsed.
+
+    PATH is a .sql file, a migration folder, a SQLite database, or - for stdin.
+    """
+    from idlint.pipeline.migrate import run
+    from idlint.report.migration import account
+
+    options = make_options([path] if path else [], **flags)
+    with console.progress_bar() as progress:
+        migration = run(options, proposal, write=write, progress=progress)
+    console.write(migration.script, exact=True)
+    for line in account(migration):
+        console.tell(line)
+
+
+@idlint.command(params=flags_of("compare"))
+@click.argument("path", required=False)
+@click.option("--table", metavar="NAME", help="The table to measure.")
+@click.option("--strategy", multiple=True, metavar="NAME", help="Only this strategy. May be repeated.")
+@click.option("--format", "format_name", default="text", metavar="NAME", help="text, json, markdown, html.")
+@_OUTPUT
+@click.option("--verbose", "-v", is_flag=True, help="Show each strategy's B-trees and DDL.")
+def compare(
+    path: str | None,
+    table: str | None,
+    strategy: tuple[str, ...],
+    format_name: str,
+    output: Path | None,
+    verbose: bool,
+    **flags: Any,
+) -> None:
+    """Measure one table under every key strategy.
+
+    PATH is a .sql file, a migration folder or a SQLite database. With no path or table, an example.
+    """
+    from idlint.pipeline.compare import run
+    from idlint.report import comparison
+
+    report.require_format(format_name, comparison.FORMATS)
+    options = make_options([path] if path else [], **flags)
+    with console.progress_bar() as progress:
+        result = run(options, table, strategy, progress)
+    shown = comparison.render(result, format_name, verbose=verbose, colour=console.wants_colour(output))
+    console.write(shown, output, exact=format_name != "text")
+
+
+@idlint.command(params=flags_of("init"))
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+def init(paths: tuple[str, ...], **flags: Any) -> None:
+    """Write idlint.toml: the schemas found, the keys inferred, and sizes to fill in."""
+    from idlint.pipeline.init import run
+    from idlint.report.digest import plural
+
+    written = run(make_options(paths, **flags))
+    found = f"{plural(written.tables, 'table')} in {plural(written.schemas, 'schema')}"
+    console.tell(f"Wrote {written.path}, for {found}. Review it.")
+
+
+@idlint.command()
+@click.argument("rule", required=False)
+def explain(rule: str | None) -> None:
+    """Say what a rule finds, why it matters, and how to fix it. With no RULE, list them all."""
+    from idlint.report import explanation
+
+    colour = console.wants_colour()
+    console.write(explanation.of_rule(rule, colour=colour) if rule else explanation.of_all(colour=colour))

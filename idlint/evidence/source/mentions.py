@@ -1,0 +1,220 @@
+"""Where the application's queries depend on how a table is built: on an index, a rowid or a unique key."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from idlint.model.evidence import Mention, MentionKind
+from idlint.model.location import Location
+from idlint.model.schema import Origin, Schema, Table
+from idlint.source.files import Sources
+from idlint.source.grammar import Syntax
+from idlint.source.strings import strings
+from idlint.source.tree import File
+
+_QUERY_FILES = ("sql", "sqldelight")
+_STATEMENTS = ("expression_statement", "block", "module")
+_QUOTE = r"[\"'`\[\]]?"
+_TABLE = rf"(?:{_QUOTE}\w+{_QUOTE}\.)?{_QUOTE}(\w+){_QUOTE}"
+_INSERT = rf"(?i)\b(?:insert(?:\s+or\s+\w+)?|replace)\s+into\s+{_TABLE}"
+_READ = rf"(?i)\b(?:from|join|update|into)\s+{_TABLE}"
+_QUERY = (
+    r"(?i)\b(?:select|insert|update|delete|from|join|where|order\s+by|returning|reindex|cluster|analyze)\b"
+)
+_DDL = r"(?i)\s*(?:create\s+(?:\w+\s+){0,2}?(?:index|table)|drop|alter|comment\s+on)\b"
+#: In SQL, in an optimizer's hint, or as the name of an ORM's method.
+_HINT = (
+    r"(?i)indexed[\s_]*by|(?:use|force|ignore)[\s_]*(?:index|key\b)|on[\s_]*conflict[\s_]*on[\s_]*constraint"
+    r"|/\*\+|with_(?:statement_)?hint|optimizer_hints|add_?query_?hint|on_conflict_do|onconstraint|unique_by"
+)
+_HINT_WORDS = (
+    "indexedby useindex forceindex ignoreindex usekey forcekey ignorekey onconstraint /*+ withhint"
+    " statementhint optimizerhint queryhint onconflictdo uniqueby"
+)
+_ROWID = rf"(?i)(?:(\w+){_QUOTE}\.{_QUOTE})?(?<!without )\b(rowid|_rowid_|oid)\b"
+# LAST_INSERT_ID() in capitals is MySQL's.
+_LAST_ROWID = r"(?i)(?!(?-i:LAST_INSERT_ID))last_?(?:insert(?:ed)?_?(?:row_?)?|row_?)id|execlastid"
+#: A target with an expression or a WHERE stands for no plain unique key.
+_CONFLICT = r"(?i)\bon\s+conflict\s*\(([\w\s,\"`\[\]]+)\)\s*do\b"
+#: A comment that is no optimizer's hint. Quoted text is matched first, so that it is passed over.
+_COMMENT = r"(?s)('[^']*')|--(?! name:)[^\n]*|/\*(?!\+).*?\*/"
+
+
+class _Query(NamedTuple):
+    """One statement, or a string that may be part of one, with its comments blanked."""
+
+    text: str
+    #: Where the string, or the statement of a query file, starts in the file.
+    start: int
+    #: Where it starts in the text that `place` takes offsets in.
+    shift: int
+    place: Callable[[int, int], Location]
+
+    def locate(self, match: re.Match[str]) -> Location:
+        return self.place(self.shift + match.start(), self.shift + match.end())
+
+
+class _Owner(NamedTuple):
+    schema: Schema
+    table: Table
+
+
+_Found = Iterator[tuple[_Owner, Mention]]
+
+
+def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str, str], tuple[Mention, ...]]:
+    """By schema path and table. Only files that have one of the words in question are parsed."""
+    # SQLDelight keeps a table's queries in the file that creates it.
+    own = {path for schema in schemas for path in schema.layout.files if not path.endswith(".sq")}
+    families = (*sources.families, *_QUERY_FILES)
+    paths = [path for family in families for path in sources.paths.get(family, ()) if path not in own]
+    search = _Search(sources, schemas, paths)
+    found: dict[tuple[str, str], dict[Mention, None]] = {}
+    for owner, mention in (*search.index_hints(), *search.rowids(), *search.conflict_targets()):
+        found.setdefault((owner.schema.path, owner.table.name), {})[mention] = None
+    return {table: tuple(mentions) for table, mentions in found.items()}
+
+
+class _Search:
+    def __init__(self, sources: Sources, schemas: Sequence[Schema], paths: list[str]) -> None:
+        self._sources, self._families = sources, (*sources.families, *_QUERY_FILES)
+        self._squeezed = {path: sources.data(path).lower().translate(None, b" \t\r\n_") for path in paths}
+        self._tables: dict[str, list[_Owner]] = {}
+        self._indexes: dict[str, list[tuple[_Owner, str]]] = {}
+        for owner in (_Owner(schema, table) for schema in schemas for table in schema.tables):
+            self._tables.setdefault(_bare(owner.table.name), []).append(owner)
+            for index in (index for index in owner.table.indexes if index.origin is not Origin.PRIMARY_KEY):
+                self._indexes.setdefault(_bare(index.name), []).append((owner, index.name))
+        #: MySQL names an index after its column, and that word is in many a query.
+        self._common = {
+            *self._tables,
+            *(c.name.lower() for s in schemas for t in s.tables for c in t.columns),
+        }
+
+    def _files(self, words: str) -> list[File]:
+        """Those that have one of the words, whatever its case and the spaces or underscores in it."""
+        wanted = words.encode().split()
+        return [self._sources.file(p) for p, data in self._squeezed.items() if any(w in data for w in wanted)]
+
+    def _named(self, pattern: str, text: str) -> list[_Owner]:
+        return [owner for name in re.findall(pattern, text) for owner in self._tables.get(name.lower(), ())]
+
+    def index_hints(self) -> _Found:
+        if not self._indexes:
+            return
+        hinting = {file.path: file for file in self._files(_HINT_WORDS) if re.search(_HINT, file.text)}
+        given = " ".join(
+            file.text[hint.end() : hint.end() + 100].partition(")")[0]
+            for file in hinting.values()
+            for hint in re.finditer(_HINT, file.text)
+        )
+        variables = set(re.findall(r"\w+", given))
+        rare = self._indexes.keys() - self._common
+        holders = (self._sources.holding_any(family, rare) for family in self._families)
+        for file in dict.fromkeys((*hinting.values(), *(f for found in holders for f in found))):
+            words = {word for form in (r"\w+", r"[\w$-]+") for word in re.findall(form, file.text.lower())}
+            names = words & (self._indexes.keys() if file.path in hinting else rare)
+            if names and file.path in self._squeezed:
+                wanted = rf"(?i)(?<![\w$])(?:{'|'.join(map(re.escape, sorted(names)))})(?![\w$])"
+                for query in _queries(file, wanted):
+                    yield from self._hints_in(query, wanted, file, variables)
+
+    def _hints_in(self, query: _Query, wanted: str, file: File, variables: set[str]) -> _Found:
+        if re.match(_DDL, query.text):
+            return
+        code = file.text[max(0, query.start - 120) : query.start]
+        # A constant, or Drizzle's `const byRoom = index("...")`, that some hint is given.
+        held = re.search(r"(\w+)\s*(?::[^=\n]*)?:?=\s*(?:\w*[iI]ndex\(\s*)?$", code)
+        for match in re.finditer(wanted, query.text):
+            name = match.group().lower()
+            is_alone = query.text.strip().lower() == name
+            hint = re.split(_HINT, code if is_alone else query.text[: match.start()])
+            is_hinted = len(hint) > 1 and not re.search(r"(?i)[);]|\*/|\b(?:where|on|join|set)\b", hint[-1])
+            is_named = name not in self._common and re.search(
+                f"{_QUERY}|{_HINT.removeprefix('(?i)')}", query.text
+            )
+            if is_hinted or (bool(held and held[1] in variables) if is_alone else is_named):
+                owners, read = self._indexes.get(name, []), self._named(_READ, query.text)
+                for owner, index in [o for o in owners if any(o[0] is r for r in read)] or owners:
+                    yield owner, Mention(MentionKind.INDEX_HINT, (index,), query.locate(match))
+
+    def rowids(self) -> _Found:
+        if not any(o.schema.engine.has_rowid for owners in self._tables.values() for o in owners):
+            return
+        holders = (self._sources.holding_any(family, ("rowid", "oid")) for family in self._families)
+        for file in (file for found in holders for file in found if file.path in self._squeezed):
+            for query in _queries(file, r"(?i)\b(?:_rowid_|rowid|oid)\b"):
+                yield from self._rowids_in(query, file)
+        for file in self._files("lastinsert lastrowid execlastid"):
+            yield from self._last_rowids(file)
+
+    def _rowids_in(self, query: _Query, file: File) -> _Found:
+        if re.match(_DDL, query.text) or not (re.search(_QUERY, query.text) or query.text.lower() == "rowid"):
+            return
+        # A piece such as `ORDER BY rowid` may be added to any query of its file.
+        whole = query.text if re.search(_READ, query.text) else file.text
+        listed = self._named(rf"(?i),\s*{_TABLE}", re.split(r"(?i)\bfrom\b", query.text + " from")[1])
+        for match in re.finditer(_ROWID, query.text):
+            alias = (match[1] or "").lower()
+            for owner in (*self._named(_READ, whole), *listed):
+                name = _bare(owner.table.name)
+                is_meant = alias in ("", "new", "old", name) or re.search(
+                    rf"(?i)\b{re.escape(name)}{_QUOTE}\s+(?:as\s+)?{_QUOTE}{alias}\b", whole
+                )
+                is_column = any(column.name.lower() == match[2].lower() for column in owner.table.columns)
+                if is_meant and not is_column and owner.schema.engine.has_rowid:
+                    yield owner, Mention(MentionKind.ROWID, (), query.locate(match))
+
+    def _last_rowids(self, file: File) -> _Found:
+        """The insert in question is in the same function, or else anywhere in the file."""
+        inserts = _queries(file, r"(?i)\binto\b")
+        text = _blanked(file.text) if file.family in _QUERY_FILES else file.text
+        for match in re.finditer(_LAST_ROWID, text):
+            if file.family in _QUERY_FILES:
+                before = [q for q in inserts if q.start <= match.start() and re.search(_INSERT, q.text)]
+                near = before[-1:]
+            elif file.is_comment(match.start()):
+                continue
+            else:
+                function = file.at(match.start()).within(Syntax.FUNCTION)
+                near = [query for query in inserts if function and function.holds(query.start)]
+            for owner in (o for query in near or inserts for o in self._named(_INSERT, query.text)):
+                if owner.schema.engine.has_rowid:
+                    yield owner, Mention(MentionKind.ROWID, (), file.locate(*match.span()))
+
+    def conflict_targets(self) -> _Found:
+        for file in self._files("onconflict"):
+            for query in _queries(file, r"(?i)\bon\s+conflict\b"):
+                for match in re.finditer(_CONFLICT, query.text):
+                    table = ["", *re.findall(_INSERT, query.text[: match.start()])][-1]
+                    names = [name.strip().strip('"`[]').lower() for name in match[1].split(",")]
+                    for owner in self._tables.get(table.lower(), ()):
+                        columns = {column.name.lower(): column.name for column in owner.table.columns}
+                        if columns.keys() >= set(names):
+                            target = tuple(columns[name] for name in names)
+                            yield owner, Mention(MentionKind.CONFLICT_TARGET, target, query.locate(match))
+
+
+def _queries(file: File, wanted: str) -> list[_Query]:
+    """The statements of a query file, or those of the strings that have a match of a pattern."""
+    if file.family in _QUERY_FILES:
+        return [_Query(text, at, at, file.locate) for at, text in _statements(file.text)]
+    return [
+        _Query(text, string.node.start, at, string.locate)
+        for string in strings(file, wanted)
+        # A Python docstring is a comment.
+        if not (file.family == "python" and string.node.parent and string.node.parent.type in _STATEMENTS)
+        for at, text in _statements(string.text)
+    ]
+
+
+def _statements(sql: str) -> list[tuple[int, str]]:
+    return [(part.start(), part.group()) for part in re.finditer(r"(?:'[^']*'|[^;])++", _blanked(sql))]
+
+
+def _blanked(sql: str) -> str:
+    return re.sub(_COMMENT, lambda match: match[1] or " " * len(match.group()), sql)
+
+
+def _bare(name: str) -> str:
+    return name.rpartition(".")[2].lower()

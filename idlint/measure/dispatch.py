@@ -1,0 +1,59 @@
+"""Answering requests: from the cache where possible, else on the engine that their schema is for."""
+
+import time
+from collections.abc import Sequence
+
+from idlint.engine.sqlite import ENGINE
+from idlint.measure.cache import Cache, digest, fingerprint
+from idlint.measure.records import read_outcome, write_outcome
+from idlint.measure.request import Request
+from idlint.model.measurement import Outcome, Verdict
+from idlint.model.progress import Progress, no_progress
+
+
+def measure_all(
+    requests: Sequence[Request],
+    *,
+    cache: bool = True,
+    budget: float | None = None,
+    server: str | None = None,
+    progress: Progress = no_progress,
+) -> list[Outcome]:
+    """One outcome for each request. Give the worst first: what the budget does not reach is unmeasured."""
+    started = time.monotonic()
+    native = [request for request in requests if request.schema.engine.is_embedded]
+    outcomes = dict(zip(native, _measure_native(native, cache, budget, progress), strict=True))
+    if others := [request for request in requests if request not in outcomes]:
+        from idlint.measure import server as servers
+
+        left = None if budget is None else max(0.0, budget - (time.monotonic() - started))
+        found = servers.measure_all(others, cache=cache, budget=left, server=server, progress=progress)
+        outcomes.update(zip(others, found, strict=True))
+    return [outcomes[request] for request in requests]
+
+
+def _measure_native(
+    requests: Sequence[Request], cache: bool, budget: float | None, progress: Progress
+) -> list[Outcome]:
+    """An unchanged schema gets its old answers without anything being planned, or even imported."""
+    store = Cache.open(enabled=cache)
+    schemas = {id(request.schema): request.schema for request in requests}
+    prints = {identity: fingerprint(schema) for identity, schema in schemas.items()}
+    keys = [digest(ENGINE, prints[id(r.schema)], r.table, r.edits, r.profile) for r in requests]
+    distinct = dict(zip(keys, requests, strict=True))
+    known = {
+        key: read_outcome(record, request.profile)
+        for key, request in distinct.items()
+        if (record := store.get(key)) is not None
+    }
+    if missing := {key: request for key, request in distinct.items() if key not in known}:
+        from idlint.measure.campaign import conduct
+        from idlint.measure.sqlite import SqliteEngine
+
+        outcomes = conduct(list(missing.values()), SqliteEngine(), store, budget, progress)
+        for key, outcome in zip(missing, outcomes, strict=True):
+            known[key] = outcome
+            if outcome.verdict is not Verdict.UNMEASURED:
+                store.put(key, write_outcome(outcome))
+        store.prune()
+    return [known[key] for key in keys]

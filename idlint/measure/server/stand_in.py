@@ -1,0 +1,158 @@
+"""SQLite as a stand-in for InnoDB: a WITHOUT ROWID table is a clustered B-tree too.
+
+It keeps only the figures that `python -m benchmarks servers` finds close to real InnoDB's.
+"""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+
+from idlint.engine.process import Worker
+from idlint.engine.rows import UnfillableError
+from idlint.measure.job import Job, Result, Specimen
+from idlint.measure.server.limits import require_innodb, require_same_indexes
+from idlint.measure.sqlite import SqliteEngine
+from idlint.model.measurement import Cost, Figures, Method, Workload
+from idlint.model.profile import Profile
+from idlint.model.schema import Index, IndexPart, Storage, Table
+from idlint.sql.names import quote
+
+#: InnoDB's record header, transaction id and roll pointer, which SQLite's rows lack.
+_ROW_OVERHEAD = 18
+#: SQLite writes its dirty pages at every commit, and InnoDB only as they leave the cache. With this few
+#: commits in the whole table, SQLite too writes nearly all of them on eviction.
+_COMMITS = 10
+#: The same cache holds fewer of InnoDB's rows: it keeps some for undo and free pages, and random inserts
+#: leave its pages emptier. Both figures are fitted to MariaDB.
+_RESERVED_KIB = 4096
+_DENSITY = 0.75
+
+
+class StandIn:
+    name = SqliteEngine.name
+
+    def method(self, profile: Profile) -> Method:
+        return Method.STAND_IN
+
+    def left_out(self, table: Table) -> Sequence[str]:
+        computed = [f"the generated column {table.name}.{c.name}" for c in table.columns if c.generated]
+        return [*computed, *(f"the index {name}" for name in sorted(_unbuilt(table)))]
+
+    def run(
+        self, job: Job, worker: Worker, folder: Path, on_step: Callable[[float], None]
+    ) -> list[Result | str]:
+        results: dict[int, Result | str] = {}
+        twins: dict[int, Specimen] = {}
+        for position, specimen in enumerate(job.specimens):
+            try:
+                _require_likeness(specimen, job.specimens[0], job.profile)
+                twins[position] = _twin(specimen)
+            except UnfillableError as error:
+                results[position] = str(error)
+        if twins:
+            profile = _like_innodb(job.profile, job.specimens[0].rows)
+            mixed = frozenset(n for n, position in enumerate(twins) if position in job.mixed and 0 in twins)
+            translated = replace(job, specimens=tuple(twins.values()), profile=profile, mixed=mixed)
+            found = SqliteEngine().run(translated, worker, folder, on_step)
+            results |= {
+                n: r if isinstance(r, str) else _holding(r) for n, r in zip(twins, found, strict=True)
+            }
+        return [results[position] for position in range(len(job.specimens))]
+
+
+def _like_innodb(profile: Profile, rows: int) -> Profile:
+    usable = max(profile.cache_kib - _RESERVED_KIB, profile.cache_kib / 2)
+    return replace(profile, commit_size=max(1, rows // _COMMITS), cache_kib=max(1, round(usable * _DENSITY)))
+
+
+def _require_likeness(specimen: Specimen, first: Specimen, profile: Profile) -> None:
+    require_innodb(specimen)
+    now, then = (_unbuilt(each.plan.schema.table(each.table)) for each in (first, specimen))
+    require_same_indexes(now, then, "the SQLite stand-in: measure it with --server")
+    if specimen.plan.record_size(specimen.table) > profile.page_size // 20:
+        raise UnfillableError(
+            f"the rows of {specimen.table} are too wide for the SQLite stand-in: measure it with --server"
+        )
+
+
+def _twin(specimen: Specimen) -> Specimen:
+    """The same rows, in tables that have SQLite's DDL."""
+    plan = copy(specimen.plan)
+    tables = (
+        _in_sqlite(table, linked=specimen.foreign_keys and table.name == specimen.table)
+        for table in plan.schema.tables
+    )
+    plan.schema = replace(plan.schema, tables=tuple(tables))
+    probes = tuple(probe for probe in specimen.probes if probe.workload is Workload.LOOKUP)
+    return replace(specimen, plan=plan, probes=probes)
+
+
+def _in_sqlite(table: Table, *, linked: bool) -> Table:
+    """Its columns have no types, so that each value is stored as it is given."""
+    stored = tuple(column for column in table.columns if not column.generated)
+    indexes = [index for index in table.indexes if _is_buildable(index, table)]
+    clustered = next((index for index in indexes if index is table.clustered_index), None)
+    items = [
+        *(quote(column.name) for column in stored),
+        f"\"idlint overhead\" DEFAULT x'{'00' * _ROW_OVERHEAD}'",
+        *([f"PRIMARY KEY ({_names(clustered.columns)})"] if clustered else []),
+        *(
+            f"FOREIGN KEY ({_names(key.columns)})"
+            f" REFERENCES {quote(key.parent)} ({_names(key.parent_columns)})"
+            for key in table.foreign_keys
+            if linked
+        ),
+    ]
+    return replace(
+        table,
+        columns=stored,
+        checks=(),
+        storage=Storage.WITHOUT_ROWID if clustered else Storage.ROWID,
+        sql=f"CREATE TABLE {quote(table.name)} ({', '.join(items)}){' WITHOUT ROWID' * bool(clustered)}",
+        indexes=tuple(
+            replace(index, sql=None if index is clustered else _create_index(table, index, position))
+            for position, index in enumerate(indexes)
+        ),
+    )
+
+
+def _create_index(table: Table, index: Index, position: int) -> str:
+    def term(part: IndexPart) -> str:
+        name = quote(part.column or "")
+        return (f"substr({name}, 1, {part.prefix})" if part.prefix else name) + " DESC" * part.descending
+
+    # MySQL's index names are unique only within their table.
+    name = quote(f"{table.name} index {position}")
+    terms = ", ".join(map(term, index.parts))
+    return f"CREATE {'UNIQUE ' * index.unique}INDEX {name} ON {quote(table.name)} ({terms})"
+
+
+def _is_buildable(index: Index, table: Table) -> bool:
+    """InnoDB takes USING HASH for a B-tree."""
+    columns = (table.find_column(part.column or "") for part in index.parts)
+    return index.method in ("btree", "hash") and all(column and not column.generated for column in columns)
+
+
+def _unbuilt(table: Table) -> set[str]:
+    return {index.name for index in table.indexes if not _is_buildable(index, table)}
+
+
+def _names(columns: Sequence[str]) -> str:
+    return ", ".join(map(quote, columns))
+
+
+def _holding(result: Result) -> Result:
+    """Sizes stay in the trees and the growth curve for now, since they decide how far to fill."""
+    costs = {probe: Cost(page_reads_per_row=cost.page_reads_per_row) for probe, cost in result.costs.items()}
+    return Result(_bulk_insert(result.figures), costs, result.mixed and _bulk_insert(result.mixed))
+
+
+def _bulk_insert(figures: Figures) -> Figures:
+    costs: dict[str, Cost] = {Workload.BULK_INSERT: _pages(figures.costs[Workload.BULK_INSERT])}
+    growth = tuple(replace(point, bulk_insert=_pages(point.bulk_insert)) for point in figures.growth)
+    return Figures(None, costs, figures.trees, growth)
+
+
+def _pages(cost: Cost) -> Cost:
+    return Cost(cost.page_writes_per_row, cost.page_reads_per_row)

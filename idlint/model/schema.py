@@ -1,0 +1,346 @@
+"""Tables, indexes and keys, in the same shape for every dialect."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import TypeVar
+
+from idlint.model.engine import Dialect, Engine
+from idlint.model.evidence import Annotation, Estimate, Key, Mention, MentionKind, RepeatCount, Sample
+from idlint.model.layout import Layout
+from idlint.model.location import Location, Unchecked
+
+_ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
+
+
+def fold(name: str) -> str:
+    """A name as SQLite compares it: only ASCII letters lose their case."""
+    return name.lower() if name.isascii() else name.translate(_ASCII_LOWER)
+
+
+class Storage(StrEnum):
+    """How a table keeps its rows."""
+
+    ROWID = "rowid"
+    WITHOUT_ROWID = "without rowid"
+    INNODB = "innodb"
+    #: PostgreSQL, and MySQL's MyISAM and its kin.
+    HEAP = "heap"
+
+
+class Kind(StrEnum):
+    """The family of a declared type."""
+
+    INTEGER = "integer"
+    REAL = "real"
+    NUMERIC = "numeric"
+    BOOLEAN = "boolean"
+    TEXT = "text"
+    BLOB = "blob"
+    #: A server's native 16-byte type. SQLite has none.
+    UUID = "uuid"
+    TIME = "time"
+    JSON = "json"
+    #: No type, ANY, or one that idlint does not know.
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    #: As declared, e.g. `CHAR(36)`.
+    type: str
+    kind: Kind
+    location: Location
+    #: The 36 of `CHAR(36)`.
+    length: int | None = None
+    #: Declared, or implied by the engine, as in a WITHOUT ROWID or server primary key.
+    not_null: bool = False
+    #: SQL text.
+    default: str | None = None
+    generated: str | None = None
+    collation: str | None = None
+    #: AUTOINCREMENT, AUTO_INCREMENT, serial or identity.
+    auto_increment: bool = False
+    #: The labels of an enum type.
+    choices: tuple[str, ...] = ()
+    #: Set from evidence, on the columns of unique keys and foreign keys and on those named like ids.
+    key: Key | None = None
+    #: Typical stored bytes.
+    size: Estimate | None = None
+    #: The (table, column) that the user says this refers to, with no foreign key.
+    refers_to: tuple[str, str] | None = None
+    #: The user says that it refers to nothing, whatever its name suggests.
+    standalone: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class IndexPart:
+    """One term of an index: a column, or else an expression."""
+
+    column: str | None
+    expression: str | None = None
+    descending: bool = False
+    #: The collation in force, in lower case; None for the engine's default.
+    collation: str | None = None
+    #: MySQL's `name(10)`.
+    prefix: int | None = None
+    operator_class: str | None = None
+
+
+class Origin(StrEnum):
+    """What made an index."""
+
+    PRIMARY_KEY = "primary key"
+    #: A UNIQUE or EXCLUDE constraint, which DROP INDEX cannot remove.
+    CONSTRAINT = "constraint"
+    #: CREATE INDEX, or any of MySQL's secondary keys.
+    STATEMENT = "statement"
+    #: InnoDB's own index for a foreign key.
+    FOREIGN_KEY = "foreign key"
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    """Any key or index. A rowid alias is one too, with an empty name, though it has no B-tree of its own."""
+
+    name: str
+    parts: tuple[IndexPart, ...]
+    origin: Origin
+    location: Location
+    unique: bool = False
+    where: str | None = None
+    #: btree, hash, gin, fulltext and so on.
+    method: str = "btree"
+    include: tuple[str, ...] = ()
+    #: The CREATE INDEX statement without its semicolon, where there is one.
+    sql: str | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(part.column or "<expr>" for part in self.parts)
+
+
+@dataclass(frozen=True, slots=True)
+class ForeignKey:
+    """Names are spelt as their own tables spell them."""
+
+    columns: tuple[str, ...]
+    parent: str
+    #: The parent's primary key if none are written; empty if that is unknown too.
+    parent_columns: tuple[str, ...]
+    location: Location
+    #: Written as `REFERENCES parent`, with no columns.
+    implicit: bool = False
+    on_delete: str = "NO ACTION"
+    on_update: str = "NO ACTION"
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+    storage: Storage
+    location: Location
+    #: The primary key comes first.
+    indexes: tuple[Index, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    #: The expression of each CHECK.
+    checks: tuple[str, ...] = ()
+    #: SQLite: the statement as `sqlite_schema` keeps it. Empty for the servers, whose DDL is rendered.
+    sql: str = ""
+    strict: bool = False
+    #: The INTEGER PRIMARY KEY column that is the rowid itself.
+    rowid_alias: str | None = None
+    partition_of: str | None = None
+    #: The columns of the partition key, which every unique key must include.
+    partitioned_by: tuple[str, ...] = ()
+    #: False when a statement about this table stayed unread: claim nothing about what it lacks.
+    complete: bool = True
+    annotations: tuple[Annotation, ...] = ()
+    sample: Sample | None = field(default=None, repr=False)
+    #: Set from evidence.
+    rows: Estimate | None = None
+    #: Set from evidence: the ORM model that owns this table's DDL.
+    model: Location | None = None
+    #: Set from evidence.
+    mentions: tuple[Mention, ...] = ()
+    #: Set from a real database, for the columns that should perhaps be unique.
+    repeats: tuple[RepeatCount, ...] = ()
+
+    def column(self, name: str) -> Column:
+        found = self.find_column(name)
+        if found is None:
+            raise KeyError(f"{self.name}.{name}")
+        return found
+
+    def find_column(self, name: str) -> Column | None:
+        return _named(self.columns, name)
+
+    def find_index(self, name: str) -> Index | None:
+        return _named(self.indexes, name)
+
+    def mention(self, kind: MentionKind, name: str | None = None) -> Mention | None:
+        """The first place of this kind in the application's code; with `name`, the first that gives it."""
+        own = (mention for mention in self.mentions if mention.kind is kind)
+        return next((m for m in own if name is None or fold(name) in map(fold, m.names)), None)
+
+    @property
+    def primary_index(self) -> Index | None:
+        return next((index for index in self.indexes if index.origin is Origin.PRIMARY_KEY), None)
+
+    @property
+    def primary_key(self) -> tuple[str, ...]:
+        return index.columns if (index := self.primary_index) else ()
+
+    @property
+    def unique_indexes(self) -> tuple[Index, ...]:
+        """The keys that hold for every row, the primary key among them."""
+        return tuple(index for index in self.indexes if index.unique and index.where is None)
+
+    @property
+    def without_rowid(self) -> bool:
+        return self.storage is Storage.WITHOUT_ROWID
+
+    @property
+    def clustered_index(self) -> Index | None:
+        """The declared key in whose order the rows are stored; None for a heap or a hidden counter."""
+        if self.without_rowid or self.rowid_alias:
+            return self.primary_index
+        if self.storage is not Storage.INNODB:
+            return None
+        # With no primary key, InnoDB takes the first unique index of whole, NOT NULL columns.
+        eligible = (
+            index
+            for index in self.unique_indexes
+            if all(p.column and not p.prefix and self.column(p.column).not_null for p in index.parts)
+        )
+        return self.primary_index or next(eligible, None)
+
+
+class ObjectKind(StrEnum):
+    VIEW = "view"
+    TRIGGER = "trigger"
+    VIRTUAL_TABLE = "virtual table"
+
+
+@dataclass(frozen=True, slots=True)
+class SchemaObject:
+    """Something that is not linted, but that advice and migrations must respect."""
+
+    kind: ObjectKind
+    name: str
+    #: The table or view that a trigger is on; else the object's own name.
+    table: str
+    sql: str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Stubs:
+    """What the application registers on its SQLite connections, and idlint has to imitate."""
+
+    functions: tuple[str, ...] = ()
+    collations: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    tokenizers: tuple[str, ...] = ()
+
+
+#: A table and one of its columns.
+_ColumnPath = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """One database's tables, after all its statements."""
+
+    path: str
+    dialect: Dialect
+    layout: Layout
+    tables: tuple[Table, ...]
+    #: In creation order.
+    objects: tuple[SchemaObject, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
+    #: Annotations that belong to no table: `ignore-file`, or strays.
+    annotations: tuple[Annotation, ...] = ()
+    #: page_size, cache_size, journal_mode and synchronous, as the input sets them.
+    pragmas: Mapping[str, str] = field(default_factory=dict)
+    stubs: Stubs = Stubs()
+    #: The statement that defines each of a server's functions and procedures, by its folded name.
+    routines: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def engine(self) -> Engine:
+        return self.dialect.engine
+
+    def table(self, name: str) -> Table:
+        found = self.find_table(name)
+        if found is None:
+            raise KeyError(name)
+        return found
+
+    def find_table(self, name: str) -> Table | None:
+        place = self._places.get(name if name in self._places else fold(name))
+        return None if place is None else self.tables[place]
+
+    def references_to(self, name: str) -> tuple[tuple[Table, ForeignKey], ...]:
+        """Each foreign key that points at a table, with the table that declares it."""
+        return tuple(self._references.get(fold(name), ()))
+
+    def with_table(self, table: Table) -> "Schema":
+        """With this table in the place of its namesake."""
+        place = self._places[table.name]
+        changed = replace(self, tables=(*self.tables[:place], table, *self.tables[place + 1 :]))
+        # Every proposal makes several schemas. Indexing each anew would cost tables times proposals.
+        vars(changed)["_places"] = self._places
+        return changed
+
+    @cached_property
+    def column_references(self) -> tuple[tuple[_ColumnPath, _ColumnPath], ...]:
+        """Each referring column with its target, by a foreign key or by a declaration."""
+        found: list[tuple[_ColumnPath, _ColumnPath]] = []
+        for table in self.tables:
+            for key in table.foreign_keys:
+                pairs = zip(key.columns, key.parent_columns, strict=False)
+                found += [((table.name, own), (key.parent, theirs)) for own, theirs in pairs]
+            found += [((table.name, c.name), c.refers_to) for c in table.columns if c.refers_to]
+        return tuple(found)
+
+    @cached_property
+    def table_names(self) -> frozenset[str]:
+        return frozenset(table.name for table in self.tables)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The name of every table, index and other object, folded."""
+        indexes = (index.name for table in self.tables for index in table.indexes)
+        return frozenset(map(fold, (*self.table_names, *indexes, *(item.name for item in self.objects))))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        exact = {table.name: place for place, table in enumerate(self.tables)}
+        return {fold(name): place for name, place in exact.items()} | exact
+
+    @cached_property
+    def _references(self) -> dict[str, list[tuple[Table, ForeignKey]]]:
+        found: dict[str, list[tuple[Table, ForeignKey]]] = {}
+        for table in self.tables:
+            for foreign_key in table.foreign_keys:
+                found.setdefault(fold(foreign_key.parent), []).append((table, foreign_key))
+        return found
+
+
+_Named = TypeVar("_Named", Column, Index)
+
+
+def _named(items: Iterable[_Named], name: str) -> _Named | None:
+    """The item of exactly this name, else the first that differs only in case."""
+    folded, near = fold(name), None
+    for item in items:
+        if item.name == name:
+            return item
+        if near is None and fold(item.name) == folded:
+            near = item
+    return near

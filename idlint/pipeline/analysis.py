@@ -1,0 +1,170 @@
+"""Everything short of measuring: settings, schemas, evidence and findings."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from idlint.checks.registry import DEFAULT_RULES
+from idlint.checks.run import check_schema
+from idlint.config import file as settings_file
+from idlint.config.connections import connection_error, is_connection, refuse_connection
+from idlint.config.declarations import declarations_for
+from idlint.config.profile import profile_for
+from idlint.config.settings import Settings, is_glob, matches
+from idlint.engine.process import Worker
+from idlint.engine.temporary import clear_abandoned
+from idlint.errors import IdlintError, did_you_mean
+from idlint.evidence.database import RealRows
+from idlint.evidence.gather import gather
+from idlint.evidence.source import SourceFacts, scan
+from idlint.model.finding import Finding
+from idlint.model.layout import Runner
+from idlint.model.location import Unchecked
+from idlint.model.profile import Profile
+from idlint.model.schema import Schema
+from idlint.pipeline.options import Options
+from idlint.read.project import Project, find_project
+from idlint.read.schemas import read_schemas
+from idlint.read.text import read_text
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    project: Project
+    settings: Settings
+    #: With their evidence. Empty if discovery found none.
+    schemas: tuple[Schema, ...] = ()
+    #: By schema path.
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    #: Unmeasured and unranked.
+    findings: tuple[Finding, ...] = ()
+    suppressed: int = 0
+    skipped: tuple[Unchecked, ...] = ()
+
+    def schema(self, path: str) -> Schema:
+        return next(schema for schema in self.schemas if schema.path == path)
+
+    def require_schema(self) -> None:
+        if not self.schemas:
+            raise IdlintError(
+                f"no schema found in {self.project.root}; name a .sql file, a migration folder or a database."
+            )
+
+
+def analyse(options: Options, project: Project | None = None) -> Analysis:
+    project = project or find_project(options.cwd)
+    with Worker() as worker:
+        clear_abandoned()
+        settings = _settings(project)
+        paths = options.paths or tuple(project.path(name) for name in settings.paths)
+        schemas = read_schemas(project, paths, dialect=options.dialect or settings.dialect, worker=worker)
+        _check_names(settings, schemas, project, worker)
+        facts = scan(project, schemas)
+        results = [
+            _analyse_schema(schema, rows, facts, settings, options)
+            for schema, rows in _with_real_rows(schemas, options.db, project, worker)
+        ]
+    return Analysis(
+        project,
+        settings,
+        schemas=tuple(result.schema for result in results),
+        profiles={result.schema.path: result.profile for result in results},
+        findings=tuple(finding for result in results for finding in result.findings),
+        suppressed=sum(result.suppressed for result in results),
+        skipped=facts.skipped,
+    )
+
+
+def _settings(project: Project) -> Settings:
+    try:
+        settings = settings_file.load(project.root, lambda path: _read_settings(project, path))
+    except IdlintError as error:
+        place, _, complaint = str(error).partition(" ")
+        if is_connection(complaint):
+            raise connection_error(f"a value in {place.rstrip(':')}") from None
+        raise
+    for path in (*settings.paths, *settings.schemas):
+        refuse_connection(path, f"a path in {settings.path}", project.root)
+    return settings
+
+
+def _read_settings(project: Project, path: Path) -> str:
+    if project.leads_out(path):
+        raise IdlintError(f"{project.name(path)} is a link to a file outside the project.")
+    return read_text(path, project.name(path))
+
+
+@dataclass(frozen=True, slots=True)
+class _Result:
+    schema: Schema
+    profile: Profile
+    findings: list[Finding]
+    suppressed: int
+
+
+def _analyse_schema(
+    schema: Schema, rows: RealRows | None, facts: SourceFacts, settings: Settings, options: Options
+) -> _Result:
+    pragmas = facts.pragmas.get(schema.path, {})
+    profile = profile_for(schema, pragmas, settings, options, full=options.full)
+    declarations = declarations_for(schema, settings)
+    schema = gather(schema, profile, declarations, facts)
+    selected = (options.select or settings.select or DEFAULT_RULES) - options.ignore
+    found = check_schema(schema, profile, selected)
+    # Only now is it known which columns to search for repeats.
+    if rows and (
+        keys := [(f.table, f.columns) for f in found if f.rule == "missing-uniqueness" and f.columns]
+    ):
+        schema = rows.with_repeats(schema, keys)
+        found = check_schema(schema, profile, selected)
+    kept = [finding for finding in found if not declarations.ignores(finding)]
+    return _Result(schema, profile, kept, len(found) - len(kept))
+
+
+def _with_real_rows(
+    schemas: Sequence[Schema], db: Path | None, project: Project, worker: Worker
+) -> list[tuple[Schema, RealRows | None]]:
+    """A database is evidence for itself. `--db` is evidence for the schemas that it has most tables of."""
+    given = RealRows(db, project.name(db), worker) if db else None
+    sampled = {s.path: given.sampled(s) for s in schemas if s.engine.is_embedded} if given else {}
+    most = max((given.covers(schema) for schema in sampled.values()), default=0) if given else 0
+    if given and schemas and not most:
+        raise IdlintError(
+            f"{given.name} has none of the tables of the SQLite schemas that are being checked."
+        )
+    found: list[tuple[Schema, RealRows | None]] = []
+    for schema in schemas:
+        if given and schema.path in sampled and given.covers(sampled[schema.path]) == most:
+            found.append((sampled[schema.path], given))
+        elif schema.layout.runner is Runner.DATABASE:
+            own = RealRows(project.path(schema.path), schema.path, worker)
+            found.append((own.sampled(schema), own))
+        else:
+            found.append((schema, None))
+    return found
+
+
+def _check_names(settings: Settings, schemas: Sequence[Schema], project: Project, worker: Worker) -> None:
+    """A section for a schema or table that does not exist is a typing mistake."""
+    for path in settings.schemas:
+        if not is_glob(path) and not project.path(path).exists():
+            advice = did_you_mean(path, (schema.path for schema in schemas))
+            raise IdlintError(f"{settings.path}: there is no schema at '{path}'; {advice}")
+    for pattern, scope in (("*", settings), *settings.schemas.items()):
+        own = [schema for schema in schemas if matches(schema.path, pattern.rstrip("/"))]
+        missing = [name for name in scope.tables if not is_glob(name) and not _has_table(own, name)]
+        if not missing or not own or any(schema.unchecked for schema in own):
+            continue
+        if is_glob(pattern):
+            # The table may belong to a schema that this run does not check.
+            with suppress(IdlintError):
+                own += read_schemas(project, (), dialect=None, worker=worker)
+        for name in missing:
+            if not _has_table(own, name):
+                advice = did_you_mean(name, {table for schema in own for table in schema.table_names})
+                raise IdlintError(f"{scope.tables[name].location}: there is no table '{name}'; {advice}")
+
+
+def _has_table(schemas: Sequence[Schema], name: str) -> bool:
+    return any(matches(table, name) for schema in schemas for table in schema.table_names)

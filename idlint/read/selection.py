@@ -1,0 +1,129 @@
+"""Turns files and folders into the sources of schemas: what belongs together, and in which dialect."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from idlint.model.engine import Dialect
+from idlint.model.layout import Layout, Runner
+from idlint.read import dialects
+from idlint.read.layouts import UP_TO_DATE, Series, is_step, series_in
+from idlint.read.project import Project
+from idlint.read.source import SchemaSource
+from idlint.read.survey import Surveyor
+
+
+@dataclass(slots=True)
+class _Group:
+    dialect: Dialect | None = None
+    files: list[Path] = field(default_factory=list)
+    tables: set[str] = field(default_factory=set)
+
+
+class Selector:
+    def __init__(self, project: Project, dialect: Dialect | None) -> None:
+        self.project, self.dialect = project, dialect
+        self.surveyor = Surveyor()
+        self._folders: dict[Path, list[SchemaSource]] = {}
+
+    def folder(self, folder: Path) -> list[SchemaSource]:
+        """The schema that a folder is by its layout. There are several only if it serves several dialects."""
+        if folder not in self._folders:
+            found = series_in(self.project, folder, self.surveyor)
+            self._folders[folder] = [self._from_series(folder, series) for series in found]
+        return self._folders[folder]
+
+    def around(self, file: Path) -> list[SchemaSource]:
+        """The schemas of the migration folder that a file lies in."""
+        if file.parent != self.project.root and is_step(file) and (outer := self.folder(file.parent.parent)):
+            # A folder such as `v2` may just as well hold a series of its own.
+            is_in_outer = any(file.parent == other.parent for source in outer for other in source.files)
+            is_upgrade = any(
+                re.search(UP_TO_DATE, other.name) for source in outer for other in source.files[:1]
+            )
+            if is_in_outer or (is_upgrade and not outer[0].layout.is_migrations):
+                return outer
+        return self.folder(file.parent)
+
+    def plain(self, files: Sequence[Path]) -> list[SchemaSource]:
+        """Files make one schema unless they define the same tables or differ in dialect."""
+        groups: list[_Group] = []
+        for file in sorted(files, key=lambda file: not self.surveyor(file).creates):
+            found = self.surveyor(file)
+            dialect = self.dialect or dialects.evident(self.project.name(file), [found])
+            fitting = [
+                group
+                for group in groups
+                if group.tables.isdisjoint(found.creates) and len({dialect, group.dialect} - {None}) < 2
+            ]
+            if not fitting:
+                groups.append(_Group())
+            group = max(fitting or groups[-1:], key=lambda group: len(group.tables & found.needs))
+            group.dialect = group.dialect or dialect
+            group.files.append(file)
+            group.tables |= found.creates
+        return [self._from_files(self._needed_first(group.files), alone=len(groups) == 1) for group in groups]
+
+    def one(self, file: Path, name: str, runner: Runner) -> SchemaSource:
+        """A copy of a stream, which is called `name`."""
+        dialect = self.dialect or dialects.detect(self.project, self.project.root, "", [self.surveyor(file)])
+        return SchemaSource(name, dialect, Layout(runner, (name,)), (file,))
+
+    def evident_dialect(self, source: SchemaSource) -> Dialect | None:
+        return dialects.evident(source.path, map(self.surveyor, source.files))
+
+    def other_engine(self, source: SchemaSource) -> str | None:
+        # A dump says what wrote it, whatever its folder is called and its rows mention.
+        if any(self.surveyor(file).is_dump for file in source.files):
+            return None
+        return dialects.other_engine(source.path, map(self.surveyor, source.files))
+
+    def _needed_first(self, files: list[Path]) -> list[Path]:
+        """The files in their order, but with one that changes a table put off until that table is made."""
+        ordered: list[Path] = []
+        to_come = self.surveyor.created(files)
+        while files:
+            ready = next((file for file in files if to_come.isdisjoint(self.surveyor(file).needs)), files[0])
+            files.remove(ready)
+            ordered.append(ready)
+            to_come -= self.surveyor(ready).creates
+        return ordered
+
+    def _from_files(self, files: Sequence[Path], *, alone: bool) -> SchemaSource:
+        """Several files go by the name of their folder, unless other schemas may lie there too."""
+        in_one_folder = alone and len(files) > 1 and len({file.parent for file in files}) == 1
+        return self._source(
+            files[0].parent if in_one_folder else files[0], Series(Runner.SCHEMA_FILE, tuple(files))
+        )
+
+    def _from_series(self, folder: Path, series: Series) -> SchemaSource:
+        return self._source(series.files[0] if series.runner is Runner.SCHEMA_FILE else folder, series)
+
+    def _source(self, path: Path, series: Series) -> SchemaSource:
+        project = self.project
+        name = project.name(path) + (f"/*.{series.tag}.*" if series.tag else "")
+        dialect = (
+            dialects.named_in(series.tag or "")
+            or self.dialect
+            or dialects.detect(project, path, name, map(self.surveyor, series.files))
+        )
+        layout = Layout(series.runner, tuple(map(project.name, series.files)), tuple(self._siblings(path)))
+        return SchemaSource(name, dialect, layout, series.files, links=tuple(map(project.name, series.links)))
+
+    def _siblings(self, path: Path) -> Iterator[str]:
+        """The paths that differ from this one only in the dialect that they name."""
+        for part in (path, *path.parents):
+            if part == self.project.root:
+                return
+            if not (own := dialects.named_in(part.name)):
+                continue
+            with suppress(OSError):
+                for name in sorted(os.listdir(part.parent)):  # noqa: PTH208
+                    is_kin = dialects.without_dialect(name) == dialects.without_dialect(part.name)
+                    twin = part.parent / name / path.relative_to(part)
+                    if is_kin and dialects.named_in(name) not in (None, own) and twin.exists():
+                        yield self.project.name(twin)
+            return

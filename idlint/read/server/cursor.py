@@ -1,0 +1,167 @@
+"""Walking the tokens of one statement, keeping the user's text and its positions."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from idlint.model.engine import Dialect
+from idlint.model.location import Location
+from idlint.model.schema import fold
+from idlint.read.statements import Statement
+from idlint.sql.tokens import Token, TokenKind, closing, split_commas, text_of
+
+#: PostgreSQL cuts every name to this many bytes.
+NAME_BYTES = 63
+
+
+class UnreadError(Exception):
+    """A statement or clause that idlint cannot follow. The message says why."""
+
+
+class ConflictError(UnreadError):
+    """It was understood, but it creates what exists or changes what does not."""
+
+
+def clip(name: str, size: int = NAME_BYTES) -> str:
+    return name.encode(errors="replace")[: max(size, 0)].decode(errors="ignore")
+
+
+def name_of(token: Token, dialect: Dialect) -> str:
+    """The name as the engine stores it."""
+    if dialect is not Dialect.POSTGRES:
+        return token.name
+    return clip(fold(token.text) if token.kind is TokenKind.WORD else token.name)
+
+
+@cache
+def _by_first_word(phrases: tuple[str, ...]) -> dict[str, list[tuple[str, list[str]]]]:
+    found: dict[str, list[tuple[str, list[str]]]] = {}
+    for phrase in phrases:
+        first, *rest = phrase.split()
+        found.setdefault(first, []).append((phrase, rest))
+    return found
+
+
+class Cursor:
+    """Phrases are keywords in upper case, parted by spaces: `cursor.take("IF NOT EXISTS")`."""
+
+    def __init__(self, statement: Statement, tokens: Sequence[Token]) -> None:
+        self.statement = statement
+        self.dialect = statement.dialect
+        self.tokens = tokens
+        self.position = 0
+
+    @property
+    def done(self) -> bool:
+        return self.position >= len(self.tokens)
+
+    @property
+    def token(self) -> Token:
+        if self.done:
+            raise UnreadError("it ends too soon")
+        return self.tokens[self.position]
+
+    @property
+    def location(self) -> Location:
+        """Of the next token."""
+        if not self.tokens:
+            return self.statement.location
+        token = self.tokens[min(self.position, len(self.tokens) - 1)]
+        return self.statement.locate(token.start, len(token.text))
+
+    @property
+    def span(self) -> Location:
+        """Of all its tokens."""
+        if not self.tokens:
+            return self.statement.location
+        return self.statement.locate(self.tokens[0].start, self.tokens[-1].end - self.tokens[0].start)
+
+    def word(self, ahead: int = 0) -> str:
+        position = self.position + ahead
+        return self.tokens[position].word if 0 <= position < len(self.tokens) else ""
+
+    def at(self, *phrases: str) -> str | None:
+        """The first of these phrases that comes next."""
+        for phrase, rest in _by_first_word(phrases).get(self.word(), ()):
+            if not rest or all(self.word(ahead) == word for ahead, word in enumerate(rest, 1)):
+                return phrase
+        return None
+
+    def take(self, *phrases: str) -> str | None:
+        if phrase := self.at(*phrases):
+            self.position += phrase.count(" ") + 1
+        return phrase
+
+    def expect(self, *phrases: str) -> str:
+        if phrase := self.take(*phrases):
+            return phrase
+        raise self.unexpected()
+
+    def expect_end(self) -> None:
+        if not self.done:
+            raise self.unexpected()
+
+    def unexpected(self) -> UnreadError:
+        # A string may be a password or a stored value.
+        shown = "a string" if self.token.kind is TokenKind.STRING else f"'{self.token.text[:40]}'"
+        return UnreadError(f"idlint does not understand it at {shown}")
+
+    def skip(self) -> Token:
+        """Pass one token, or a whole group in parentheses."""
+        token = self.token
+        self.position = 1 + (closing(self.tokens, self.position) if token.word == "(" else self.position)
+        return token
+
+    def skip_to(self, words: Collection[str] = ()) -> str:
+        """Pass everything before one of these words, or the end, and return its text."""
+        start = self.position
+        while not self.done and self.word() not in words:
+            self.skip()
+        return self.text_since(start)
+
+    def text_since(self, start: int) -> str:
+        return text_of(self.statement.text, self.tokens[start : self.position])
+
+    def name(self) -> str:
+        token = self.token
+        # MySQL takes "name" under ANSI_QUOTES, and a name that starts with digits.
+        is_mysql_name = self.dialect is Dialect.MYSQL and token.kind in (TokenKind.STRING, TokenKind.NUMBER)
+        if not (token.kind in (TokenKind.WORD, TokenKind.QUOTED) or is_mysql_name) or not token.name:
+            raise self.unexpected()
+        self.position += 1
+        if token.kind is TokenKind.NUMBER:
+            if self.done or self.token.kind is not TokenKind.WORD or self.token.start != token.end:
+                raise self.unexpected()
+            return token.text + self.skip().text
+        return name_of(token, self.dialect)
+
+    def path(self) -> list[str]:
+        """The parts of a dotted name."""
+        parts = [self.name()]
+        while self.take("."):
+            parts.append(self.name())
+        return parts
+
+    def group(self) -> "Cursor":
+        """What stands in the next parentheses."""
+        if self.word() != "(":
+            raise self.unexpected()
+        start = self.position
+        self.skip()
+        inside = self.tokens[start + 1 : self.position - 1]
+        words = [token.word for token in inside]
+        if self.word(-1) != ")" or words.count("(") != words.count(")"):
+            raise UnreadError("a parenthesis is never closed")
+        return Cursor(self.statement, inside)
+
+    def items(self) -> list["Cursor"]:
+        """The rest, parted at its commas."""
+        rest, self.position = self.tokens[self.position :], len(self.tokens)
+        return [Cursor(self.statement, item) for item in split_commas(rest)]
+
+    def names(self) -> tuple[str, ...]:
+        """`(a, b)`."""
+        names = []
+        for item in self.group().items():
+            names.append(item.name())
+            item.expect_end()
+        return tuple(names)

@@ -1,0 +1,229 @@
+"""Reading the clauses that define indexes, foreign keys and CHECKs."""
+
+from dataclasses import dataclass, replace
+
+from idlint.model.engine import Dialect
+from idlint.model.location import Location
+from idlint.model.schema import IndexPart, Origin
+from idlint.model.server import ServerForeignKey, ServerIndex
+from idlint.read.server.cursor import Cursor, UnreadError, name_of
+from idlint.sql.tokens import TokenKind
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    expression: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A foreign key whose parent is still a dotted name."""
+
+    key: ServerForeignKey
+    parent: tuple[str, ...]
+    #: MySQL's `FOREIGN KEY name (...)`.
+    index_name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Adoption:
+    """PostgreSQL's `UNIQUE USING INDEX name`."""
+
+    constraint: ServerIndex
+    index_name: str
+
+
+#: An empty name is for the engine to choose.
+Constraint = ServerIndex | Reference | Check | Adoption
+
+_CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
+_MYSQL_KEYS = ("KEY", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR KEY", "VECTOR INDEX", "PERIOD FOR")
+_ACTIONS = ("CASCADE", "RESTRICT", "NO ACTION", "SET NULL", "SET DEFAULT")
+_MYSQL_SETTINGS = (
+    "COMMENT",
+    "KEY_BLOCK_SIZE",
+    "WITH PARSER",
+    "ALGORITHM",
+    "LOCK",
+    "WAIT",
+    "ENGINE_ATTRIBUTE",
+)
+
+
+def is_constraint(cursor: Cursor) -> bool:
+    """Whether an item of a table's definition is anything but a column."""
+    if cursor.dialect is Dialect.MYSQL:
+        return bool(cursor.at("CONSTRAINT", *_CONSTRAINTS, *_MYSQL_KEYS))
+    return bool(cursor.at("CONSTRAINT", *_CONSTRAINTS, "EXCLUDE USING", "EXCLUDE (", "NOT NULL"))
+
+
+def constraint_name(cursor: Cursor) -> str:
+    if not cursor.take("CONSTRAINT"):
+        return ""
+    cursor.take("IF NOT EXISTS")
+    return "" if cursor.at(*_CONSTRAINTS) else cursor.name()
+
+
+def read_constraint(cursor: Cursor) -> Constraint | None:
+    """A table's constraint or key; None for one that the model has no use for."""
+    location, name = cursor.span, constraint_name(cursor)
+    constraint: Constraint
+    if cursor.take("PERIOD FOR"):
+        return None
+    if cursor.take("CHECK"):
+        constraint = read_check(cursor, name)
+    elif cursor.take("FOREIGN KEY"):
+        cursor.take("IF NOT EXISTS")
+        index_name = "" if cursor.at("(") else cursor.name()
+        constraint = replace(read_reference(cursor, name, cursor.names(), location), index_name=index_name)
+    elif cursor.dialect is Dialect.MYSQL:
+        constraint = _read_mysql_key(cursor, name, location)
+    else:
+        constraint = _read_postgres_key(cursor, name, location)
+    cursor.expect_end()
+    return constraint
+
+
+def read_check(cursor: Cursor, name: str) -> Check:
+    check = Check(name, cursor.group().skip_to())
+    while cursor.take("NO INHERIT", "NOT VALID", "ENFORCED", "NOT ENFORCED"):
+        pass
+    return check
+
+
+def read_reference(cursor: Cursor, name: str, columns: tuple[str, ...], location: Location) -> Reference:
+    cursor.expect("REFERENCES")
+    parent = tuple(cursor.path())
+    targets = cursor.names() if cursor.at("(") else ()
+    if not columns or (targets and len(targets) != len(columns)):
+        raise UnreadError("its two lists of columns differ in length")
+    key = ServerForeignKey(columns, parent[-1], targets, location, implicit=not targets, name=name or None)
+    while True:
+        if cursor.take("ON DELETE"):
+            key = replace(
+                key, on_delete=cursor.expect(*_ACTIONS), cleared=cursor.names() if cursor.at("(") else ()
+            )
+        elif cursor.take("ON UPDATE"):
+            key = replace(key, on_update=cursor.expect(*_ACTIONS))
+        elif cursor.take("MATCH"):
+            key = replace(key, match_full=cursor.expect("FULL", "SIMPLE", "PARTIAL") == "FULL")
+        elif cursor.take("NOT VALID", "NOT ENFORCED"):
+            key = replace(key, validated=False)
+        elif timing := read_timing(cursor):
+            key = replace(key, attributes=timing)
+        elif not cursor.take("ENFORCED"):
+            return Reference(key, parent)
+
+
+def read_timing(cursor: Cursor) -> tuple[str, ...]:
+    said = []
+    while phrase := cursor.take("DEFERRABLE", "NOT DEFERRABLE", "INITIALLY DEFERRED", "INITIALLY IMMEDIATE"):
+        said.append(phrase)
+    return tuple(phrase for phrase in said if phrase in ("DEFERRABLE", "INITIALLY DEFERRED"))
+
+
+def new_key(kind: str, name: str, dialect: Dialect, location: Location) -> ServerIndex:
+    """An index with no parts yet, for the keyword that opens its clause."""
+    if kind == "PRIMARY KEY":
+        return ServerIndex(name, (), Origin.PRIMARY_KEY, location, unique=True)
+    origin = Origin.STATEMENT if dialect is Dialect.MYSQL else Origin.CONSTRAINT
+    method = kind.lower() if kind in ("FULLTEXT", "SPATIAL", "VECTOR") else "btree"
+    return ServerIndex(name, (), origin, location, unique=kind == "UNIQUE", method=method)
+
+
+def _read_mysql_key(cursor: Cursor, name: str, location: Location) -> ServerIndex:
+    kind = cursor.take("PRIMARY KEY", "UNIQUE", "FULLTEXT", "SPATIAL", "VECTOR") or "KEY"
+    cursor.take("KEY", "INDEX")
+    cursor.take("IF NOT EXISTS")
+    name = name if cursor.at("(", "USING") else cursor.name()
+    index = read_index_options(cursor, new_key(kind, name, cursor.dialect, location))
+    return read_index_options(cursor, read_parts(cursor, index))
+
+
+def _read_postgres_key(cursor: Cursor, name: str, location: Location) -> Constraint:
+    index = new_key(cursor.expect("PRIMARY KEY", "UNIQUE", "EXCLUDE"), name, cursor.dialect, location)
+    if cursor.take("USING INDEX"):
+        adopted = cursor.name()
+        return Adoption(replace(index, attributes=read_timing(cursor)), adopted)
+    return read_index_options(cursor, read_parts(cursor, read_index_options(cursor, index)))
+
+
+def read_index_options(cursor: Cursor, index: ServerIndex) -> ServerIndex:
+    """Whatever may stand before or after an index's parts."""
+    while not cursor.done:
+        start = cursor.position
+        if cursor.take("USING INDEX TABLESPACE", "TABLESPACE") or (
+            cursor.at("WITH (") and cursor.take("WITH")
+        ):
+            cursor.skip()
+        elif cursor.take("USING"):
+            index = replace(index, method=cursor.name().lower())
+        elif cursor.take("INCLUDE"):
+            index = replace(index, include=cursor.names())
+        elif nulls := cursor.take("NULLS NOT DISTINCT", "NULLS DISTINCT"):
+            index = replace(index, nulls_not_distinct="NOT" in nulls)
+        elif cursor.take("WHERE"):
+            predicate = cursor.group() if index.origin is Origin.CONSTRAINT else cursor
+            index = replace(index, where=predicate.skip_to() or None)
+        elif cursor.dialect is Dialect.POSTGRES:
+            index = replace(index, attributes=index.attributes + read_timing(cursor))
+        elif said := cursor.take("INVISIBLE", "IGNORED", "VISIBLE", "NOT IGNORED"):
+            index = replace(index, hidden=said if said in ("INVISIBLE", "IGNORED") else None)
+        else:
+            _skip_mysql_option(cursor)
+        if cursor.position == start:
+            break
+    return index
+
+
+def _skip_mysql_option(cursor: Cursor) -> None:
+    if not cursor.take("NOWAIT") and cursor.take(*_MYSQL_SETTINGS):
+        cursor.take("=")
+        cursor.skip()
+
+
+def read_parts(cursor: Cursor, index: ServerIndex) -> ServerIndex:
+    parts, operators, reversed_nulls = [], [], []
+    for position, item in enumerate(cursor.group().items()):
+        parts.append(_read_part(item))
+        unusual = "NULLS LAST" if parts[-1].descending else "NULLS FIRST"
+        if item.take("NULLS FIRST", "NULLS LAST") == unusual:
+            reversed_nulls.append(position)
+        if item.take("WITH"):
+            operators.append(item.skip_to())
+        item.expect_end()
+    if not parts or len(operators) not in (0, len(parts)):
+        raise UnreadError("its list of columns is incomplete")
+    return replace(
+        index, parts=tuple(parts), operators=tuple(operators), reversed_nulls=tuple(reversed_nulls)
+    )
+
+
+def _read_part(item: Cursor) -> IndexPart:
+    part = _read_term(item)
+    if item.take("COLLATE"):
+        part = replace(part, collation=item.path()[-1].lower())
+    if item.dialect is Dialect.POSTGRES and not (item.done or item.at("ASC", "DESC", "NULLS", "WITH")):
+        part = replace(part, operator_class=".".join(item.path()).removeprefix("pg_catalog."))
+        if item.at("("):
+            item.skip()
+    return replace(part, descending=item.take("ASC", "DESC") == "DESC")
+
+
+def _read_term(item: Cursor) -> IndexPart:
+    if item.at("("):
+        inner = item.group()
+        names = [token for token in inner.tokens if token.word not in ("(", ")")]
+        if len(names) == 1 and names[0].kind in (TokenKind.WORD, TokenKind.QUOTED):
+            return IndexPart(name_of(names[0], item.dialect))
+        if not names:
+            raise UnreadError("it has an empty expression")
+        return IndexPart(None, inner.skip_to())
+    name = item.path()[-1]
+    if not item.at("("):
+        return IndexPart(name)
+    argument = item.group().skip_to()
+    if item.dialect is Dialect.MYSQL and argument.isdecimal() and len(argument) < 10:
+        return IndexPart(name, prefix=int(argument))
+    return IndexPart(None, item.text_since(0))

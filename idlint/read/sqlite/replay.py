@@ -1,0 +1,216 @@
+"""Runs a schema's statements one at a time. Everything here happens inside a Worker."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import apsw
+
+from idlint.engine.worker import emit
+from idlint.model.engine import Dialect
+from idlint.model.layout import Layout
+from idlint.model.location import Unchecked
+from idlint.model.schema import ObjectKind, Schema, fold
+from idlint.read import limits
+from idlint.read.intake import Intake, require_few_tables
+from idlint.read.sqlite import failures
+from idlint.read.sqlite.catalogue import Catalogue
+from idlint.read.sqlite.heading import Heading, heading
+from idlint.read.sqlite.history import History
+from idlint.read.sqlite.samples import first_rows, sample
+from idlint.read.sqlite.sandbox import FAILURES, Sandbox
+from idlint.read.sqlite.shadows import is_shadow
+from idlint.read.statements import Statement
+from idlint.sql.names import quote
+from idlint.sql.tokens import TokenKind
+
+_SETTINGS = frozenset({"page_size", "cache_size", "journal_mode", "synchronous"})
+# None of these changes a table. Transactions stay out so that a stopped statement undoes nothing else.
+_IDLE = frozenset(
+    {"BEGIN", "COMMIT", "END", "RELEASE", "ROLLBACK", "SAVEPOINT"}
+    | {"ANALYZE", "DETACH", "EXPLAIN", "PRAGMA", "REINDEX", "SELECT", "VACUUM", "VALUES"}
+)
+_DUMPED_INSERT = r"INSERT INTO .*?[^ ] VALUES\("
+
+
+class Replay:
+    def __init__(self, path: str, layout: Layout, intake: Intake) -> None:
+        self._path, self._layout, self._intake = path, layout, intake
+        self._sandbox, self._history = Sandbox(), History()
+        self._pragmas: dict[str, str] = {}
+        self._virtual: list[str] = []
+        #: Tables whose CREATE failed. What then fails for want of them is no news.
+        self._unread: set[str] = set()
+        self._runaways = self._inserted_text = 0
+        self._is_dump = False
+
+    def read(self, statements: Iterable[Statement]) -> None:
+        """Run the statements of one file."""
+        self._history.begin_file()
+        for statement in statements:
+            self._attempt(statement)
+            require_few_tables(self._path, len(self._history.tables))
+
+    def finish(self) -> Schema:
+        emit(None)
+        db = self._sandbox.db
+        catalogue = Catalogue(db, self._history)
+        tables, objects = [], tuple(catalogue.objects())
+        db.set_progress_handler(None)
+        for table in catalogue.tables():
+            rows = sample(db, table, self._history.tables[fold(table.name)], is_dump=self._is_dump)
+            tables.append(replace(table, sample=rows) if rows else table)
+        self._sandbox.note_calls(
+            [column.default for table in tables for column in table.columns if column.default]
+            + [each.sql for each in objects if each.kind is not ObjectKind.VIRTUAL_TABLE],
+            [*self._history.tables, *self._history.objects],
+        )
+        db.close()
+        schema = Schema(
+            self._path,
+            Dialect.SQLITE,
+            self._layout,
+            tuple(tables),
+            objects,
+            annotations=tuple(self._history.strays),
+            pragmas=self._pragmas,
+            stubs=self._sandbox.stubs,
+        )
+        return self._intake.complete(schema)
+
+    def _attempt(self, statement: Statement, *, may_split: bool = True) -> None:
+        head = heading(statement)
+        try:
+            self._apply(statement, head)
+        except FAILURES as error:
+            self._failed(statement, head, error, may_split)
+
+    def _apply(self, statement: Statement, head: Heading) -> None:
+        if head.verb in ("CREATE", "ALTER", "DROP"):
+            self._define(statement, head)
+            return
+        if head.verb == "ATTACH" or (head.verb == "VACUUM" and "INTO" in statement.words(4)):
+            self._report(head, Unchecked(statement.location, "this statement was not run: it opens a file"))
+        elif head.verb in _IDLE:
+            if failures.runs_on(statement):
+                self._sandbox.parse(statement.text)
+            self._note(statement, head)
+        elif head.verb == "INSERT":
+            self._insert(statement, head)
+        elif statement.text and not statement.truncated and self._runaways < limits.MOST_RUNAWAYS:
+            self._sandbox.run(statement.text)
+        self._history.annotate(statement, head)
+
+    def _note(self, statement: Statement, head: Heading) -> None:
+        # This is how the shell's .dump and Python's iterdump begin.
+        if statement.text == "BEGIN TRANSACTION" and not self._history.tables:
+            self._is_dump = not self._layout.is_migrations
+        name = fold(head.name)
+        value = "".join(token.name for token in head.rest if token.word not in ("=", "(", ")", "+")).lower()
+        if head.verb != "PRAGMA" or not value:
+            return
+        is_on = value in ("1", "on", "true", "yes")
+        if name in _SETTINGS:
+            self._pragmas[name] = value
+        elif name == "foreign_keys":
+            self._sandbox.foreign_keys = is_on
+        elif name == "legacy_alter_table":
+            self._sandbox.run(f"PRAGMA legacy_alter_table = {is_on}")
+
+    def _define(self, statement: Statement, head: Heading) -> None:
+        name = fold(head.name)
+        if name.startswith("sqlite_") and head.kind == "TABLE":
+            return
+        if head.kind == "VIRTUAL":
+            self._virtual.append(name)
+        try:
+            changed = self._sandbox.define(statement.text, head.table)
+        except apsw.SQLError as error:
+            if not re.search("already exists|reserved for internal use", str(error)):
+                raise
+            if head.kind == "TABLE" and not self._history.find(name) and self._is_shadow(name):
+                return
+            if head.kind != "VIRTUAL" or not self._drop_shadows(name):
+                raise
+            changed = self._sandbox.define(statement.text, None)
+        if changed:
+            self._history.record(statement, head)
+        else:
+            self._history.annotate(statement, head)
+
+    def _is_shadow(self, name: str) -> bool:
+        return any(is_shadow(name, owner) for owner in self._virtual)
+
+    def _drop_shadows(self, virtual_table: str) -> bool:
+        """After a VACUUM, a dump lists a virtual table behind the tables that it wants to make itself."""
+        shadows = [name for name in self._history.tables if is_shadow(name, virtual_table)]
+        for name in shadows:
+            self._sandbox.run(f"DROP TABLE {quote(name)}")
+            del self._history.tables[name]
+        return bool(shadows)
+
+    def _insert(self, statement: Statement, head: Heading) -> None:
+        if fold(head.name) in ("sqlite_master", "sqlite_schema"):
+            self._define_dumped_virtual_table(statement)
+            return
+        table = self._history.find(head.table)
+        is_wanted = self._inserted_text < limits.SAMPLE_TEXT
+        if table:
+            self._is_dump = self._is_dump and re.match(_DUMPED_INSERT, statement.text[:4000]) is not None
+            table.first_insert = table.first_insert or statement.location
+            is_wanted &= table.inserts < limits.SAMPLE_ROWS and table.inserted_text < limits.SAMPLE_TEXT // 16
+            table.inserts += 1 + statement.repeats
+            table.inserted_text += len(statement.text)
+        if is_wanted and self._runaways < limits.MOST_RUNAWAYS:
+            sql = first_rows(statement) if statement.truncated else statement.text
+            self._inserted_text += len(sql)
+            self._sandbox.run(sql)
+
+    def _define_dumped_virtual_table(self, statement: Statement) -> None:
+        """`.dump` writes a virtual table straight into sqlite_schema, which the sandbox forbids."""
+        for token in statement.tokens():
+            if token.kind is TokenKind.STRING and token.name.upper().startswith("CREATE VIRTUAL TABLE"):
+                inner = replace(statement, text=token.name, offset=statement.offset + token.start + 1)
+                self._attempt(inner, may_split=False)
+                return
+        self._report(Heading(""), Unchecked(statement.location, "this statement writes to sqlite_schema"))
+
+    def _failed(self, statement: Statement, head: Heading, error: Exception, may_split: bool) -> None:
+        self._runaways += failures.is_runaway(error)
+        problem = failures.explain(statement, error)
+        if not failures.is_syntax_error(error):
+            if failures.is_runaway(error) or not self._is_harmless(statement, head, str(error)):
+                self._report(head, problem)
+        elif may_split and failures.lacks_semicolon(statement, error):
+            self._intake.report(problem)
+            for part in failures.swallowed(statement):
+                self._attempt(part, may_split=False)
+        else:
+            self._report(head, problem)
+            if may_split and not statement.holds_data:
+                for part in list(failures.swallowed(statement))[1:]:
+                    self._attempt(part, may_split=False)
+
+    def _is_harmless(self, statement: Statement, head: Heading, message: str) -> bool:
+        """Whether the schema is none the worse for a failure, or its cause is already reported."""
+        if (
+            statement.holds_data
+            or head.verb in _IDLE
+            or (head.verb == "DROP" and message.startswith("no such"))
+        ):
+            return True
+        missing = re.match(r"no such table: (?:main\.)?(.*)", message)
+        if not missing or fold(missing[1]) not in self._unread:
+            return False
+        if [token.word for token in head.rest[:2]] == ["RENAME", "TO"]:
+            self._unread.add(fold(head.rest[-1].name))
+        return True
+
+    def _report(self, head: Heading, problem: Unchecked) -> None:
+        self._intake.report(problem)
+        if head.verb == "INSERT" or head.table is None:
+            return
+        if table := self._history.find(head.table):
+            table.complete = False
+        else:
+            self._unread.add(fold(head.table))

@@ -1,0 +1,83 @@
+"""SARIF 2.1.0, with all that GitHub's code scanning requires of it."""
+
+import json
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from idlint import __version__, rules
+from idlint.checks.registry import RULES
+from idlint.model.finding import Finding, Report
+from idlint.model.location import Location
+from idlint.report.remarks import listed, remark
+from idlint.report.visible import visible
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+#: Code scanning's limits.
+_LONGEST_DESCRIPTION = 1024
+_MOST_RESULTS = 25_000
+
+
+def render(report: Report, *, verbose: bool = False) -> str:
+    findings = listed(report, verbose=verbose)
+    notices: list[dict[str, object]] = [
+        {"level": "warning", "message": _message(item.reason), "locations": [_location(item.location)]}
+        for item in (*report.unchecked, *report.skipped)
+    ]
+    if len(findings) > _MOST_RESULTS:
+        left_out = f"{len(findings) - _MOST_RESULTS:,} less severe findings are left out."
+        notices.append({"level": "warning", "message": _message(left_out)})
+    run = {
+        "tool": {"driver": {"name": "idlint", "version": __version__, "rules": list(map(_rule, RULES))}},
+        "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
+        "results": list(map(_result, findings[:_MOST_RESULTS])),
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(name: str) -> dict[str, object]:
+    rule, document = RULES[name], rules.document(name)
+    return {
+        "id": name,
+        "shortDescription": {"text": document.summary[:_LONGEST_DESCRIPTION]},
+        "fullDescription": {"text": f"{document.summary} {document.remedy}"[:_LONGEST_DESCRIPTION]},
+        "help": {"text": document.body, "markdown": document.markdown},
+        "defaultConfiguration": {"level": rule.ceiling, "enabled": rule.on_by_default},
+        "properties": {"tags": ["correctness" if rule.correctness else "performance"]},
+    }
+
+
+def _result(finding: Finding) -> dict[str, object]:
+    """It has no fingerprint: upload-sarif computes the only one that counts, and warns of any other."""
+    elsewhere = {item.location: item.note for item in finding.evidence if item.location != finding.location}
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": list(RULES).index(finding.rule),
+        "level": finding.severity,
+        "message": _message(" ".join(remark(finding))),
+        "locations": [_location(finding.location)],
+        "relatedLocations": [
+            {"id": number, **_location(place), "message": _message(note)}
+            for number, (place, note) in enumerate(elsewhere.items(), 1)
+        ],
+        "properties": {"schema": finding.schema, "table": finding.table, "confidence": finding.confidence},
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """Even in SARIF's plain text, `[a](b)` is a link and `{0}` a placeholder."""
+    return {"text": re.sub(r"[][\\]", r"\\\g<0>", visible(text)).replace("{", "{{").replace("}", "}}")}
+
+
+def _location(place: Location) -> dict[str, object]:
+    path = Path(place.path)
+    region = {
+        "startLine": place.line,
+        "endLine": place.line,
+        "startColumn": place.column,
+        "endColumn": place.column + max(1, place.length),
+    }
+    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(place.path))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
