@@ -57,7 +57,7 @@ class _Reader:
         return tokenize(next(quoted, ""), self._dialect) or tokens
 
     def tokens(self, sql: str) -> list[Token]:
-        """A routine that cuts something is taken to cut its argument, and so is spelt SUBSTR."""
+        """The tokens, with SUBSTR in place of each call of a routine whose body cuts some value."""
         tokens = tokenize(sql, self._dialect)
         for place, (token, after) in enumerate(pairwise(tokens)):
             body = self._routines.get(fold(token.name), ()) if after.word == "(" else ()

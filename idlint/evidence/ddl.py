@@ -79,7 +79,7 @@ def checked_size(schema: Schema, table: Table, column: Column) -> Estimate | Non
 
 
 def _is_telling(check: str) -> bool:
-    """`length(name) > 0` says nothing about a typical name; `length(body) >= 2000` does."""
+    """Whether a CHECK shows a typical size, as `length(body) >= 2000` does and `length(a) > 0` does not."""
     bound = re.search(r"(>=?|between) (\d+)", check)
     return bound is None or int(bound[2]) >= 100
 

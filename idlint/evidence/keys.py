@@ -29,7 +29,7 @@ def weigh(evidence: Sequence[Evidence], *, rows_are_seeds: bool) -> Key:
 
 
 def _has_moved_on(best: Evidence, ranked: Sequence[Evidence]) -> bool:
-    """Random rows under an ordered generator: perhaps the advice was taken and the old rows remain."""
+    """Whether the rows are random and the generator is ordered, as after a change of generator."""
     if best.source is not Source.ROWS or best.generator.order is not Order.RANDOM:
         return False
     maker = next((item for item in ranked if item.source in _MAKERS), None)

@@ -137,7 +137,7 @@ def suggested_generator(column: Column) -> Generator | None:
 
 
 def looks_secret(table: Table, column: Column) -> bool:
-    """Whether guessing the value might be a way in. In doubt it is: bad advice here is a security hole."""
+    """Whether guessing the value might grant access. It errs towards yes, as wrong advice opens a hole."""
     parts = words(column.name)
     if parts[-1] in _SECRET | {"key", "code"} or _DIGEST.intersection(parts):
         return True

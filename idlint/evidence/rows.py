@@ -126,7 +126,7 @@ def _by_order(values: list[Any]) -> str | None:
 
 
 def _by_spread(values: list[Any]) -> str | None:
-    """Rows in key order hide their arrival order. A clock cannot spread the first byte, though."""
+    """For rows in key order: values whose first byte varies widely are random, as no clock does that."""
     if isinstance(values[0], int):
         return _integers(values) if max(values) - min(values) > 2**62 else None
     leads = sorted(value[:1] for value in values)

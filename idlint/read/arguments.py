@@ -70,7 +70,7 @@ def _around(selector: Selector, file: Path) -> list[SchemaSource]:
     around = selector.around(file)
     if holding := [source for source in around if file in source.files]:
         return holding
-    is_step = version_of(file.name) is not None or file.name == "down.sql"
+    is_step = bool(version_of(file.name)) or file.name == "down.sql"
     if any(source.layout.is_migrations for source in around):
         return around if is_step or not selector.surveyor(file).creates else []
     return [] if selector.surveyor.stand_alone([file]) else around

@@ -11,7 +11,7 @@ from idlint.read.dialects import named_in
 from idlint.read.manifests import read_beside
 from idlint.read.project import Project
 from idlint.read.survey import survey
-from idlint.read.versions import is_flyway_style, number_of
+from idlint.read.versions import is_flyway_style, version_of
 from idlint.source.languages import language_of
 
 _DDL = r"(?i)\b(?:create|alter|drop)(?:\s+(?:unique\s+)?(?:table|index)\b|_?(?:table|index)\()"
@@ -29,7 +29,7 @@ def allow_for_code(project: Project, schema: Schema) -> Schema:
     if not changing:
         return schema
     explained = [each for each in schema.unchecked if re.search(_FOR_WANT_OF_SOMETHING, each.reason)]
-    first = min(changing, key=lambda file: number_of(file.name))
+    first = min(changing, key=lambda file: version_of(file.name))
     count, language = len(changing), _language(first.name)
     reason = (
         f"{count} migration{'s' * (count > 1)} in {language} may change the schema, and idlint reads only SQL"
@@ -39,7 +39,7 @@ def allow_for_code(project: Project, schema: Schema) -> Schema:
     last_changed: dict[str, tuple[int, ...]] = {}
     for file, text in changing.items():
         for name in _tables_in(text):
-            last_changed[name] = max(last_changed.get(name, ()), number_of(file.name))
+            last_changed[name] = max(last_changed.get(name, ()), version_of(file.name))
     return replace(
         schema,
         tables=tuple(_doubted(table, last_changed) for table in schema.tables),
@@ -58,7 +58,7 @@ def _language(name: str) -> str:
 def _code_files(project: Project, schema: Schema) -> Iterator[Path]:
     folder = project.path(schema.path)
     for file in folder.iterdir() if folder.is_dir() else ():
-        if _language(file.name) and number_of(file.name) and not re.search(r"[._]test\.", file.name):
+        if _language(file.name) and version_of(file.name) and not re.search(r"[._]test\.", file.name):
             yield file
     # On the JVM, code and SQL lie in separate trees of one module.
     module, src, _ = f"/{schema.path}".partition("/src/")
@@ -79,8 +79,8 @@ def _tables_in(code: str) -> set[str]:
 
 
 def _doubted(table: Table, last_changed: dict[str, tuple[int, ...]]) -> Table:
-    """A table is whole again if SQL made it anew after the last program that touched it."""
+    """The table, marked incomplete if a migration in code touched it after SQL last created it."""
     changed = last_changed.get(fold(table.name))
-    if changed is None or number_of(PurePosixPath(table.location.path).name) > changed:
+    if changed is None or version_of(PurePosixPath(table.location.path).name) > changed:
         return table
     return replace(table, complete=False)

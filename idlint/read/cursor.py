@@ -22,7 +22,7 @@ class Passage(NamedTuple):
     lines: int
 
 
-class Cursor:
+class TextCursor:
     """Moves forward only, and holds what it has passed until `take` is called."""
 
     def __init__(self, chunks: Iterable[str]) -> None:

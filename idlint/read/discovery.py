@@ -38,7 +38,7 @@ def discover(selector: Selector, top: Path) -> list[SchemaSource]:
 
 
 def _sql_files(project: Project, top: Path) -> list[str]:
-    """Relative to `top`. One that is ignored or outside the project was named on purpose, so it is walked."""
+    """The SQL files, relative to `top`. A folder that git ignores was named on purpose, so it is walked."""
     prefix = "" if top == project.root else project.name(top) + "/"
     inside = project.files() if top.is_relative_to(project.root) else ()
     names = [name[len(prefix) :] for name in inside if name.startswith(prefix)]
@@ -161,7 +161,7 @@ def _numbers(name: str) -> list[int]:
 
 
 def _same_package(dump: SchemaSource, migrations: SchemaSource) -> bool:
-    """Two services of one repository may well have the same tables. A dump lies near its migrations."""
+    """Whether a dump lies beside or above the migrations. Two services may well have the same tables."""
     folder = dump.path.split("/")[:-1]
     while folder and folder[-1].lower() in ("schema", "schemas", "sql", "db", "database"):
         folder.pop()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from idlint.read.dialects import named_in, other_engine
 from idlint.read.project import Project
-from idlint.read.versions import is_flyway_style, number_of
+from idlint.read.versions import is_flyway_style, version_of
 
 _LOCATION = r"(?i)(?:db[-_.]?|sql[-_.]?)?migrat(?:e|ions?)|flyway"
 
@@ -28,7 +28,7 @@ def nested_files(folder: Path) -> list[Path]:
     alike = [file for file, place in places.items() if not (named_in(place) or other_engine(place, ()))]
     if len(alike) < len(nested) and not own:
         return []
-    homes = {(number_of(file.name), file.parent) for file in (*own, *alike) if file.name.startswith("V")}
+    homes = {(version_of(file.name), file.parent) for file in (*own, *alike) if file.name.startswith("V")}
     return alike if len(homes) == len({number for number, _ in homes}) else []
 
 

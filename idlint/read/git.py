@@ -24,7 +24,7 @@ class MissingCommitError(IdlintError):
     """The clone lacks a commit, and could not fetch it."""
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     object_id: str
 
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 
 #: Every file, by its name from the repository's root.
-Tree = dict[str, Entry]
+Tree = dict[str, TreeEntry]
 
 
 class Repository:
@@ -90,7 +90,7 @@ class Repository:
 
     def tree(self, commit: str) -> Tree:
         listing = _records(self._read("ls-tree", "-r", "-z", "--full-tree", commit))
-        return {name: Entry(mode, object_id) for (mode, _, object_id), name in listing}
+        return {name: TreeEntry(mode, object_id) for (mode, _, object_id), name in listing}
 
     def index(self) -> Tree:
         """What the next commit will hold."""
@@ -98,7 +98,7 @@ class Repository:
         for (mode, object_id, stage), name in _records(self._read("ls-files", "--stage", "-z")):
             if stage != "0":
                 raise IdlintError(f"{name} has a merge conflict, so the next commit is not known yet.")
-            tree[name] = Entry(mode, object_id)
+            tree[name] = TreeEntry(mode, object_id)
         return tree
 
     def unstaged(self) -> list[str]:

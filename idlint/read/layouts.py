@@ -16,7 +16,7 @@ from idlint.read.manifests import read_beside
 from idlint.read.project import Project
 from idlint.read.runners import evident_runner, likely_runner
 from idlint.read.survey import Surveyor
-from idlint.read.versions import is_down, is_flyway_style, number_of, text_order, version_of
+from idlint.read.versions import is_down, is_flyway_style, text_order, version_of
 
 # A directive for the whole file stands among its first comments, and a blank line follows those.
 _CHECKPOINT = r"(?:(?:--|#).*\n)*?-- atlas:checkpoint\b.*\n(?:(?:--|#).*\n)*\n"
@@ -30,7 +30,7 @@ _WHOLE_SCHEMA = (
 
 
 @dataclass(frozen=True, slots=True)
-class Series:
+class FileSeries:
     """The files of a folder that make one schema, in order."""
 
     runner: Runner
@@ -53,7 +53,7 @@ def is_step(file: Path) -> bool:
     )
 
 
-def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series]:
+def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[FileSeries]:
     """The folder's migrations; or its one full schema, if the numbered files are only upgrades to that."""
     numbered, others = _list(folder)
     links = tuple(file for file in numbered if file.is_symlink() and project.leads_out(file))
@@ -69,10 +69,10 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series
         files = files[max(starts, default=0) :]
     whole = next((f for f in others if re.fullmatch(_WHOLE_SCHEMA, f.name) and surveyor(f).creates), None)
     if whole and not runner and re.search(UP_TO_DATE, whole.name):
-        return [Series(Runner.SCHEMA_FILE, (whole,))]
+        return [FileSeries(Runner.SCHEMA_FILE, (whole,))]
     if whole and not runner and not (surveyor.stand_alone(files) and _covers(files, whole, surveyor)):
         if _is_current(whole, files, surveyor):
-            return [Series(Runner.SCHEMA_FILE, (whole,))]
+            return [FileSeries(Runner.SCHEMA_FILE, (whole,))]
         files.insert(0, whole)
     is_series = runner or _look_like_migrations(project.name(folder), files, surveyor)
     if not is_series and len(files) != 1:
@@ -83,7 +83,9 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[Series
         return []
     if runner is Runner.FLYWAY:
         files += sorted((file for file in others if file.name.startswith("R__")), key=lambda file: file.name)
-    return [Series(runner, tuple(chosen), tag, links) for tag, chosen in _by_dialect(files).items() if chosen]
+    return [
+        FileSeries(runner, tuple(chosen), tag, links) for tag, chosen in _by_dialect(files).items() if chosen
+    ]
 
 
 def _list(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -117,9 +119,9 @@ def _up_files(files: Sequence[Path], runner: Runner | None) -> list[Path]:
         return files
     # A new database starts from the latest baseline, and skips the versions that it covers.
     baselines = [file for file in files if file.name.startswith("B")]
-    start = sorted(baselines, key=lambda file: number_of(file.name))[-1:]
-    covered = number_of(start[0].name) if start else ()
-    return start + [file for file in files if file.name.startswith("V") and number_of(file.name) > covered]
+    start = sorted(baselines, key=lambda file: version_of(file.name))[-1:]
+    covered = version_of(start[0].name) if start else ()
+    return start + [file for file in files if file.name.startswith("V") and version_of(file.name) > covered]
 
 
 def _ordered(project: Project, folder: Path, files: list[Path], runner: Runner | None) -> list[Path]:
@@ -136,7 +138,7 @@ def _ordered(project: Project, folder: Path, files: list[Path], runner: Runner |
 
     def place(file: Path) -> tuple[tuple[int, ...], tuple[int, ...], str]:
         step = file.name if file.parent == folder or is_flyway_style(file.name) else file.parent.name
-        return number_of(step), number_of(file.name), str(file)
+        return version_of(step), version_of(file.name), str(file)
 
     return sorted(files, key=place)
 
@@ -193,6 +195,6 @@ def _by_dialect(files: Sequence[Path]) -> dict[str | None, list[Path]]:
         return {None: list(files)}
     groups: dict[str | None, list[Path]] = {}
     for tag in found:
-        own = {number_of(file.name) for file in files if tags[file] == tag}
-        groups[tag] = [f for f in files if tags[f] == tag or (not tags[f] and number_of(f.name) not in own)]
+        own = {version_of(file.name) for file in files if tags[file] == tag}
+        groups[tag] = [f for f in files if tags[f] == tag or (not tags[f] and version_of(f.name) not in own)]
     return groups

@@ -61,10 +61,10 @@ def _replay(source: SchemaSource, lost: Mapping[int, str]) -> Schema:
         return intake.complete(
             server.read(stream, path=source.path, dialect=source.dialect, layout=source.layout)
         )
-    from idlint.read.sqlite.replay import Replay
+    from idlint.read.sqlite.replay import SqliteReplay
     from idlint.read.sqlite.stored import stored_statements
 
-    replay = Replay(source.path, source.layout, intake)
+    replay = SqliteReplay(source.path, source.layout, intake)
     if source.is_database:
         replay.read(intake.admit(stored_statements(source.files[0], source.path)))
         return replace(replay.finish(), pragmas=file_settings(source.files[0]))

@@ -7,7 +7,7 @@ from idlint.model.layout import Runner
 from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.survey import Survey
-from idlint.read.versions import is_flyway_style, number_of
+from idlint.read.versions import is_flyway_style, version_of
 
 
 def evident_runner(
@@ -54,8 +54,8 @@ def likely_runner(project: Project, folder: Path, files: Sequence[Path]) -> Runn
 
 def _flyway_or_refinery(project: Project, folder: Path, names: set[str]) -> Runner:
     """A `U` file undoes the `V` of its version in Flyway, and is a migration of its own in refinery."""
-    applied = {number_of(name) for name in names if name.startswith("V")}
-    undone = {number_of(name) for name in names if name.startswith("U") and is_flyway_style(name)}
+    applied = {version_of(name) for name in names if name.startswith("V")}
+    undone = {version_of(name) for name in names if name.startswith("U") and is_flyway_style(name)}
     if undone:
         return Runner.FLYWAY if undone <= applied else Runner.REFINERY
     nearest = next((name for name, _ in manifests(project, folder)), None)

@@ -55,7 +55,7 @@ def read_schemas(
 
 
 def _whole(selector: Selector, sources: list[SchemaSource], named: Sequence[Path]) -> list[SchemaSource]:
-    """A subfolder of Flyway's stands for the whole series, unless it was named and stands alone."""
+    """Replace each subfolder of Flyway's by its whole series, unless it was named and stands alone."""
     project, found = selector.project, []
     for source in sources:
         is_repeatable = all(file.name.startswith("R__") for file in source.files)
@@ -99,7 +99,7 @@ def _finished(project: Project, source: SchemaSource, schema: Schema) -> Schema:
 
 
 def _with_hidden_cause(problem: Unchecked) -> Unchecked:
-    """SQL that was pasted from a web page can look right and still be wrong."""
+    """Name a non-breaking space on the line: SQL that was pasted from a web page can look right."""
     if "\xa0" not in problem.location.text:
         return problem
     return replace(problem, reason=f"{problem.reason}; the line holds a non-breaking space")

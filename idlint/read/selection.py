@@ -10,7 +10,7 @@ from pathlib import Path
 from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.read import dialects
-from idlint.read.layouts import UP_TO_DATE, Series, is_step, series_in
+from idlint.read.layouts import UP_TO_DATE, FileSeries, is_step, series_in
 from idlint.read.project import Project
 from idlint.read.source import SchemaSource
 from idlint.read.survey import Surveyor
@@ -96,13 +96,13 @@ class Selector:
         """Several files go by the name of their folder, unless other schemas may lie there too."""
         in_one_folder = alone and len(files) > 1 and len({file.parent for file in files}) == 1
         return self._source(
-            files[0].parent if in_one_folder else files[0], Series(Runner.SCHEMA_FILE, tuple(files))
+            files[0].parent if in_one_folder else files[0], FileSeries(Runner.SCHEMA_FILE, tuple(files))
         )
 
-    def _from_series(self, folder: Path, series: Series) -> SchemaSource:
+    def _from_series(self, folder: Path, series: FileSeries) -> SchemaSource:
         return self._source(series.files[0] if series.runner is Runner.SCHEMA_FILE else folder, series)
 
-    def _source(self, path: Path, series: Series) -> SchemaSource:
+    def _source(self, path: Path, series: FileSeries) -> SchemaSource:
         project = self.project
         name = project.name(path) + (f"/*.{series.tag}.*" if series.tag else "")
         dialect = (

@@ -23,7 +23,7 @@ _LONGEST_LINK = 4096
 
 
 class _Copy(Project):
-    """Its files are the tree's, as a work tree's are git's: whatever a .gitignore says of them."""
+    """A project whose files are those of a git tree, even if a .gitignore excludes them."""
 
     def __init__(self, root: Path, names: Sequence[str]) -> None:
         super().__init__(root)

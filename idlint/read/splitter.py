@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from idlint.model.engine import Dialect
-from idlint.read.cursor import Cursor, Passage
+from idlint.read.cursor import Passage, TextCursor
 from idlint.read.limits import LONGEST_STATEMENT, SAMPLE_ROWS
 from idlint.read.syntax import SYNTAX, compiled
 
@@ -43,7 +43,7 @@ class Piece:
 
 class Splitter:
     def __init__(self, chunks: Iterable[str], dialect: Dialect) -> None:
-        self._cursor = Cursor(chunks)
+        self._cursor = TextCursor(chunks)
         self._syntax = SYNTAX[dialect]
         self._comment = compiled(rf"{self._syntax.line_comment}|/\*")
         self._set_delimiter(";")

@@ -36,7 +36,7 @@ _MARKERS = {"+goose": Runner.GOOSE, "+migrate": Runner.SQL_MIGRATE, "migrate:": 
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    """Names are in lower case."""
+    """What the start of a SQL file shows. Names are in lower case."""
 
     #: The code, in lower case, with one space around each token and strings emptied to `'`.
     words: str = ""
@@ -53,7 +53,7 @@ class Survey:
 
 
 class Surveyor:
-    """Looks at each file once."""
+    """Surveys files, and remembers each result."""
 
     def __init__(self) -> None:
         self._seen: dict[Path, Survey] = {}

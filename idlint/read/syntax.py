@@ -16,7 +16,7 @@ def _escaped(mark: str) -> str:
     return rf"(?:[^{mark}\\]++|\\.|{mark}{mark})*+"
 
 
-class Syntax:
+class ClientSyntax:
     """Patterns, as text, for the splitter."""
 
     dialect: Dialect
@@ -54,7 +54,7 @@ class Syntax:
         return depth
 
 
-class _Sqlite(Syntax):
+class _Sqlite(ClientSyntax):
     dialect = Dialect.SQLITE
     special = r"""'"`\[/\-"""
     quoted = r"""'[^']*+'|"[^"]*+"|`[^`]*+`|\[[^\]]*+\]"""
@@ -68,7 +68,7 @@ class _Sqlite(Syntax):
         return int(words[:1] != ["END"] if depth else "BEGIN" in words and words[-1] != "BEGIN")
 
 
-class _Mysql(Syntax):
+class _Mysql(ClientSyntax):
     dialect = Dialect.MYSQL
     special = r"""'"`#/\-"""
     quoted = "|".join(f"{mark}{_escaped(mark)}{mark}(?=[^{mark}])" for mark in "'\"") + "|`[^`]*+`"
@@ -84,7 +84,7 @@ class _Mysql(Syntax):
         return super().inside(opening) if opening[0] == "`" else _escaped(opening[0])
 
 
-class _Postgres(Syntax):
+class _Postgres(ClientSyntax):
     dialect = Dialect.POSTGRES
     special = r"""'"$\\/\-"""
     quoted = rf"""{_AFTER_E}'{_escaped("'")}'(?=[^'])|(?!{_AFTER_E})'[^']*+'|"[^"]*+\""""
@@ -97,7 +97,9 @@ class _Postgres(Syntax):
         return _escaped("'") if opening["escapes"] else super().inside(opening)
 
 
-SYNTAX: dict[Dialect, Syntax] = {syntax.dialect: syntax for syntax in (_Sqlite(), _Mysql(), _Postgres())}
+SYNTAX: dict[Dialect, ClientSyntax] = {
+    syntax.dialect: syntax for syntax in (_Sqlite(), _Mysql(), _Postgres())
+}
 
 
 @cache

@@ -2,33 +2,22 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
 from idlint.model.layout import Runner
 
 # `3_x`, `V1_2__x`, `1.21.2`, `2024-01-31-x`, `upgrade-v3`. A later part must be all digits: `4_2fa` is 4.
 _VERSION = (
-    r"(?i)(?P<prefix>[VUBM]|(?:migrat[a-z]*|upgrade|update|patch|schema|version|db|rev)[-_. ]?v?)?"
+    r"(?i)(?:[VUBM]|(?:migrat[a-z]*|upgrade|update|patch|schema|version|db|rev)[-_. ]?v?)?"
     r"(?P<number>\d{1,30}(?:[-_.]\d{1,30}(?![^\W_]))*)"
 )
 _DOWN = r"(?i)(?:^|\.)(?:down|undo|rollback|revert)(?=\.)"
 _LOOSE_DOWN = r"(?i)[-_](?:down|undo|rollback|revert)(?=\.sql$)"
 
 
-class Version(NamedTuple):
-    number: tuple[int, ...]
-    prefix: str
-
-
-def version_of(name: str) -> Version | None:
+def version_of(name: str) -> tuple[int, ...]:
+    """The numbers that a name starts with; empty if it has none."""
     match = re.match(_VERSION, name)
-    if match is None:
-        return None
-    return Version(tuple(map(int, re.findall(r"\d+", match["number"]))), (match["prefix"] or "").upper())
-
-
-def number_of(name: str) -> tuple[int, ...]:
-    return version.number if (version := version_of(name)) else ()
+    return tuple(map(int, re.findall(r"\d+", match["number"]))) if match else ()
 
 
 def text_order(runner: Runner | None, name: str) -> str | None:

@@ -1,11 +1,11 @@
 """The application's own source files, read once and searched by word."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from pathlib import Path
 
+from idlint.source.encoding import HEAD_BYTES, detect_encoding
 from idlint.source.languages import language_of
 from idlint.source.names import plain
 from idlint.source.tree import File
@@ -134,11 +134,9 @@ class Sources:
             return self._skip(path, (error.strerror or "it cannot be opened").lower())
         if len(data) > LARGEST_FILE:
             return self._skip(path, "it is larger than 1 MB")
-        # The standard library's test for UTF-8, UTF-16 and UTF-32, with or without a mark.
-        text = data.decode(json.detect_encoding(data), "replace")
-        if "\0" in text[:1024] or (b"\0" in data[:1024] and "\n" not in text):
+        if (encoding := detect_encoding(data[:HEAD_BYTES])) is None:
             return self._skip(path, "it is not text")
-        data = text.encode()
+        data = data.removeprefix(encoding.mark).decode(encoding.codec, encoding.errors).encode()
         if path.endswith((".sql", ".prisma")):
             return data
         minified = len(data) > 4096 and data.count(b"\n", 0, 65536) * 400 < min(len(data), 65536)

@@ -85,12 +85,6 @@ def outline_table(sql: str) -> TableOutline | None:
     return _remembered(sql) if len(sql) <= _LONGEST_REMEMBERED else _outline_table(sql)
 
 
-@lru_cache(maxsize=512)
-def _remembered(sql: str) -> TableOutline | None:
-    """The reader outlines each table twice, and every edit once more."""
-    return _outline_table(sql)
-
-
 def _outline_table(sql: str) -> TableOutline | None:
     tokens = tokenize(sql)
     opening = next((n for n, token in enumerate(tokens) if token.word in ("(", "AS")), None)
@@ -113,6 +107,10 @@ def _outline_table(sql: str) -> TableOutline | None:
         closing=tokens[end],
         options=tuple(token for token in tokens[end + 1 :] if token.word != ";"),
     )
+
+
+# The reader outlines each table twice, and every edit once more.
+_remembered = lru_cache(maxsize=512)(_outline_table)
 
 
 def outline_column(tokens: Sequence[Token]) -> ColumnOutline:

@@ -4,7 +4,7 @@ import tempfile
 import pytest
 
 from idlint.errors import IdlintError
-from idlint.read.git import Entry, Repository
+from idlint.read.git import Repository, TreeEntry
 from idlint.read.snapshot import snapshot
 from tests.repository import Repo
 
@@ -19,7 +19,7 @@ def repo(tmp_path, monkeypatch):
 
 
 def blob(repo, text, mode="100644"):
-    return Entry(mode, repo.git("hash-object", "-w", "--stdin", stdin=text.encode()))
+    return TreeEntry(mode, repo.git("hash-object", "-w", "--stdin", stdin=text.encode()))
 
 
 def link(repo, target):
@@ -98,7 +98,7 @@ def test_a_submodule_is_copied_as_of_the_commit(repo):
 
 def test_a_missing_object_is_one_clear_error(repo):
     with pytest.raises(IdlintError, match="partial or damaged"):
-        contents(repo, {"schema.sql": Entry("100644", "1" * 40)})
+        contents(repo, {"schema.sql": TreeEntry("100644", "1" * 40)})
 
 
 def test_a_tracked_file_counts_even_if_it_is_ignored(repo):

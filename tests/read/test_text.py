@@ -1,4 +1,5 @@
 import codecs
+import random
 
 import pytest
 
@@ -38,3 +39,15 @@ def test_binary_and_missing_files_are_named_as_such(tmp_path):
         read_text(tmp_path / "a.png", "picture")
     with pytest.raises(IdlintError, match="gone does not exist"):
         read_text(tmp_path / "b", "gone")
+
+
+def test_raw_bytes_in_a_dumps_rows_do_not_spoil_its_names(tmp_path):
+    rows = b"INSERT INTO t VALUES (_binary '\x81\xff\x02\xc3\x9d\xfe');\n" * 5
+    (tmp_path / "a.sql").write_bytes("CREATE TABLE größe (id BINARY(6));\n".encode() + rows)
+    assert read_text(tmp_path / "a.sql").startswith("CREATE TABLE größe (")
+
+
+def test_noise_that_starts_with_a_zero_is_not_taken_for_utf_16(tmp_path):
+    (tmp_path / "a.db").write_bytes(b"\0" + random.Random(1).randbytes(4095))
+    with pytest.raises(IdlintError, match="is a binary file"):
+        read_text(tmp_path / "a.db")

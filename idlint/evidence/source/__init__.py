@@ -18,13 +18,13 @@ def scan(project: Project, schemas: Sequence[Schema]) -> SourceFacts:
     if not schemas or all(own.issuperset(paths) for paths in sources.paths.values()):
         return SourceFacts()
 
-    from idlint.evidence.source.survey import Survey
+    from idlint.evidence.source.survey import SourceScan
 
     # Every node lives until the scan ends, so collecting meanwhile costs time and frees nothing.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return Survey(sources, schemas).facts()
+        return SourceScan(sources, schemas).facts()
     finally:
         if was_collecting:
             gc.enable()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from idlint.evidence.source import members
 from idlint.evidence.source.arguments import argument
 from idlint.evidence.source.hints import is_distinctive_name
-from idlint.evidence.source.origins import Origin
-from idlint.evidence.source.search import Way
+from idlint.evidence.source.origins import IdOrigin
+from idlint.evidence.source.search import Goal
 from idlint.evidence.source.statements import Insert, Slot
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.trace import Trace
@@ -26,42 +26,46 @@ _REWRITES = r"sprintf|format|replace\w*|printf|println|log|debug|info|error|erro
 _LISTS = ("args", "arguments", "values", "params", "bind")
 
 
-def bound_origins(trace: Trace, insert: Insert, slot: Slot) -> Iterator[Origin]:
+def bound_origins(trace: Trace, insert: Insert, slot: Slot) -> Iterator[IdOrigin]:
     """The generators of the value that reaches a slot."""
     if slot.hole:
-        yield from trace.value(slot.hole, Way())
+        yield from trace.value(slot.hole, Goal())
     elif insert.node.within(Syntax.ANNOTATION) and (method := function_at(insert.node)):
         yield from _from_parameters(trace, method, slot)
     else:
-        yield from trace.values(filter(None, (_paired(start, slot) for start in _starts(insert.node))), Way())
+        yield from trace.values(
+            filter(None, (_paired(start, slot) for start in _starts(insert.node))), Goal()
+        )
         for items in _argument_lists(trace.symbols, insert.node, 0):
             yield from _from_arguments(trace, items, insert, slot)
 
 
-def query_origins(trace: Trace, query: str, families: list[str], near: Node, field: str) -> Iterator[Origin]:
+def query_origins(
+    trace: Trace, query: str, families: list[str], near: Node, field: str
+) -> Iterator[IdOrigin]:
     """For a named query in a SQL file: from the callers of the method that is generated from it."""
     for family in families:
         for name in dict.fromkeys((query, query[:1].lower() + query[1:])):
             for call in trace.symbols.calls(name, near.file, family):
                 given = [value for value in call.values if value.text not in ("ctx", "db", "tx")]
-                yield from trace.values(given[-1:], Way((field,)))
+                yield from trace.values(given[-1:], Goal((field,)))
 
 
-def _from_arguments(trace: Trace, items: list[Item], insert: Insert, slot: Slot) -> list[Origin]:
+def _from_arguments(trace: Trace, items: list[Item], insert: Insert, slot: Slot) -> list[IdOrigin]:
     if items and items[0].value.name in ("ctx", "context", "Context", "Background", "TODO"):
         items = items[1:]
     if slot.name:
         *_, name = path = slot.name.split(".")
         named = [item.value for item in items if item.key and plain(item.key) == plain(name)]
-        found = trace.values(named or (i.value for i in items[:2]), Way(() if named else tuple(path)))
+        found = trace.values(named or (i.value for i in items[:2]), Goal(() if named else tuple(path)))
         if found or len(items) < insert.arity:
             return found
     if slot.position is None or not items:
         return []
     if len(items) >= insert.arity and not any(item.spread for item in items[: slot.position + 1]):
-        return trace.value(items[slot.position].value, Way())
+        return trace.value(items[slot.position].value, Goal())
     listed = next((item.value for item in items if item.key in _LISTS), items[0].value)
-    return trace.value(listed, Way((slot.position,))) if len(items) <= 2 else []
+    return trace.value(listed, Goal((slot.position,))) if len(items) <= 2 else []
 
 
 def _argument_lists(symbols: Symbols, statement: Node, depth: int) -> Iterator[list[Item]]:
@@ -120,13 +124,13 @@ def _paired(start: Node, slot: Slot) -> Node | None:
     return None
 
 
-def _from_parameters(trace: Trace, method: Function, slot: Slot) -> Iterator[Origin]:
+def _from_parameters(trace: Trace, method: Function, slot: Slot) -> Iterator[IdOrigin]:
     """For the method under `@SqlUpdate("...")`, `@Insert("...")` or `@Query("...")`."""
     name, *fields = slot.name.split(".")
     for position, parameter in enumerate(method.parameters):
         is_named = plain(parameter.name) == plain(name) or f'"{name}"' in parameter.node.text
         is_meant = is_named if name else position == slot.position
         if is_meant or (name and len(method.parameters) == 1):
-            way = Way(tuple(fields) if is_meant else (name, *fields))
+            goal = Goal(tuple(fields) if is_meant else (name, *fields))
             types = trace.symbols.types(parameter.type, method.file)
-            yield from argument(trace, method, position, way) or members.of(trace, types, way)
+            yield from argument(trace, method, position, goal) or members.of(trace, types, goal)

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.source.arguments import literal
-from idlint.evidence.source.origins import Origin
-from idlint.evidence.source.search import Way
+from idlint.evidence.source.origins import IdOrigin
+from idlint.evidence.source.search import Goal
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.trace import Trace
 from idlint.evidence.source.variables import assigned_name, later_uses, local_bindings
@@ -96,37 +96,37 @@ def table_names(symbols: Symbols, node: Node, depth: int = 0) -> Iterator[str]:
         yield imports_of(file).get(name, name).rpartition(".")[2]
 
 
-def row_origins(trace: Trace, write: Write, field: str) -> Iterator[Origin]:
-    way, columns = Way((field,)), write.columns
+def row_origins(trace: Trace, write: Write, field: str) -> Iterator[IdOrigin]:
+    goal, columns = Goal((field,)), write.columns
     for _, row, _ in write.rows if len(write.rows) == 1 and not write.rows[0].key else ():
         nested = row.keyed("data", "create") if row.kind is Syntax.COLLECTION else []
-        yield from trace.values((*nested, row), way)
+        yield from trace.values((*nested, row), goal)
     for call in write.calls:
         name, values = plain(call.name), call.values
         if name in _GIVES_ROW and plain(field) in columns:
             position = columns.index(plain(field))
             is_spelt = len(values) == len(columns)
             yield from trace.values(
-                [values[position]] if is_spelt else values, Way(() if is_spelt else (position,))
+                [values[position]] if is_spelt else values, Goal(() if is_spelt else (position,))
             )
         elif name in _GIVES_ROW:
-            yield from literal(trace, call.items, way)
+            yield from literal(trace, call.items, goal)
         else:
-            yield from trace.values(_set_by(call, way), Way())
+            yield from trace.values(_set_by(call, goal), Goal())
 
 
-def _set_by(call: Node, way: Way) -> list[Node]:
+def _set_by(call: Node, goal: Goal) -> list[Node]:
     """The `x` of `.set("id", x)`, `.setId(x)`, `insert(id=x)` and Exposed's `insert { it[id] = x }`."""
     name, values = plain(call.name), call.values
-    if name in ("set", "value") and len(values) == 2 and way.wants(text_of(values[0]) or values[0].name):
+    if name in ("set", "value") and len(values) == 2 and goal.wants(text_of(values[0]) or values[0].name):
         return values[1:]
-    if name == "set" + plain(way.field):
+    if name == "set" + plain(goal.field):
         return values
     blocks = (value for value in values if value.type in ("lambda_literal", "block"))
     bindings = bindings_in(blocks)
-    found = [b.right for b in bindings if b.right and any(way.wants(index.name) for index in b.left.values)]
+    found = [b.right for b in bindings if b.right and any(goal.wants(index.name) for index in b.left.values)]
     keyed = call.items if pattern(_INSERTS).fullmatch(name) else []
-    return found + [item.value for item in keyed if way.wants(item.key)]
+    return found + [item.value for item in keyed if goal.wants(item.key)]
 
 
 def omits(write: Write, field: str) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import members
 from idlint.evidence.source.arguments import literal
-from idlint.evidence.source.origins import Origin, Wrapper, recognise
-from idlint.evidence.source.search import DEFAULT, Search, Way
+from idlint.evidence.source.origins import IdOrigin, Wrapper, recognise
+from idlint.evidence.source.search import DEFAULT, Goal, Search
 from idlint.evidence.source.steps import drops_dashes, is_cut, keeps_order, operand
 from idlint.source.definitions import SELF, Class, Function, bindings_in
 from idlint.source.grammar import Syntax
@@ -49,49 +49,53 @@ _SHAPE_PARAMETER = (
 )
 
 
-def result(search: Search, call: Node, way: Way) -> list[Origin]:
-    receiver, is_given = call.receiver, any(way.wants(item.key) for item in call.items)
+def result(search: Search, call: Node, goal: Goal) -> list[IdOrigin]:
+    receiver, is_given = call.receiver, any(goal.wants(item.key) for item in call.items)
     if "array" in call.type or (call.type == "macro_invocation" and call.text[-1] == "]"):
-        return literal(search, call.items, way)
+        return literal(search, call.items, goal)
     if not call.name:
         # `make()()`, and a record or a list whose type is not written out.
         is_called = receiver and receiver.kind is not Syntax.OTHER and not is_given
-        return search.through(call, [receiver], way) if is_called else literal(search, call.items, way)
+        return search.through(call, [receiver], goal) if is_called else literal(search, call.items, goal)
     if call.type in ("composite_literal", "struct_expression"):
-        types = search.symbols.types_called(call) if way.field and not is_given else []
-        return literal(search, call.items, way) or members.defaults(search, types, way)
-    if way.field and receiver and (given := _set_by(call, way)):
-        return search.values(given, way.taken())
+        types = search.symbols.types_called(call) if goal.field and not is_given else []
+        return literal(search, call.items, goal) or members.defaults(search, types, goal)
+    if goal.field and receiver and (given := _set_by(call, goal)):
+        return search.values(given, goal.taken())
     if functions := search.symbols.functions(call) if _may_be_own(call) else []:
-        return enter(search, functions, call, way)
-    return _foreign(search, call, way)
+        return enter(search, functions, call, goal)
+    return _foreign(search, call, goal)
 
 
-def enter(search: Search, functions: list[Function], call: Node, way: Way) -> list[Origin]:
+def enter(search: Search, functions: list[Function], call: Node, goal: Goal) -> list[IdOrigin]:
     origins = []
-    for function in (f for f in functions[:4] if all(frame.function != f for frame in way.frames)):
-        inner = way.enter(function, call)
+    for function in (f for f in functions[:4] if all(frame.function != f for frame in goal.frames)):
+        inner = goal.enter(function, call)
         is_short = not function.parameters and len(function.node.text) < 200
         makes_ids = not _ID_WORDS.isdisjoint((*words(function.name), words(function.owner)[-1]))
-        if way.wants_whole and way.wrapper is None and (is_short or makes_ids or _is_named_for_ids(function)):
+        if (
+            goal.wants_whole
+            and goal.wrapper is None
+            and (is_short or makes_ids or _is_named_for_ids(function))
+        ):
             home = function.label or function.node
             inner = inner._replace(wrapper=Wrapper(function.name, call, home, function))
         found = search.values(function.results, inner)
         if function.parameters and not call.items:
             # A function that hashes its arguments, if it has any, was given none.
             found = [o for o in found if o.generator not in ("hash", "uuid3", "uuid5")] or found
-        if not found and way.wants_whole:
+        if not found and goal.wants_whole:
             found = _assembled(function, inner)
-        if not found and inner.wrapper and not way.wrapper and _is_named_as_generator(function):
+        if not found and inner.wrapper and not goal.wrapper and _is_named_as_generator(function):
             search.unexplained.add(inner.wrapper)
         origins += found
     return origins
 
 
-def imported(search: Search, node: Node, way: Way) -> list[Origin]:
+def imported(search: Search, node: Node, goal: Goal) -> list[IdOrigin]:
     """A generator that is called by a name from one of the project's modules."""
     found = (recognise(node, head=head) for head in search.symbols.passed_on(node.chain[0].name, node.file))
-    return search.arrive(next(filter(None, found), None), way)
+    return search.arrive(next(filter(None, found), None), goal)
 
 
 def _may_be_own(call: Node) -> bool:
@@ -102,52 +106,52 @@ def _may_be_own(call: Node) -> bool:
     return not is_common or name.startswith(("next", "generate", "getuuid"))
 
 
-def _set_by(call: Node, way: Way) -> list[Node]:
+def _set_by(call: Node, goal: Goal) -> list[Node]:
     """The value in `.id(x)`, `.setId(x)`, `.withId(x)`, `.copy(id = x)` or `.apply { id = x }`."""
-    if len(call.items) == 1 and any(map(way.wants, (call.name, re.sub(r"(?i)^set|^with", "", call.name)))):
+    if len(call.items) == 1 and any(map(goal.wants, (call.name, re.sub(r"(?i)^set|^with", "", call.name)))):
         return call.values
     if call.name in ("apply", "also", "tap"):
         bindings = bindings_in(call.values)
-        return [found.right for found in bindings if found.right and way.wants(found.name)]
+        return [found.right for found in bindings if found.right and goal.wants(found.name)]
     is_copy = call.name in ("copy", "replace", "merge", "_replace")
-    return [item.value for item in call.items if is_copy and way.wants(item.key)]
+    return [item.value for item in call.items if is_copy and goal.wants(item.key)]
 
 
-def _foreign(search: Search, call: Node, way: Way) -> list[Origin]:
+def _foreign(search: Search, call: Node, goal: Goal) -> list[IdOrigin]:
     """A call of a constructor, of a variable, or of something outside the project."""
     receiver, name = call.receiver, plain(call.name)
     is_static = not receiver or call.name[:1].isupper() or receiver.name[:1].isupper()
-    is_method = not is_static and way.field != DEFAULT
-    if way.field and (keyed := _keyed(call, way)) and not (is_method and name not in _MAKES_ROW):
-        return search.value(keyed[0], way.taken())
-    if way.field and (types := _constructed(search, call)):
-        return members.built(search, types, call, way)
+    is_method = not is_static and goal.field != DEFAULT
+    if goal.field and (keyed := _keyed(call, goal)) and not (is_method and name not in _MAKES_ROW):
+        return search.value(keyed[0], goal.taken())
+    if goal.field and (types := _constructed(search, call)):
+        return members.built(search, types, call, goal)
     if receiver and pattern(_EITHER).fullmatch(name):
         since = len(search.open_ends)
-        return search.note_fallback(search.values([*call.values, receiver], way), since, call)
+        return search.note_fallback(search.values([*call.values, receiver], goal), since, call)
     if receiver and pattern(_MAPS).fullmatch(name):
-        return search.values(call.values, way)
-    if way.wants_whole and (is_cut(call) or drops_dashes(call)):
-        return search.through(call, [operand(call)], way)
-    if _passes(call, way):
-        is_list = way.path and name in ("listof", "arrayof", "aslist")
-        return literal(search, call.items, way) if is_list else search.through(call, call.values[:3], way)
+        return search.values(call.values, goal)
+    if goal.wants_whole and (is_cut(call) or drops_dashes(call)):
+        return search.through(call, [operand(call)], goal)
+    if _passes(call, goal):
+        is_list = goal.path and name in ("listof", "arrayof", "aslist")
+        return literal(search, call.items, goal) if is_list else search.through(call, call.values[:3], goal)
     if receiver and (getter := _getter(call)):
-        return search.value(receiver, way.take(getter))
-    if receiver and (pattern(_SAME_VALUE).fullmatch(name) or keeps_order(call) or _is_fluent(call, way)):
-        return search.through(call, [receiver], way)
-    return _unresolved(search, call, way)
+        return search.value(receiver, goal.take(getter))
+    if receiver and (pattern(_SAME_VALUE).fullmatch(name) or keeps_order(call) or _is_fluent(call, goal)):
+        return search.through(call, [receiver], goal)
+    return _unresolved(search, call, goal)
 
 
-def _unresolved(search: Search, call: Node, way: Way) -> list[Origin]:
-    found, since = list[Origin](), len(search.open_ends)
-    if way.wants_whole and call.label:
-        found = imported(search, call, way)
+def _unresolved(search: Search, call: Node, goal: Goal) -> list[IdOrigin]:
+    found, since = list[IdOrigin](), len(search.open_ends)
+    if goal.wants_whole and call.label:
+        found = imported(search, call, goal)
         if not found and not (call.receiver and call.items):
             # A variable or a field that holds a function.
-            held = (call.receiver, way.take(call.name)) if call.receiver else (call.label, way)
+            held = (call.receiver, goal.take(call.name)) if call.receiver else (call.label, goal)
             found = search.value(*held)
-        found = found or search.arrive(recognise(call, by_name=True), way)
+        found = found or search.arrive(recognise(call, by_name=True), goal)
     del search.open_ends[since:]
     if not found and not any(pattern(_READS_ROW).fullmatch(plain(link.name)) for link in call.chain):
         search.open_ends.append(call)
@@ -164,7 +168,7 @@ def _constructed(search: Search, call: Node) -> list[Class]:
     return search.symbols.types_called(node) if is_named and is_type else []
 
 
-def _assembled(function: Function, way: Way) -> list[Origin]:
+def _assembled(function: Function, goal: Goal) -> list[IdOrigin]:
     """A short function that builds its id piece by piece, from one source of randomness and no clock."""
     body = function.body
     if not body or len(body.text) > 1500 or not _is_named_for_ids(function):
@@ -181,7 +185,7 @@ def _assembled(function: Function, way: Way) -> list[Origin]:
     # Hand-written UUIDv4s set the version in a template or with a mask.
     is_uuid = pattern(r"xxxx-4xxx|\| ?0x40\b|10000000-1000-4000").search(body.text)
     generator = "uuid4" if is_uuid else found[0].generator
-    return [replace(found[0], wrapper=way.wrapper, size=None, generator=generator, intact=False, cut=None)]
+    return [replace(found[0], wrapper=goal.wrapper, size=None, generator=generator, intact=False, cut=None)]
 
 
 def _is_named_for_ids(function: Function) -> bool:
@@ -197,14 +201,14 @@ def _is_named_as_generator(function: Function) -> bool:
     return bool(own & {"new", "next", "gen", "generate", "generator"} and own & {"id", "uid", "uuid", "guid"})
 
 
-def _keyed(call: Node, way: Way) -> list[Node]:
+def _keyed(call: Node, goal: Goal) -> list[Node]:
     """The arguments that are named for the wanted field: `id=x`, or `"id", x` in `Map.of`."""
     pairs = zip(call.values[::2], call.values[1::2], strict=False) if call.name == "of" else ()
-    named = [item.value for item in call.items if way.wants(item.key)]
-    return named + [value for key, value in pairs if way.wants(text_of(key) or "")]
+    named = [item.value for item in call.items if goal.wants(item.key)]
+    return named + [value for key, value in pairs if goal.wants(text_of(key) or "")]
 
 
-def _passes(call: Node, way: Way) -> bool:
+def _passes(call: Node, goal: Goal) -> bool:
     """A conversion, or a type such as `UserId(x)` that wraps one value."""
     name, receiver, values = call.name, call.receiver, call.values
     if values and pattern(_PASSES).fullmatch(plain(name)):
@@ -212,7 +216,7 @@ def _passes(call: Node, way: Way) -> bool:
     named = receiver.name if receiver and name == "new" else name
     is_id = words(named)[-1] in _ID_WORDS and not name.startswith(("Get", "Find"))
     is_bare = not receiver and call.file.family != "go"
-    return len(values) == 1 and way.wants_whole and named[:1].isupper() and (is_bare or is_id)
+    return len(values) == 1 and goal.wants_whole and named[:1].isupper() and (is_bare or is_id)
 
 
 def _getter(call: Node) -> str:
@@ -226,8 +230,10 @@ def _getter(call: Node) -> str:
     return name if name != call.name or words(name)[-1] in ("id", "uuid") else ""
 
 
-def _is_fluent(call: Node, way: Way) -> bool:
+def _is_fluent(call: Node, goal: Goal) -> bool:
     """A step of a builder or of a column's definition, which leaves the wanted field as it was."""
     builds = any("builder" in link.name.lower() or link.name == "Create" for link in call.chain[:-1])
     is_setter = call.name.startswith(("with", "With", "Set")) or call.name in ("apply", "also", "tap")
-    return bool(way.field) and call.chain[-2] in call.calls and (way.field == DEFAULT or builds or is_setter)
+    return (
+        bool(goal.field) and call.chain[-2] in call.calls and (goal.field == DEFAULT or builds or is_setter)
+    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from idlint.evidence.names import words
 from idlint.evidence.source.fixes import IMPORTS, Fix, Import
-from idlint.evidence.source.origins import Origin, Wrapper
+from idlint.evidence.source.origins import IdOrigin, Wrapper
 from idlint.evidence.source.symbols import Symbols
 from idlint.model.evidence import CodeChange
 from idlint.model.generators import GENERATORS, Order
@@ -29,7 +29,9 @@ class _Code(NamedTuple):
     notes: list[str]
 
 
-def code_change(origin: Origin, column: Column, key_sites: set[Node], symbols: Symbols) -> CodeChange | None:
+def code_change(
+    origin: IdOrigin, column: Column, key_sites: set[Node], symbols: Symbols
+) -> CodeChange | None:
     """`key_sites` are all the places that fill this column: any other caller of a wrapper stays as it is."""
     generator = GENERATORS[origin.generator]
     # The first characters of a UUIDv7 are its time: alone they repeat, and moved they give no order.
@@ -46,7 +48,7 @@ def code_change(origin: Origin, column: Column, key_sites: set[Node], symbols: S
     return _replace(code) if code else None
 
 
-def _fitting(origin: Origin, column: Column) -> Fix | None:
+def _fitting(origin: IdOrigin, column: Column) -> Fix | None:
     """A UUID is replaced in its own form. Other text becomes a UUID with or without dashes, if one fits."""
     fix = origin.maker.fix
     if fix is None or GENERATORS[origin.generator].is_uuid:
@@ -65,7 +67,7 @@ def _fitting(origin: Origin, column: Column) -> Fix | None:
     return fix.hex if room >= _HEX and affix >= 0 else None
 
 
-def _own_length(origin: Origin) -> int | None:
+def _own_length(origin: IdOrigin) -> int | None:
     """The length of the generator's value, without what is joined to it."""
     if given := origin.maker.unit and re.search(r"(?<![\w\"'])(\d+)[\s,}]*$", _arguments(origin.site)):
         return int(given[1]) * origin.maker.unit
@@ -90,8 +92,8 @@ def _around(span: Node) -> tuple[str, str]:
     return before, text[span.end : span.end + 400].partition("\n")[0]
 
 
-def _rewritten(origin: Origin, fix: Fix) -> _Code | None:
-    """A call for a call, and a function for a function."""
+def _rewritten(origin: IdOrigin, fix: Fix) -> _Code | None:
+    """The replacement: a call where the generator is called, and a function where it is passed."""
     site, maker = origin.site, origin.maker
     file, family = site.file, site.file.family
     before, after = _around(site)
@@ -198,9 +200,9 @@ def _has_name(code: str, name: str) -> bool:
 
 
 def _beside_wrapper(
-    origin: Origin, wrapper: Wrapper, code: _Code, key_sites: set[Node], symbols: Symbols
+    origin: IdOrigin, wrapper: Wrapper, code: _Code, key_sites: set[Node], symbols: Symbols
 ) -> CodeChange | None:
-    """A wrapper often makes secrets too, so the key gets a function of its own."""
+    """A change that calls a new function in place of the wrapper, which may make secrets too."""
     call, home = wrapper.call, wrapper.home
     named = re.search(r"([\w$]+)(?:(?:::)?<.*>)?\s*$", re.sub(rf"{_ARGUMENTS}$", "", call.text))
     name = _ordered_name(wrapper.name)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from idlint.evidence.source.changes import code_change
-from idlint.evidence.source.origins import Origin, Wrapper
+from idlint.evidence.source.origins import IdOrigin, Wrapper
 from idlint.evidence.source.symbols import Symbols
-from idlint.evidence.source.tables import Key, Target
+from idlint.evidence.source.tables import Key, SchemaTable
 from idlint.model.evidence import Confidence, Evidence, KeyUse, Source, UseKind
 from idlint.model.generators import GENERATORS
 from idlint.model.schema import Column, Kind
@@ -16,7 +16,7 @@ from idlint.source.tree import Node
 
 class _Claim(NamedTuple):
     source: Source
-    origin: Origin
+    origin: IdOrigin
     #: The insert or the model that ties it to the table.
     tie: Node
 
@@ -28,10 +28,10 @@ class Claims:
         self._defaulted: set[Key] = set()
         self._uses: dict[Key, dict[tuple[UseKind, str], KeyUse]] = {}
         #: The keys that each call of a generator fills.
-        self.filled_by: dict[Node, dict[Key, Origin]] = {}
+        self.filled_by: dict[Node, dict[Key, IdOrigin]] = {}
 
     def add(
-        self, target: Target, column: Column, source: Source, origins: Iterable[Origin], tie: Node
+        self, target: SchemaTable, column: Column, source: Source, origins: Iterable[IdOrigin], tie: Node
     ) -> None:
         for origin in (origin for origin in origins if origin.maker.dialect in (None, target.schema.dialect)):
             claims = self._claims.setdefault((target, column.name), {})
@@ -52,11 +52,11 @@ class Claims:
     def uses(self) -> dict[tuple[str, str, str], tuple[KeyUse, ...]]:
         return {(t.schema.path, t.table.name, c): (*uses.values(),) for (t, c), uses in self._uses.items()}
 
-    def has(self, target: Target, column: Column, source: Source | None = None) -> bool:
+    def has(self, target: SchemaTable, column: Column, source: Source | None = None) -> bool:
         claims = self._claims.get((target, column.name), {}).values()
         return any(not claim.origin.weak and source in (None, claim.source) for claim in claims)
 
-    def leave_to_default(self, target: Target, column: Column) -> None:
+    def leave_to_default(self, target: SchemaTable, column: Column) -> None:
         """Some insert gives the column no value, so its model's default is in use whatever others give."""
         self._defaulted.add((target, column.name))
 
@@ -78,7 +78,7 @@ class Claims:
             found[target.schema.path, target.table.name, name] = tuple(items)
         return found
 
-    def _evidence(self, claim: _Claim, target: Target, column: Column, sites: set[Node]) -> Evidence:
+    def _evidence(self, claim: _Claim, target: SchemaTable, column: Column, sites: set[Node]) -> Evidence:
         origin = claim.origin
         shared_with = sorted({t.table.name for t, _ in self.filled_by[origin.cited]} - {target.table.name})
         is_text = column.kind is not Kind.BLOB and column.kind is not Kind.UUID

@@ -6,8 +6,8 @@ from itertools import chain
 
 from idlint.evidence.source.arguments import argument, literal
 from idlint.evidence.source.catalog import BASE_MARKS, FIELD_MARKS, find_maker
-from idlint.evidence.source.origins import Origin
-from idlint.evidence.source.search import DEFAULT, Search, Way
+from idlint.evidence.source.origins import IdOrigin
+from idlint.evidence.source.search import DEFAULT, Goal, Search
 from idlint.evidence.source.variables import assigned_name, later_uses, local_bindings
 from idlint.source import definitions
 from idlint.source.definitions import SELF, Binding, Class, Function, annotated, class_at, function_at
@@ -30,46 +30,46 @@ def field_for(part: Class, column: str) -> str:
     return column if not names or plain(column) in map(plain, names) else names[0].lstrip("$")
 
 
-def built(search: Search, types: list[Class], call: Node, way: Way) -> list[Origin]:
+def built(search: Search, types: list[Class], call: Node, goal: Goal) -> list[IdOrigin]:
     """A field of the value that one constructor call makes."""
     items = call.items
     constructors = [f for part in types for f in part.constructors]
     fitting = [f for f in constructors if len(f.parameters) >= len(items)]
     if items and not fitting:
         # A dataclass, or a model that takes a record of its fields.
-        found = search.values((i.value for i in items if i.spread or (not i.key and len(items) == 1)), way)
-        if found or any(way.wants(item.key) for item in items[0].value.items):
+        found = search.values((i.value for i in items if i.spread or (not i.key and len(items) == 1)), goal)
+        if found or any(goal.wants(item.key) for item in items[0].value.items):
             return found
     chosen = ([f for f in fitting if len(f.parameters) == len(items)] or fitting)[:1]
     for function in chosen:
-        way = way.enter(function, call)
-    return defaults(search, types, way, skip=[f for f in fitting if f not in chosen])
+        goal = goal.enter(function, call)
+    return defaults(search, types, goal, skip=[f for f in fitting if f not in chosen])
 
 
-def of(search: Search, types: list[Class], way: Way) -> list[Origin]:
+def of(search: Search, types: list[Class], goal: Goal) -> list[IdOrigin]:
     """A field of any value of a type."""
-    if not (search.is_thorough and way.field and types and way.hops and search.is_new(types[0], way.path)):
+    if not (search.is_thorough and goal.field and types and goal.hops and search.is_new(types[0], goal.path)):
         return []
-    way, since = way.fan_out()._replace(is_general=True), len(search.open_ends)
-    found = defaults(search, types, way)
-    made = list(_constructions(search, types, way)) or list(_set_elsewhere(search, types[0], way))
+    goal, since = goal.fan_out()._replace(is_general=True), len(search.open_ends)
+    found = defaults(search, types, goal)
+    made = list(_constructions(search, types, goal)) or list(_set_elsewhere(search, types[0], goal))
     del search.open_ends[since:]
-    return [*found, *_active_models(search, types[0], way), *made]
+    return [*found, *_active_models(search, types[0], goal), *made]
 
 
-def defaults(search: Search, types: list[Class], way: Way, skip: Sequence[Function] = ()) -> list[Origin]:
+def defaults(search: Search, types: list[Class], goal: Goal, skip: Sequence[Function] = ()) -> list[IdOrigin]:
     """What a type gives a field by itself, or its bases do."""
-    if not types or way.depth > 24 or not search.is_new(types[0], way.path, way.frames[-1:], "defaults"):
+    if not types or goal.depth > 24 or not search.is_new(types[0], goal.path, goal.frames[-1:], "defaults"):
         return []
-    heir, found = types[0], list[Origin]()
+    heir, found = types[0], list[IdOrigin]()
     for part in types:
-        found += (replace(origin, default_of=heir.name) for origin in _declared(search, part, way))
-        found += _assigned(search, part, way, skip)
+        found += (replace(origin, default_of=heir.name) for origin in _declared(search, part, goal))
+        found += _assigned(search, part, goal, skip)
     for base in () if found else (base for part in types for base in part.bases):
         if parents := [t for t in search.symbols.types(base.text, base.file) if t != heir]:
-            found += defaults(search, parents, way._replace(depth=way.depth + 2))
-        elif (maker := find_maker(BASE_MARKS, base.text)) and plain(way.field) == _key_field(heir):
-            found.append(Origin(maker, base, maker.generator, default_of=heir.name))
+            found += defaults(search, parents, goal._replace(depth=goal.depth + 2))
+        elif (maker := find_maker(BASE_MARKS, base.text)) and plain(goal.field) == _key_field(heir):
+            found.append(IdOrigin(maker, base, maker.generator, default_of=heir.name))
     return found
 
 
@@ -87,23 +87,23 @@ def _declarations(part: Class, column: str) -> Iterator[Binding]:
             yield field
 
 
-def _marks(declaration: Node) -> list[Origin]:
+def _marks(declaration: Node) -> list[IdOrigin]:
     file, limit = declaration.file, declaration.start + 2000
     for maker in FIELD_MARKS:
         match = next(file.span(declaration.start, min(declaration.end, limit)).search(maker.pattern), None)
         if match and not file.is_comment(match.start()):
-            return [Origin(maker, file.span(*match.span()), maker.generator)]
+            return [IdOrigin(maker, file.span(*match.span()), maker.generator)]
     return []
 
 
-def _declared(search: Search, part: Class, way: Way) -> Iterator[Origin]:
+def _declared(search: Search, part: Class, goal: Goal) -> Iterator[IdOrigin]:
     """From the field's own declaration: a mark, a default in an attribute, or an initial value."""
-    primary, inner = definitions.function_of(part.node), way.taken()
+    primary, inner = definitions.function_of(part.node), goal.taken()
     for position, parameter in enumerate(primary.parameters):
-        if way.wants(parameter.name):
+        if goal.wants(parameter.name):
             yield from _marks(parameter.node) or argument(search, primary, position, inner)
             return
-    for field in _declarations(part, way.field):
+    for field in _declarations(part, goal.field):
         whole = annotated(field.node)
         if marked := _marks(whole):
             yield from marked
@@ -114,25 +114,25 @@ def _declared(search: Search, part: Class, way: Way) -> Iterator[Origin]:
             words = (at for word in ("default", "onCreate") for at in part.file.mentions(word, *marks))
             yield from search.values(filter(None, (word.following for word in words)), inner)
     for method in part.methods:
-        if method.name in _ID_METHODS and not method.parameters and plain(way.field) == _key_field(part):
+        if method.name in _ID_METHODS and not method.parameters and plain(goal.field) == _key_field(part):
             yield from search.values(method.results, inner)
-    yield from _listed(search, part, way)
+    yield from _listed(search, part, goal)
 
 
-def _listed(search: Search, part: Class, way: Way) -> Iterator[Origin]:
+def _listed(search: Search, part: Class, goal: Goal) -> Iterator[IdOrigin]:
     """Fields that are declared by a call: Rails's `attribute :id`, and ent's `field.UUID("id")`."""
     for call in part.body.parts if part.file.family == "ruby" else ():
         named = text_of(call.values[0]) if call.items else None
-        if call.name in ("attribute", "has_secure_token") and way.wants(named or "token"):
-            yield from _marks(call) or literal(search, call.items[1:], way.taken().take(DEFAULT))
+        if call.name in ("attribute", "has_secure_token") and goal.wants(named or "token"):
+            yield from _marks(call) or literal(search, call.items[1:], goal.taken().take(DEFAULT))
     is_ent = part.file.family == "go" and any(base.text == "Schema" for base in part.bases)
     for method in search.symbols.methods(part) if is_ent else ():
         for value in (value for result in method.results for value in result.values):
             first = (given for call in value.calls[:1] for given in call.values)
             if method.name == "Mixin":
-                yield from defaults(search, search.symbols.types(value.name, method.file), way)
-            elif method.name == "Fields" and any(way.wants(text_of(v) or "") for v in first):
-                yield from search.value(value, way.taken().take(DEFAULT))
+                yield from defaults(search, search.symbols.types(value.name, method.file), goal)
+            elif method.name == "Fields" and any(goal.wants(text_of(v) or "") for v in first):
+                yield from search.value(value, goal.taken().take(DEFAULT))
 
 
 def _any_case(field: str) -> str:
@@ -159,16 +159,16 @@ def _assignments(scope: Node, field: str, key: str = "") -> list[tuple[Node, Nod
     return found
 
 
-def _assigned(search: Search, part: Class, way: Way, skip: Sequence[Function]) -> Iterator[Origin]:
+def _assigned(search: Search, part: Class, goal: Goal, skip: Sequence[Function]) -> Iterator[IdOrigin]:
     """From constructors and hooks, which assign to the field."""
     family = part.file.family
     scopes = [method.node for method in search.symbols.methods(part)] if family == "go" else [part.body]
     for scope in scopes if family != "rust" else ():
-        for left, right in _assignments(scope, way.field, _key_field(part)):
+        for left, right in _assignments(scope, goal.field, _key_field(part)):
             method = function_at(left)
-            is_setter = method and plain(method.name) == "set" + plain(way.field)
+            is_setter = method and plain(method.name) == "set" + plain(goal.field)
             if method and method not in skip and not is_setter and _is_own(part, left):
-                for origin in search.value(right, way.taken()):
+                for origin in search.value(right, goal.taken()):
                     is_here = origin.cited.file is scope.file and scope.holds(origin.cited.start)
                     yield replace(origin, default_of=part.name) if is_here else origin
 
@@ -188,7 +188,7 @@ def _is_own(part: Class, left: Node) -> bool:
     return left.text[0] == "@" or (is_implied and is_statement)
 
 
-def _constructions(search: Search, types: list[Class], way: Way) -> Iterator[Origin]:
+def _constructions(search: Search, types: list[Class], goal: Goal) -> Iterator[IdOrigin]:
     symbols = search.symbols
     own = [at for part in types for at in part.file.mentions("Self", part.node.start, part.node.end)]
     for site in chain(own, symbols.uses(types[0].name, types[0].file, _BUILT)):
@@ -201,15 +201,15 @@ def _constructions(search: Search, types: list[Class], way: Way) -> Iterator[Ori
         if site in own or types[0] in symbols.types_called(named):
             is_built = "builder" in plain(call.name) or call.outermost.text[-1] == "}"
             whole = call.outermost if is_built else call
-            if plain(way.field) in plain(whole.text) or site.file.family != "go":
-                yield from search.value(whole, way)
+            if plain(goal.field) in plain(whole.text) or site.file.family != "go":
+                yield from search.value(whole, goal)
             # `user = new User(); user.setId(x)`.
             uses = list(later_uses(variable)) if (variable := assigned_name(call)) else []
-            later = _assignments(site.file.span(call.end, uses[-1].end + 100), way.field) if uses else ()
-            yield from search.values((right for left, right in later if left.receiver in uses), way.taken())
+            later = _assignments(site.file.span(call.end, uses[-1].end + 100), goal.field) if uses else ()
+            yield from search.values((right for left, right in later if left.receiver in uses), goal.taken())
 
 
-def _active_models(search: Search, model: Class, way: Way) -> Iterator[Origin]:
+def _active_models(search: Search, model: Class, goal: Goal) -> Iterator[IdOrigin]:
     """SeaORM derives an `ActiveModel` beside each `Model`, and rows are made as that."""
     file = model.file
     if file.family == "rust" and model.name == "Model":
@@ -217,16 +217,16 @@ def _active_models(search: Search, model: Class, way: Way) -> Iterator[Origin]:
         own = [at for word in ("ActiveModel", "Self") for at in file.mentions(word)]
         for site in (*own, *search.symbols.uses(module, file, r"::ActiveModel \{")):
             for record in (link for link in site.outermost.chain if link.type == "struct_expression"):
-                yield from literal(search, record.items, way)
+                yield from literal(search, record.items, goal)
 
 
-def _set_elsewhere(search: Search, owner: Class, way: Way) -> Iterator[Origin]:
+def _set_elsewhere(search: Search, owner: Class, goal: Goal) -> Iterator[IdOrigin]:
     """`void create(User user) { user.setId(x)`: on any variable that is declared to be of the type."""
-    field = _any_case(way.field)
+    field = _any_case(goal.field)
     setter = pattern(rf"[.>](?i:set_?{field}\(|{field} =(?!=))")
-    is_near = way.hops >= 3 and not search.is_spent
+    is_near = goal.hops >= 3 and not search.is_spent
     for file in search.symbols.mentioning(owner.name, owner.file, setter) if is_near else ():
-        for left, right in _assignments(file.root, way.field):
+        for left, right in _assignments(file.root, goal.field):
             is_typed = left.receiver and local_bindings(left.receiver).type == owner.name
             if is_typed and owner in search.symbols.types(owner.name, file):
-                yield from search.value(right, way.taken())
+                yield from search.value(right, goal.taken())

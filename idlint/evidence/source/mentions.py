@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from idlint.evidence.source.tables import SchemaTable
 from idlint.model.evidence import Mention, MentionKind
 from idlint.model.location import Location
-from idlint.model.schema import Origin, Schema, Table
+from idlint.model.schema import Origin, Schema
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.strings import strings
@@ -54,12 +55,7 @@ class _Query(NamedTuple):
         return self.place(self.shift + match.start(), self.shift + match.end())
 
 
-class _Owner(NamedTuple):
-    schema: Schema
-    table: Table
-
-
-_Found = Iterator[tuple[_Owner, Mention]]
+_Found = Iterator[tuple[SchemaTable, Mention]]
 
 
 def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str, str], tuple[Mention, ...]]:
@@ -79,9 +75,9 @@ class _Search:
     def __init__(self, sources: Sources, schemas: Sequence[Schema], paths: list[str]) -> None:
         self._sources, self._families = sources, (*sources.families, *_QUERY_FILES)
         self._squeezed = {path: sources.data(path).lower().translate(None, b" \t\r\n_") for path in paths}
-        self._tables: dict[str, list[_Owner]] = {}
-        self._indexes: dict[str, list[tuple[_Owner, str]]] = {}
-        for owner in (_Owner(schema, table) for schema in schemas for table in schema.tables):
+        self._tables: dict[str, list[SchemaTable]] = {}
+        self._indexes: dict[str, list[tuple[SchemaTable, str]]] = {}
+        for owner in (SchemaTable(schema, table) for schema in schemas for table in schema.tables):
             self._tables.setdefault(_bare(owner.table.name), []).append(owner)
             for index in (index for index in owner.table.indexes if index.origin is not Origin.PRIMARY_KEY):
                 self._indexes.setdefault(_bare(index.name), []).append((owner, index.name))
@@ -96,7 +92,7 @@ class _Search:
         wanted = words.encode().split()
         return [self._sources.file(p) for p, data in self._squeezed.items() if any(w in data for w in wanted)]
 
-    def _named(self, pattern: str, text: str) -> list[_Owner]:
+    def _named(self, pattern: str, text: str) -> list[SchemaTable]:
         return [owner for name in re.findall(pattern, text) for owner in self._tables.get(name.lower(), ())]
 
     def index_hints(self) -> _Found:
@@ -135,7 +131,7 @@ class _Search:
             )
             if is_hinted or (bool(held and held[1] in variables) if is_alone else is_named):
                 owners, read = self._indexes.get(name, []), self._named(_READ, query.text)
-                for owner, index in [o for o in owners if any(o[0] is r for r in read)] or owners:
+                for owner, index in [o for o in owners if o[0] in read] or owners:
                     yield owner, Mention(MentionKind.INDEX_HINT, (index,), query.locate(match))
 
     def rowids(self) -> _Found:
@@ -166,7 +162,7 @@ class _Search:
                     yield owner, Mention(MentionKind.ROWID, (), query.locate(match))
 
     def _last_rowids(self, file: File) -> _Found:
-        """The insert in question is in the same function, or else anywhere in the file."""
+        """Each read of the last rowid, for the tables inserted into in its function, or else in its file."""
         inserts = _queries(file, r"(?i)\binto\b")
         text = _blanked(file.text) if file.family in _QUERY_FILES else file.text
         for match in re.finditer(_LAST_ROWID, text):

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.names import vocabulary, words
-from idlint.evidence.source.tables import DIALECT_WORDS, Tables, Target
+from idlint.evidence.source.tables import DIALECT_WORDS, SchemaTable, Tables
 from idlint.evidence.source.variables import assigned_name, global_bindings, local_bindings
 from idlint.model.engine import Dialect
 from idlint.source.definitions import Class, annotated, class_at, classes, function_at, function_of
@@ -36,7 +36,9 @@ _TABLE_SIGNS = vocabulary("tablename db_table table_name ableName $table Table( 
 _TABLE_CALL = r"(?:able|define|\.init)\(\s*+(?=[\"'`{])"
 
 
-class Tie(Enum):
+class ModelMatch(Enum):
+    """Why a type is taken for a table's model, surest first."""
+
     #: The type names its table.
     NAMED = auto()
     #: It is a model, and is called as its ORM would call the table.
@@ -49,12 +51,14 @@ class Tie(Enum):
 
 class ClassModel(NamedTuple):
     type: Class
-    target: Target
-    tie: Tie
+    target: SchemaTable
+    match: ModelMatch
 
     @property
     def owns_ddl(self) -> bool:
-        return self.tie in (Tie.NAMED, Tie.CONVENTION) and any(self.type.node.search(_OWNS_DDL))
+        return self.match in (ModelMatch.NAMED, ModelMatch.CONVENTION) and any(
+            self.type.node.search(_OWNS_DDL)
+        )
 
 
 class CallModel(NamedTuple):
@@ -106,9 +110,9 @@ def class_models(file: File, tables: Tables) -> Iterator[ClassModel]:
 def models_of(found: Class, tables: Tables) -> list[ClassModel]:
     file = found.file
     if table := _marked_table(found):
-        return [ClassModel(found, target, Tie.NAMED) for target in tables.named(table, file.path)]
+        return [ClassModel(found, target, ModelMatch.NAMED) for target in tables.named(table, file.path)]
     candidates = (tables.named(name, file.path, inflected=True) for name in _names(found.name, file))
-    return [ClassModel(found, target, _tie(found, target)) for target in next(filter(None, candidates), [])]
+    return [ClassModel(found, target, _match(found, target)) for target in next(filter(None, candidates), [])]
 
 
 def is_model(found: Class) -> bool:
@@ -157,10 +161,10 @@ def _may_name_a_table(name: str, file: File, tables: Tables) -> bool:
     return not tables.keyed_words.isdisjoint(spelt)
 
 
-def _tie(found: Class, target: Target) -> Tie:
+def _match(found: Class, target: SchemaTable) -> ModelMatch:
     if is_model(found):
-        return Tie.CONVENTION
+        return ModelMatch.CONVENTION
     columns = target.columns - {"createdat", "updatedat", "deletedat"}
     fields = (*found.fields, *(parameter for made in found.constructors for parameter in made.parameters))
     shared = len(columns & {plain(field.name) for field in fields})
-    return Tie.SHAPE if shared >= 2 and 2 * shared >= len(columns) else Tie.GUESS
+    return ModelMatch.SHAPE if shared >= 2 and 2 * shared >= len(columns) else ModelMatch.GUESS

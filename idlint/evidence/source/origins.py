@@ -27,7 +27,7 @@ class Wrapper:
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class IdOrigin:
     maker: Maker
     #: The generator's call, or its bare name where it is passed as a function.
     site: Node
@@ -63,7 +63,7 @@ class Origin:
         return self.size or (GENERATORS[self.generator].text_size if is_fixed else None)
 
 
-def recognise(node: Node, *, by_name: bool = False, head: str = "") -> Origin | None:
+def recognise(node: Node, *, by_name: bool = False, head: str = "") -> IdOrigin | None:
     """The known generator that a chain starts with. `head` is what its first name stands for, if known."""
     chain, file, names = node.chain, node.file, list[str]()
     for link in chain:
@@ -88,7 +88,7 @@ def recognise(node: Node, *, by_name: bool = False, head: str = "") -> Origin | 
         return None
     given = site.values[-1].text if site.items and maker.unit else ""
     length = re.fullmatch(r"(?:\{\s*length:\s*)?(\d{1,3})[\s,}]*", given)
-    origin: Origin | None = Origin(
+    origin: IdOrigin | None = IdOrigin(
         maker, site, maker.generator, int(length[1]) * maker.unit if length else None
     )
     for step in chain[size:]:
@@ -96,7 +96,7 @@ def recognise(node: Node, *, by_name: bool = False, head: str = "") -> Origin | 
     return origin
 
 
-def reshaped(origin: Origin, step: Node) -> Origin | None:
+def reshaped(origin: IdOrigin, step: Node) -> IdOrigin | None:
     """The origin after one step; None if that takes the order away and leaves no certain kind."""
     generator, name = GENERATORS[origin.generator], plain(step.name)
     if is_cut(step):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from idlint.evidence.source.origins import Origin, Wrapper, reshaped
+from idlint.evidence.source.origins import IdOrigin, Wrapper, reshaped
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.variables import Path
 from idlint.source.definitions import Function
@@ -18,7 +18,7 @@ _DEFAULTS = r"default(?:fn|factory|func|value)?|(?:insert|client)default|factory
 _MOST_HOPS = 5
 
 
-class Frame(NamedTuple):
+class CallFrame(NamedTuple):
     """A call that the trace has entered, so that a parameter means this call's argument."""
 
     function: Function
@@ -27,9 +27,11 @@ class Frame(NamedTuple):
     wrapper: Wrapper | None
 
 
-class Way(NamedTuple):
+class Goal(NamedTuple):
+    """What a trace wants from an expression, and the calls through which it got there."""
+
     path: Path = ()
-    frames: tuple[Frame, ...] = ()
+    frames: tuple[CallFrame, ...] = ()
     wrapper: Wrapper | None = None
     depth: int = 0
     #: How many more times the trace may fan out, to every caller of a function or every maker of a type.
@@ -53,7 +55,7 @@ class Way(NamedTuple):
         """The value itself is wanted, or the first of Go's `value, err`."""
         return self.path in ((), (0,))
 
-    def fan_out(self) -> "Way":
+    def fan_out(self) -> "Goal":
         return self._replace(frames=(), wrapper=None, hops=self.hops - 1)
 
     def wants(self, name: str) -> bool:
@@ -61,18 +63,18 @@ class Way(NamedTuple):
             return bool(pattern(_DEFAULTS).fullmatch(plain(name)))
         return bool(name) and plain(name) == plain(self.field)
 
-    def take(self, *path: str | int) -> "Way":
+    def take(self, *path: str | int) -> "Goal":
         return self._replace(path=(*path, *self.path))
 
-    def taken(self) -> "Way":
+    def taken(self) -> "Goal":
         return self._replace(path=self.path[1:])
 
-    def enter(self, function: Function, call: Node) -> "Way":
-        return self._replace(frames=(*self.frames, Frame(function, call, self.wrapper)))
+    def enter(self, function: Function, call: Node) -> "Goal":
+        return self._replace(frames=(*self.frames, CallFrame(function, call, self.wrapper)))
 
 
 class Search(ABC):
-    """What the parts of one trace share. They call each other only through `value`."""
+    """The state of one trace. The modules that follow each kind of expression recurse through `value`."""
 
     #: Whether it turns to all the values of a type, where it cannot find the one in hand.
     is_thorough = True
@@ -88,29 +90,29 @@ class Search(ABC):
         self._seen: set[object] = set()
 
     @abstractmethod
-    def value(self, node: Node, way: Way) -> list[Origin]:
-        """The generators of an expression's value, or of the part of it that the way's path leads to."""
+    def value(self, node: Node, goal: Goal) -> list[IdOrigin]:
+        """The generators of an expression's value, or of the part of it that the goal's path leads to."""
 
-    def values(self, nodes: Iterable[Node], way: Way) -> list[Origin]:
-        return [origin for node in nodes for origin in self.value(node, way)]
+    def values(self, nodes: Iterable[Node], goal: Goal) -> list[IdOrigin]:
+        return [origin for node in nodes for origin in self.value(node, goal)]
 
-    def through(self, step: Node, given: Iterable[Node | None], way: Way) -> list[Origin]:
+    def through(self, step: Node, given: Iterable[Node | None], goal: Goal) -> list[IdOrigin]:
         """The value of a step that only changes the form of what it is given."""
-        found = self.values(filter(None, given), way)
-        return [changed for o in found if (changed := reshaped(o, step))] if way.wants_whole else found
+        found = self.values(filter(None, given), goal)
+        return [changed for o in found if (changed := reshaped(o, step))] if goal.wants_whole else found
 
-    def arrive(self, origin: Origin | None, way: Way) -> list[Origin]:
-        return [replace(origin, wrapper=way.wrapper)] if origin and way.wants_whole else []
+    def arrive(self, origin: IdOrigin | None, goal: Goal) -> list[IdOrigin]:
+        return [replace(origin, wrapper=goal.wrapper)] if origin and goal.wants_whole else []
 
     def callers(self, function: Function) -> list[Node]:
         return self.symbols.callers(function)
 
-    def supply(self, node: Node, how: str, way: Way) -> None:
-        if way.is_explicit and not way.is_general and not self.is_spent:
+    def supply(self, node: Node, how: str, goal: Goal) -> None:
+        if goal.is_explicit and not goal.is_general and not self.is_spent:
             self.supplied.setdefault(node, how)
 
-    def note_fallback(self, found: list[Origin], since: int, site: Node) -> list[Origin]:
-        """One of several ways makes an id and another leads out of sight, as in `props.id ?? v4()`."""
+    def note_fallback(self, found: list[IdOrigin], since: int, site: Node) -> list[IdOrigin]:
+        """Record an id that is generated on one branch and given on another, as in `props.id ?? v4()`."""
         if found and self.open_ends[since:]:
             self.supplied.setdefault(site, "it is generated only where none is given")
         return found

@@ -13,14 +13,14 @@ from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.facts import SourceFacts
 from idlint.evidence.source.mentions import find_mentions
-from idlint.evidence.source.models import CallModel, ClassModel, Tie, call_models, class_models
-from idlint.evidence.source.origins import Origin
+from idlint.evidence.source.models import CallModel, ClassModel, ModelMatch, call_models, class_models
+from idlint.evidence.source.origins import IdOrigin
 from idlint.evidence.source.pragmas import pragmas
 from idlint.evidence.source.prisma import prisma_models
-from idlint.evidence.source.search import DEFAULT, Way
+from idlint.evidence.source.search import DEFAULT, Goal
 from idlint.evidence.source.statements import Insert, Slot, inserts
 from idlint.evidence.source.symbols import Symbols
-from idlint.evidence.source.tables import Key, Tables, Target
+from idlint.evidence.source.tables import Key, SchemaTable, Tables
 from idlint.evidence.source.trace import BRIEF, THOROUGH, Trace
 from idlint.evidence.source.uses import read_shared, read_uses
 from idlint.model.evidence import Source, UseKind
@@ -36,7 +36,7 @@ _STORAGE = r"(?i)db|database|sql|schema|conn"
 _MOST_SEARCHES = 100
 
 
-class Survey:
+class SourceScan:
     def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
         self._sources, self._schemas = sources, schemas
         self._tables = Tables(sources, schemas)
@@ -88,8 +88,8 @@ class Survey:
             with self._following(Location(file.path)):
                 read_uses(file, *known)
 
-    def _trace(self, target: Target, column: Column) -> Trace:
-        """A long search is kept for an id that no code is yet known to fill, until two have run out."""
+    def _trace(self, target: SchemaTable, column: Column) -> Trace:
+        """A new trace. It may take more steps for an id with no known generator, until two such run out."""
         is_id = is_named_like_id(column) or is_shaped_like_generated_id(column)
         earlier = self._searches.setdefault((target, column.name), [])
         if len(earlier) >= _MOST_SEARCHES:
@@ -101,13 +101,13 @@ class Survey:
 
     @contextmanager
     def _following(self, place: Location) -> Iterator[None]:
-        """Code that does not parse can leave a tree of any shape. That costs one site, and is listed."""
+        """List a place as not searched if its syntax tree, broken by a parse error, cannot be walked."""
         try:
             yield
         except (IndexError, ValueError, RecursionError):
             self._failed.append((place, "the code here could not be followed"))
 
-    def _own(self, target: Target, model: Node, *, owns_ddl: bool) -> None:
+    def _own(self, target: SchemaTable, model: Node, *, owns_ddl: bool) -> None:
         self._tables.aliases.setdefault(plain(model.text), []).append(target)
         if owns_ddl:
             self._models.setdefault((target.schema.path, target.table.name), model.location)
@@ -120,7 +120,7 @@ class Survey:
                     self._tables.fields[target, column.name], default = model.fields[column.name]
                     if default and (maker := find_maker(PRISMA_DEFAULTS, default.text)):
                         length = pattern(r"\d{1,3}").search(default.text) if maker.unit else None
-                        origin = Origin(maker, default, maker.generator, int(length[0]) if length else None)
+                        origin = IdOrigin(maker, default, maker.generator, int(length[0]) if length else None)
                         self._claims.add(target, column, Source.MODEL, [origin], model.name)
 
     def _read_call_models(self, file: File) -> None:
@@ -135,10 +135,10 @@ class Survey:
                 for column in target.keys:
                     if defined := model.definition(column.name):
                         self._tables.fields[target, column.name] = defined[0]
-                        origins = self._trace(target, column).value(defined[1], Way((DEFAULT,)))
+                        origins = self._trace(target, column).value(defined[1], Goal((DEFAULT,)))
                     else:
-                        way = Way((column.name, DEFAULT))
-                        origins = self._trace(target, column).value(model.columns, way)
+                        goal = Goal((column.name, DEFAULT))
+                        origins = self._trace(target, column).value(model.columns, goal)
                     self._claims.add(target, column, Source.MODEL, origins, model.name)
 
     def _read_writes(self) -> None:
@@ -171,12 +171,14 @@ class Survey:
                 origins = self._inserted(insert, slot, target, column)
                 self._claims.add(target, column, Source.CODE, origins, insert.node)
 
-    def _inserted(self, insert: Insert, slot: Slot, target: Target, column: Column) -> Iterator[Origin]:
+    def _inserted(
+        self, insert: Insert, slot: Slot, target: SchemaTable, column: Column
+    ) -> Iterator[IdOrigin]:
         file = insert.node.file
         above = file.span(max(0, insert.node.start - 500), insert.node.start)
         if slot.position is None and not slot.hole:
             if made := made_by(tokenize(slot.sql.text, target.schema.dialect), None):
-                yield Origin(Maker("", made.generator.name), slot.sql, made.generator.name, made.size)
+                yield IdOrigin(Maker("", made.generator.name), slot.sql, made.generator.name, made.size)
         elif file.family != "sql":
             yield from bound_origins(self._trace(target, column), insert, slot)
         elif query := next(above.search(r"name: (\w++)[^;]*+$"), None):
@@ -201,20 +203,21 @@ class Survey:
             for file in self._sources.holding_any(family, self._tables.class_words):
                 with self._following(Location(file.path)):
                     found += class_models(file, self._tables)
-        modelled = {model.target for model in found if model.tie in _SURE}
-        for tie in Tie:
-            tied = [model for model in found if model.tie is tie]
+        modelled = {model.target for model in found if model.match in _SURE}
+        for match in ModelMatch:
+            matched = [model for model in found if model.match is match]
             # A likeness counts only where nothing better was found.
             open_keys = [
                 (m, c)
-                for m in tied
+                for m in matched
                 for c in m.target.keys
-                if tie in _SURE or not (self._claims.has(m.target, c) or (c.default and m.target in modelled))
+                if match in _SURE
+                or not (self._claims.has(m.target, c) or (c.default and m.target in modelled))
             ]
             for model, column in open_keys:
                 with self._following(model.type.label.location):
                     self._read_class(model, column)
-            for model in tied if tie in _SURE else ():
+            for model in matched if match in _SURE else ():
                 self._own(model.target, model.type.label, owns_ddl=model.owns_ddl)
 
     def _read_class(self, model: ClassModel, column: Column) -> None:
@@ -222,12 +225,12 @@ class Survey:
         family = name.file.family
         # A browser's `Message` is no row, however like the server's it looks.
         is_client = family not in self._writers and (family == "javascript" or bool(self._writers))
-        weak = model.tie is Tie.GUESS or (model.tie is Tie.SHAPE and is_client)
+        weak = model.match is ModelMatch.GUESS or (model.match is ModelMatch.SHAPE and is_client)
         if weak and (is_client or column.name not in target.table.primary_key):
             return
-        trace, way = self._trace(target, column), Way((members.field_for(model.type, column.name),))
+        trace, goal = self._trace(target, column), Goal((members.field_for(model.type, column.name),))
         types = self._symbols.types(name.text, name.file)
-        for origin in members.defaults(trace, types, way) if weak else members.of(trace, types, way):
+        for origin in members.defaults(trace, types, goal) if weak else members.of(trace, types, goal):
             # Go's embedded base, with its hook, is what marks a GORM model that has no tags.
             is_hooked = family == "go" and bool(origin.default_of)
             source = Source.MODEL if origin.default_of else Source.CODE
@@ -235,4 +238,4 @@ class Survey:
             self._claims.add(target, column, source, [marked], name)
 
 
-_SURE = (Tie.NAMED, Tie.CONVENTION)
+_SURE = (ModelMatch.NAMED, ModelMatch.CONVENTION)

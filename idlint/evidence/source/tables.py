@@ -23,7 +23,7 @@ _NATURAL = frozenset({"email", "name", "username", "title", "url", "path", "doma
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class SchemaTable:
     """A table, in its schema."""
 
     schema: Schema
@@ -54,18 +54,18 @@ class Target:
 
 
 #: A table, and the name of one of its key columns.
-Key = tuple[Target, str]
+Key = tuple[SchemaTable, str]
 
 
 class Tables:
     def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
         self._sources, self._schemas = sources, schemas
         self.own_files = {path for schema in schemas for path in schema.layout.files}
-        self.all = [Target(schema, table) for schema in schemas for table in schema.tables]
+        self.all = [SchemaTable(schema, table) for schema in schemas for table in schema.tables]
         #: The tables that a model's plain name stands for, and what models call their columns.
-        self.aliases: dict[str, list[Target]] = {}
+        self.aliases: dict[str, list[SchemaTable]] = {}
         self.fields: dict[Key, str] = {}
-        self._by_stem: dict[str, list[Target]] = {}
+        self._by_stem: dict[str, list[SchemaTable]] = {}
         for target in self.all:
             self._by_stem.setdefault(stem(_bare(target.table.name)), []).append(target)
 
@@ -94,7 +94,7 @@ class Tables:
         }
         return bare | decorated | names
 
-    def shaped(self, columns: Collection[str], path: str) -> list[Target]:
+    def shaped(self, columns: Collection[str], path: str) -> list[SchemaTable]:
         """The only table that has all these columns, for a statement whose table is not written out."""
         wanted = set(map(plain, columns))
         names = {target.table.name for target in self.all if len(wanted) > 2 and wanted <= target.columns}
@@ -103,7 +103,7 @@ class Tables:
     def has(self, name: str) -> bool:
         return stem(_bare(name)) in self._by_stem
 
-    def meant(self, name: str, path: str) -> list[Target]:
+    def meant(self, name: str, path: str) -> list[SchemaTable]:
         """The tables that a name in the code stands for: by a model's name, else by their own."""
         if models := self.aliases.get(plain(name)):
             tables = dict.fromkeys(target.table.name for target in models)
@@ -120,7 +120,7 @@ class Tables:
         columns: Collection[str] = (),
         dialect: Dialect | None = None,
         inflected: bool = False,
-    ) -> list[Target]:
+    ) -> list[SchemaTable]:
         """The tables that the file at `path` means by a name: those of the nearest schemas that it fits."""
         name = _bare(name)
         if stem(name) not in self._by_stem:
@@ -139,7 +139,7 @@ class Tables:
         nearest = max(nearness(path, home) for home in homes)
         return [target for target in found if nearness(path, target.schema.path) == nearest]
 
-    def _unread_homes(self, target: Target) -> list[str]:
+    def _unread_homes(self, target: SchemaTable) -> list[str]:
         """SQL files outside this run that create a table of the same name: the project's other databases.
 
         One with the same columns is this table again, for another engine, and the same code writes both.

@@ -11,8 +11,8 @@ from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import calls, members
 from idlint.evidence.source.arguments import argument, is_given_text, is_list, literal
 from idlint.evidence.source.operators import Joined, choices, is_constant, joined
-from idlint.evidence.source.origins import Origin, Wrapper, as_part, recognise
-from idlint.evidence.source.search import Search, Way
+from idlint.evidence.source.origins import IdOrigin, Wrapper, as_part, recognise
+from idlint.evidence.source.search import Goal, Search
 from idlint.evidence.source.steps import is_cut, keeps_order, operand, reorders
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.variables import Bindings, local_bindings
@@ -39,114 +39,114 @@ class Trace(Search):
 
     def __init__(self, symbols: Symbols, steps: int = THOROUGH) -> None:
         super().__init__(symbols, steps)
-        self._known: dict[object, list[Origin]] = {}
+        self._known: dict[object, list[IdOrigin]] = {}
 
-    def value(self, node: Node, way: Way) -> list[Origin]:
-        state = node, way.path, way.frames[-1:]
-        if way.depth > _DEEPEST or len(way.path) > 4 or not self.is_new(*state):
+    def value(self, node: Node, goal: Goal) -> list[IdOrigin]:
+        state = node, goal.path, goal.frames[-1:]
+        if goal.depth > _DEEPEST or len(goal.path) > 4 or not self.is_new(*state):
             return self._known.get(state, [])
-        way = way._replace(depth=way.depth + 1, is_explicit=way.is_explicit or not way.path)
-        found = self._known[state] = list(dict.fromkeys(self._follow(node, way)))
-        if not found and not way.path:
+        goal = goal._replace(depth=goal.depth + 1, is_explicit=goal.is_explicit or not goal.path)
+        found = self._known[state] = list(dict.fromkeys(self._follow(node, goal)))
+        if not found and not goal.path:
             names = [link.name for link in node.chain]
             if _DIGEST.intersection(words(node.name)):
-                self.supply(node, "it is derived from other values", way)
+                self.supply(node, "it is derived from other values", goal)
             elif _REQUEST.intersection(map(plain, names)) or (names[0], node.file.family) in _GLOBALS:
-                self.supply(node, "it is received in a request", way)
+                self.supply(node, "it is received in a request", goal)
         return found
 
-    def _follow(self, node: Node, way: Way) -> list[Origin]:
+    def _follow(self, node: Node, goal: Goal) -> list[IdOrigin]:
         since = len(self.open_ends)
         if node.kind is Syntax.NAME:
-            return self._variable(node, way)
+            return self._variable(node, goal)
         if (options := choices(node)) is not None:
-            found = self.values(options, way)
+            found = self.values(options, goal)
             is_choice = len(options) > 1 and node.kind is not Syntax.FUNCTION
             return self.note_fallback(found, since, node) if is_choice else found
-        if way.wants_whole and (text := joined(node)):
-            return self.text(text, way._replace(path=()))
+        if goal.wants_whole and (text := joined(node)):
+            return self.text(text, goal._replace(path=()))
         if origin := recognise(node):
-            return self.arrive(origin, way)
+            return self.arrive(origin, goal)
         if node.kind is Syntax.CALL:
-            return calls.result(self, node, way)
+            return calls.result(self, node, goal)
         if node.kind is Syntax.COLLECTION:
-            return literal(self, node.items, way)
+            return literal(self, node.items, goal)
         if node.kind is Syntax.MEMBER:
-            return self._member(node, way)
+            return self._member(node, goal)
         if node.receiver and node.items and (key := text_of(node.values[0])):
-            return self.value(node.receiver, way.take(key))
-        return self.through(node, [operand(node)], way) if node.kind is Syntax.INDEX or is_cut(node) else []
+            return self.value(node.receiver, goal.take(key))
+        return self.through(node, [operand(node)], goal) if node.kind is Syntax.INDEX or is_cut(node) else []
 
-    def _member(self, node: Node, way: Way) -> list[Origin]:
+    def _member(self, node: Node, goal: Goal) -> list[IdOrigin]:
         name, head = node.name, node.chain[0].name
         is_step = (keeps_order(node) or is_cut(node) or reorders(node)) and plain(name) not in (
             "uuid",
             "text",
         )
-        if way.wants_whole and (is_step or name in ("0", "int")):
-            return self.through(node, [node.receiver], way)
+        if goal.wants_whole and (is_step or name in ("0", "int")):
+            return self.through(node, [node.receiver], goal)
         is_static = head in imports_of(node.file) or head[:1].isupper()
-        if way.wants_whole and is_static and (functions := self.symbols.functions(node)):
-            return calls.enter(self, functions, node, way)
-        return self.values(filter(None, [node.receiver]), way.take(int(name) if name.isdecimal() else name))
+        if goal.wants_whole and is_static and (functions := self.symbols.functions(node)):
+            return calls.enter(self, functions, node, goal)
+        return self.values(filter(None, [node.receiver]), goal.take(int(name) if name.isdecimal() else name))
 
-    def _variable(self, name: Node, way: Way) -> list[Origin]:
+    def _variable(self, name: Node, goal: Goal) -> list[IdOrigin]:
         file, word = name.file, name.text
         if is_self(name):
-            return members.of(self, self.symbols.types(owner_at(name), file), way)
+            return members.of(self, self.symbols.types(owner_at(name), file), goal)
         bound = local_bindings(name)
-        found = self._bound(bound, name, way)
+        found = self._bound(bound, name, goal)
         if bound.closed or bound.values:
             return found
         if word in imports_of(file) and (origin := recognise(name)):
-            return self.arrive(origin, way)
-        if functions := self.symbols.functions(name) if way.wants_whole else []:
-            return calls.enter(self, functions, name, way)
+            return self.arrive(origin, goal)
+        if functions := self.symbols.functions(name) if goal.wants_whole else []:
+            return calls.enter(self, functions, name, goal)
         if file.language.implicit_this and (owner := owner_at(name)):
-            found += members.of(self, self.symbols.types(owner, file), way.take(word))
-        return found or self._global(name, way) or calls.imported(self, name, way)
+            found += members.of(self, self.symbols.types(owner, file), goal.take(word))
+        return found or self._global(name, goal) or calls.imported(self, name, goal)
 
-    def _bound(self, bound: Bindings, name: Node, way: Way) -> list[Origin]:
-        since, made = len(self.open_ends), list[Origin]()
+    def _bound(self, bound: Bindings, name: Node, goal: Goal) -> list[IdOrigin]:
+        since, made = len(self.open_ends), list[IdOrigin]()
         for field, value, always in bound.fields:
-            if way.wants(field):
-                made += self.value(value, way.taken())
+            if goal.wants(field):
+                made += self.value(value, goal.taken())
                 if always:
                     return made
-        found = [o for value, path in bound.values for o in self._held(value, name, way.take(*path))]
+        found = [o for value, path in bound.values for o in self._held(value, name, goal.take(*path))]
         is_overridden = bool(made) or (bool(found) and len(bound.values) + bool(bound.parameter) > 1)
         for added in bound.added:
-            if way.position is None or len(added) > 1 or all(map(is_list, added)):
-                found += literal(self, [Item("", value) for value in added], way)
+            if goal.position is None or len(added) > 1 or all(map(is_list, added)):
+                found += literal(self, [Item("", value) for value in added], goal)
         if bound.parameter:
             function, position, path = bound.parameter
-            found += argument(self, function, position, way.take(*path))
-        if not found and way.field and bound.type:
-            found = members.of(self, self.symbols.types(bound.type, name.file), way)
+            found += argument(self, function, position, goal.take(*path))
+        if not found and goal.field and bound.type:
+            found = members.of(self, self.symbols.types(bound.type, name.file), goal)
             since = len(self.open_ends) if found else since
         return self.note_fallback(made + found, since, name) if is_overridden else found
 
-    def _held(self, value: Node, name: Node, way: Way) -> list[Origin]:
+    def _held(self, value: Node, name: Node, goal: Goal) -> list[IdOrigin]:
         """A variable's value. One that is called, as in `const newId = customAlphabet(...)`, is a wrapper."""
-        if way.wrapper is None and way.wants_whole and name.call:
-            way = way._replace(wrapper=Wrapper(name.text, name.call, value))
-        return self.value(value, way)
+        if goal.wrapper is None and goal.wants_whole and name.call:
+            goal = goal._replace(wrapper=Wrapper(name.text, name.call, value))
+        return self.value(value, goal)
 
-    def _global(self, name: Node, way: Way) -> list[Origin]:
+    def _global(self, name: Node, goal: Goal) -> list[IdOrigin]:
         values = self.symbols.constant(name.text, name.file)
-        return [origin for value in values for origin in self._held(value, name, way._replace(frames=()))]
+        return [origin for value in values for origin in self._held(value, name, goal._replace(frames=()))]
 
-    def text(self, text: Joined, way: Way) -> list[Origin]:
-        """The first part that varies decides the order. A constant prefix keeps the kind."""
+    def text(self, text: Joined, goal: Goal) -> list[IdOrigin]:
+        """The generators of a joined string: those of its first part that has any."""
         unknown = False
         for _, value, is_short in text.parts:
-            if found := self.value(value, way):
+            if found := self.value(value, goal):
                 return [_put_into(text, origin, value if is_short else None, unknown) for origin in found]
-            unknown = unknown or not (is_constant(value) or is_given_text(value, way))
+            unknown = unknown or not (is_constant(value) or is_given_text(value, goal))
         return []
 
 
-def _put_into(text: Joined, origin: Origin, cut: Node | None, follows_unknown: bool) -> Origin:
+def _put_into(text: Joined, origin: IdOrigin, cut: Node | None, follows_unknown: bool) -> IdOrigin:
     intact, weak = origin.intact and not (follows_unknown or cut), origin.weak or follows_unknown
     origin = replace(origin, weak=weak, intact=intact, cut=cut or origin.cut)
     if cut or len(text.parts) > 1:

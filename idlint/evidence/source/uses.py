@@ -7,8 +7,8 @@ from idlint.evidence.names import is_named_like_id, words
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.models import CallModel, is_model, models_of
 from idlint.evidence.source.operators import Joined
-from idlint.evidence.source.origins import Origin
-from idlint.evidence.source.search import DEFAULT, Way
+from idlint.evidence.source.origins import IdOrigin
+from idlint.evidence.source.search import DEFAULT, Goal
 from idlint.evidence.source.sinks import is_only_shown, sinks
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.tables import Key, Tables
@@ -31,7 +31,7 @@ _NAMES_TABLE = ("from", "selectfrom", "insert", "query", "get", "select", "table
 def read_uses(file: File, symbols: Symbols, tables: Tables, claims: Claims) -> None:
     for sink in islice(sinks(file), 500):
         trace = _UseTrace(symbols, tables, claims)
-        trace.value(sink.value, Way(hops=2))
+        trace.value(sink.value, Goal(hops=2))
         for key in trace.keys:
             claims.use(key, sink.kind, sink.site, sink.reason)
     for query in strings(file, _SQL_CUT) if any(sign in file.text for sign in _SQL_SIGNS) else ():
@@ -43,23 +43,23 @@ def read_uses(file: File, symbols: Symbols, tables: Tables, claims: Claims) -> N
 
 def read_shared(strangers: list[CallModel], symbols: Symbols, tables: Tables, claims: Claims) -> None:
     """Note each line that also makes the key of something which is in no schema of this run."""
-    made = ((Trace(symbols, BRIEF).value(m.columns, Way(("id", DEFAULT))), m.table) for m in strangers)
+    made = ((Trace(symbols, BRIEF).value(m.columns, Goal(("id", DEFAULT))), m.table) for m in strangers)
     others = {origin.cited: table for origins, table in made for origin in origins}
     for site, keys in claims.filled_by.items():
         bases = symbols.types(next(iter(keys.values())).default_of, site.file)[:1]
-        other = others.get(site) or next(_strange_heirs(bases, symbols, tables, 3), "")
+        other = others.get(site) or next(_unmapped_subclasses(bases, symbols, tables, 3), "")
         reason = f"the line that makes it also makes the ids of {other}, which is not in this schema"
         for key in keys if other else ():
             claims.use(key, UseKind.SHARED, site, reason)
 
 
-def _strange_heirs(bases: list[Class], symbols: Symbols, tables: Tables, depth: int) -> Iterator[str]:
-    """The models and tokens with no table that inherit from these. An heir of a model shares its table."""
+def _unmapped_subclasses(bases: list[Class], symbols: Symbols, tables: Tables, depth: int) -> Iterator[str]:
+    """The names of subclasses that are models or tokens, and have no table in this run."""
     for base in (base for base in bases if depth and not models_of(base, tables)):
         uses = symbols.uses(base.name, base.file, r"\b")
         heirs = [heir for use in uses if (heir := class_at(use)) and use in heir.bases]
         if heirs:
-            yield from _strange_heirs(heirs, symbols, tables, depth - 1)
+            yield from _unmapped_subclasses(heirs, symbols, tables, depth - 1)
         elif depth < 3 and (is_model(base) or pattern(r"Token|Secret|Invit|Reset|Key$").search(base.name)):
             yield base.name
 
@@ -87,31 +87,31 @@ class _UseTrace(Trace):
         self._tables, self._filled_by = tables, claims.filled_by
         self.keys: list[Key] = []
 
-    def value(self, node: Node, way: Way) -> list[Origin]:
+    def value(self, node: Node, goal: Goal) -> list[IdOrigin]:
         made = (pair for link in node.chain for pair in self._filled_by.get(link, {}).items())
         # A base model's line fills every table, so there only a name can tell whose id this is.
-        self.keys += (key for key, origin in made if way.wants_whole and not origin.default_of)
-        named, known = [] if self.is_spent else self._named(node, way), len(self.keys)
+        self.keys += (key for key, origin in made if goal.wants_whole and not origin.default_of)
+        named, known = [] if self.is_spent else self._named(node, goal), len(self.keys)
         # A name is believed unless what stands behind it, close by, shows otherwise.
-        found = [o for o in super().value(node, way._replace(hops=0) if named else way) if not o.default_of]
+        found = [o for o in super().value(node, goal._replace(hops=0) if named else goal) if not o.default_of]
         self.keys += named if not found and len(self.keys) == known else ()
         return found
 
-    def text(self, text: Joined, way: Way) -> list[Origin]:
-        return self.values((part.value for part in text.parts), way)
+    def text(self, text: Joined, goal: Goal) -> list[IdOrigin]:
+        return self.values((part.value for part in text.parts), goal)
 
     def callers(self, function: Function) -> list[Node]:
         return [call for call in super().callers(function) if not is_only_shown(call)]
 
-    def _named(self, node: Node, way: Way) -> list[Key]:
-        if way.wants_whole:
+    def _named(self, node: Node, goal: Goal) -> list[Key]:
+        if goal.wants_whole:
             # `note_id`, and in a method of the model its bare `id`.
             *noun, field = words(node.name.lstrip("$@") or "_")
             is_own = not noun and node.kind is Syntax.NAME and node.file.language.implicit_this
             owner = owner_at(node) if is_own and not local_bindings(node).parameter else "_".join(noun)
             return _owners(self._tables, owner, field, node.file)
-        found = (_owners(self._tables, noun, way.field, node.file) for noun in _nouns(node))
-        return next(filter(None, found), []) if way.field and len(way.path) == 1 else []
+        found = (_owners(self._tables, noun, goal.field, node.file) for noun in _nouns(node))
+        return next(filter(None, found), []) if goal.field and len(goal.path) == 1 else []
 
 
 def _nouns(node: Node) -> Iterator[str]:

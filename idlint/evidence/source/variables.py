@@ -84,7 +84,7 @@ def later_uses(name: Node) -> Iterator[Node]:
 
 
 def _pattern(name: Node) -> tuple[Node, Path, list[Node]]:
-    """The whole pattern that a name stands in, the way from there to the name, and the name's defaults."""
+    """The whole pattern that a name stands in, the path from there to the name, and the name's defaults."""
     node, path, defaults = name, list[str | int](), []
     while True:
         holder = node.holder.holder if node.holder.kind is Syntax.SPREAD else node.holder

@@ -62,7 +62,7 @@ class Cursor:
 
     @property
     def location(self) -> Location:
-        """Of the next token."""
+        """The place of the next token."""
         if not self.tokens:
             return self.statement.location
         token = self.tokens[min(self.position, len(self.tokens) - 1)]
@@ -70,7 +70,7 @@ class Cursor:
 
     @property
     def span(self) -> Location:
-        """Of all its tokens."""
+        """The place of all its tokens."""
         if not self.tokens:
             return self.statement.location
         return self.statement.locate(self.tokens[0].start, self.tokens[-1].end - self.tokens[0].start)
@@ -159,7 +159,7 @@ class Cursor:
         return [Cursor(self.statement, item) for item in split_commas(rest)]
 
     def names(self) -> tuple[str, ...]:
-        """`(a, b)`."""
+        """The names in a list such as `(a, b)`."""
         names = []
         for item in self.group().items():
             names.append(item.name())

@@ -10,7 +10,7 @@ from idlint.model.schema import IndexPart, Origin, Storage, fold
 from idlint.model.server import ServerColumn, ServerForeignKey, ServerIndex, ServerTable
 from idlint.read import annotations
 from idlint.read.server.cursor import ConflictError
-from idlint.read.server.keys import Check
+from idlint.read.server.keys import CheckConstraint
 from idlint.sql.references import index_references, references, rename_reference
 
 
@@ -24,7 +24,7 @@ class Draft:
     columns: dict[str, ServerColumn] = field(default_factory=dict)
     indexes: list[ServerIndex] = field(default_factory=list)
     foreign_keys: list[ServerForeignKey] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    checks: list[CheckConstraint] = field(default_factory=list)
     annotations: tuple[Annotation, ...] = ()
     #: It goes with the table: what was unread about a dropped table no longer matters.
     unchecked: list[Unchecked] = field(default_factory=list)

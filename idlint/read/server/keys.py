@@ -11,7 +11,7 @@ from idlint.sql.tokens import TokenKind
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class CheckConstraint:
     name: str
     expression: str
 
@@ -35,7 +35,7 @@ class Adoption:
 
 
 #: An empty name is for the engine to choose.
-Constraint = ServerIndex | Reference | Check | Adoption
+Constraint = ServerIndex | Reference | CheckConstraint | Adoption
 
 _CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 _MYSQL_KEYS = ("KEY", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR KEY", "VECTOR INDEX", "PERIOD FOR")
@@ -85,8 +85,8 @@ def read_constraint(cursor: Cursor) -> Constraint | None:
     return constraint
 
 
-def read_check(cursor: Cursor, name: str) -> Check:
-    check = Check(name, cursor.group().skip_to())
+def read_check(cursor: Cursor, name: str) -> CheckConstraint:
+    check = CheckConstraint(name, cursor.group().skip_to())
     while cursor.take("NO INHERIT", "NOT VALID", "ENFORCED", "NOT ENFORCED"):
         pass
     return check

@@ -22,7 +22,7 @@ from idlint.read.server.keys import (
     read_index_options,
     read_parts,
 )
-from idlint.read.server.replay import Handler, Replay
+from idlint.read.server.replay import Handler, ServerReplay
 from idlint.read.statements import Statement
 
 _QUERY = ("AS", "SELECT", "IGNORE", "REPLACE", "( SELECT", "( WITH")
@@ -44,7 +44,7 @@ _PLAIN_OPTIONS = (
 _PARTITION_UPKEEP = ("ADD", "DROP", "TRUNCATE", "COALESCE", "REORGANIZE", "EXCHANGE", "REBUILD", "OPTIMIZE")
 
 
-class MysqlReplay(Replay):
+class MysqlReplay(ServerReplay):
     dialect = Dialect.MYSQL
     storage = Storage.INNODB
     harmless_actions = (

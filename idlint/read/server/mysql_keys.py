@@ -10,7 +10,7 @@ from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.cursor import ConflictError
 from idlint.read.server.draft import Draft
-from idlint.read.server.keys import Check, Constraint, Reference
+from idlint.read.server.keys import CheckConstraint, Constraint, Reference
 
 
 def with_foreign_key_indexes(table: Draft, constraints: Sequence[Constraint]) -> list[Constraint]:
@@ -53,7 +53,7 @@ def serves(index: Index, columns: Sequence[str]) -> bool:
 def add_constraint(table: Draft, constraint: Constraint, catalogue: Catalogue) -> None:
     if isinstance(constraint, ServerIndex):
         table.add_index(replace(constraint, name=_index_name(table, constraint)))
-    elif isinstance(constraint, Check):
+    elif isinstance(constraint, CheckConstraint):
         table.checks.append(constraint)
     # Other engines accept a foreign key and forget it.
     elif isinstance(constraint, Reference) and table.storage is Storage.INNODB:
@@ -91,7 +91,7 @@ def find_foreign_key(table: Draft, name: str) -> ServerForeignKey | None:
     return next((key for key in table.foreign_keys if key.columns == index.columns), None)
 
 
-def find_check(table: Draft, name: str) -> Check | None:
+def find_check(table: Draft, name: str) -> CheckConstraint | None:
     """MySQL numbers unnamed CHECKs as t_chk_1, and MariaDB as CONSTRAINT_1."""
     unnamed = [check for check in table.checks if not check.name]
     numbered = re.fullmatch(r"(?i)(?:.*_chk|constraint)_(\d{1,9})", name)
@@ -109,7 +109,7 @@ def rename_foreign_keys(table: Draft, old: str) -> None:
 
 
 def prune_indexes(table: Draft) -> None:
-    """Dropped columns leave their indexes, and an index goes with its last column."""
+    """Take dropped columns out of each index, and drop an index that has none left."""
     for index in list(table.indexes):
         parts = tuple(_whole(table, p) for p in index.parts if not p.column or table.has_column(p.column))
         if not parts:
@@ -119,7 +119,7 @@ def prune_indexes(table: Draft) -> None:
 
 
 def _whole(table: Draft, part: IndexPart) -> IndexPart:
-    """A prefix as long as its column is no prefix."""
+    """The part, without its prefix if that covers the whole column."""
     if part.column is None:
         return part
     column = table.column(part.column)

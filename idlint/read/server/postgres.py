@@ -30,7 +30,7 @@ from idlint.read.server.postgres_keys import (
     without_repeats,
 )
 from idlint.read.server.postgres_types import UserTypes
-from idlint.read.server.replay import Handler, Replay
+from idlint.read.server.replay import Handler, ServerReplay
 from idlint.read.statements import Statement
 from idlint.sql.references import references
 from idlint.sql.render import split_name
@@ -38,7 +38,7 @@ from idlint.sql.render import split_name
 _LIKE_OPTIONS = ("CONSTRAINTS", "DEFAULTS", "GENERATED", "IDENTITY", "INDEXES")
 
 
-class PostgresReplay(Replay):
+class PostgresReplay(ServerReplay):
     dialect = Dialect.POSTGRES
     storage = Storage.HEAP
     harmless_actions = (

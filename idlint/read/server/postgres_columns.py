@@ -48,6 +48,6 @@ def copied(column: ServerColumn, including: Collection[str]) -> ServerColumn:
 
 
 def _without_counter(column: ServerColumn) -> ServerColumn:
-    """`serial` is an integer with a default."""
+    """The column without its identity, and with a plain integer type in place of `serial`."""
     declared = SERIALS.get(parse_type(column.type, Dialect.POSTGRES).name, column.type)
     return replace(column, type=declared, auto_increment=False, identity=None)

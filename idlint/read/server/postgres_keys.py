@@ -10,7 +10,7 @@ from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.cursor import NAME_BYTES, ConflictError, Cursor, clip, name_of
 from idlint.read.server.draft import Draft
-from idlint.read.server.keys import Adoption, Check, Constraint, Reference
+from idlint.read.server.keys import Adoption, CheckConstraint, Constraint, Reference
 from idlint.sql.references import references
 from idlint.sql.render import split_name
 from idlint.sql.tokens import TokenKind, closing, tokenize
@@ -88,7 +88,7 @@ class PostgresKeys:
                 self.hand_down(index, partition)
         elif isinstance(constraint, Reference):
             self._add_foreign_key(table, constraint)
-        elif isinstance(constraint, Check):
+        elif isinstance(constraint, CheckConstraint):
             self._add_check(table, constraint)
         else:
             self._adopt(table, constraint)
@@ -194,7 +194,7 @@ class PostgresKeys:
             if member.partition_of:
                 _share_foreign_key(key, member)
 
-    def _add_check(self, table: Draft, check: Check) -> None:
+    def _add_check(self, table: Draft, check: CheckConstraint) -> None:
         named = references(check.expression, table.dialect)
         columns = [name for name in table.columns if fold(name) in named]
         name = self._constraint_name(table, check.name, columns[0] if len(columns) == 1 else "", "check")
@@ -251,7 +251,7 @@ def choose_name(table: str, columns: str, label: str, is_taken: Callable[[str], 
 
 
 def _numbered(names: Sequence[str]) -> list[str]:
-    """A name that repeats gets a number."""
+    """The names, with a number after each one that repeats."""
     result: list[str] = []
     for name in names:
         result.append(next(each for n in count() if (each := f"{name}{n or ''}") not in result))
@@ -259,7 +259,7 @@ def _numbered(names: Sequence[str]) -> list[str]:
 
 
 def _part_name(part: IndexPart) -> str:
-    """An expression goes by the function that it calls or the column that it casts."""
+    """What a part adds to an index's name: its column, the function it calls, or the column it casts."""
     tokens = tokenize(part.expression or "", Dialect.POSTGRES)
     while tokens[:1] and tokens[0].word in ("(", "CAST") and len(tokens) < 200:
         opening = int(tokens[0].word == "CAST")

@@ -21,7 +21,7 @@ class _Type:
 
 
 class UserTypes:
-    """Types go by their last name: columns qualify them at will, and two schemas seldom share one."""
+    """The enums and domains, by unqualified name: columns may omit the schema, and names seldom clash."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue

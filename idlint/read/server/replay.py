@@ -48,7 +48,7 @@ _MAY_RUN_DDL = ("CALL", "SELECT", "SET", "PREPARE", "EXECUTE", "DO")
 _READ_WHOLE = ("TABLE", "TABLES", "INDEX", "TYPE", "DOMAIN", "SCHEMA")
 
 
-class Replay(ABC):
+class ServerReplay(ABC):
     dialect: ClassVar[Dialect]
     storage: ClassVar[Storage]
     #: The openings of ALTER TABLE actions that change nothing in the model.

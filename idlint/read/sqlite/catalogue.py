@@ -22,7 +22,7 @@ from idlint.model.schema import (
     fold,
 )
 from idlint.read.annotations import keep_columns
-from idlint.read.sqlite.history import History, TableHistory
+from idlint.read.sqlite.places import SchemaPlaces, TablePlaces
 from idlint.read.sqlite.shadows import is_internal
 from idlint.sql.names import quote
 from idlint.sql.outline import TableOutline, outline_table
@@ -47,11 +47,11 @@ def kind_of(declared: str) -> Kind:
     return next((kind for kind, parts in _KINDS if any(part in upper for part in parts)), Kind.OTHER)
 
 
-class Catalogue:
-    """`PRAGMA table_list` is avoided: it compiles every view, and a view can be made to explode."""
+class SqliteCatalogue:
+    """Reads the model from pragmas. Not from `table_list`, which compiles every view, however costly."""
 
-    def __init__(self, db: apsw.Connection, history: History) -> None:
-        self._db, self._history = db, history
+    def __init__(self, db: apsw.Connection, places: SchemaPlaces) -> None:
+        self._db, self._places = db, places
         self._entries: list[Any] = db.execute(
             "SELECT type, name, tbl_name, sql FROM main.sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid"
         ).fetchall()
@@ -59,21 +59,21 @@ class Catalogue:
 
     def objects(self) -> Iterator[SchemaObject]:
         for kind, name, table, sql in self._entries:
-            places = self._history.triggers if kind == "trigger" else self._history.objects
+            known = self._places.triggers if kind == "trigger" else self._places.objects
             is_virtual = kind == "table" and sql.startswith("CREATE VIRTUAL")
-            if (is_virtual or kind in ("view", "trigger")) and fold(name) in places:
+            if (is_virtual or kind in ("view", "trigger")) and fold(name) in known:
                 object_kind = ObjectKind.VIRTUAL_TABLE if is_virtual else ObjectKind(kind)
-                yield SchemaObject(object_kind, name, table, sql, places[fold(name)])
+                yield SchemaObject(object_kind, name, table, sql, known[fold(name)])
 
     def tables(self) -> tuple[Table, ...]:
         virtual = [each.name for each in self.objects() if each.kind is ObjectKind.VIRTUAL_TABLE]
         tables = {}
         for kind, name, _, sql in self._entries:
-            # A table with no history was made by a virtual table, for its own use.
-            history = self._history.find(name) if kind == "table" else None
-            if history and not is_internal(name, sql, virtual) and (outline := outline_table(sql)):
+            # A table that no statement created was made by a virtual table, for its own use.
+            places = self._places.find(name) if kind == "table" else None
+            if places and not is_internal(name, sql, virtual) and (outline := outline_table(sql)):
                 emit(None)
-                tables[fold(name)] = self._table(name, outline, history)
+                tables[fold(name)] = self._table(name, outline, places)
         return tuple(
             replace(table, foreign_keys=tuple(_resolved(key, tables) for key in table.foreign_keys))
             for table in tables.values()
@@ -82,36 +82,36 @@ class Catalogue:
     def _pragma(self, pragma: str, name: str) -> list[Any]:
         return self._db.execute(f"PRAGMA main.{pragma}({quote(name)})", can_cache=False).fetchall()
 
-    def _table(self, name: str, outline: TableOutline, history: TableHistory) -> Table:
+    def _table(self, name: str, outline: TableOutline, places: TablePlaces) -> Table:
         options = {token.word for token in outline.options}
         rows = self._pragma("table_xinfo", name)
-        indexes = self._indexes(name, history)
+        indexes = self._indexes(name, places)
         key = [row[1] for row in rows if row[5]]
         alias = key[0] if key and not any(index.origin is Origin.PRIMARY_KEY for index in indexes) else None
         if alias is not None:
-            place = history.key("PRIMARY", (alias,))
+            place = places.key("PRIMARY", (alias,))
             indexes.insert(0, Index("", (IndexPart(alias),), Origin.PRIMARY_KEY, place, unique=True))
-        columns = tuple(_columns(rows, outline, history, alias))
+        columns = tuple(_columns(rows, outline, places, alias))
         index_names = {None, *(index.name for index in indexes)}
         return Table(
             name,
             columns,
             Storage.WITHOUT_ROWID if "WITHOUT" in options else Storage.ROWID,
-            history.location,
+            places.location,
             indexes=tuple(indexes),
-            foreign_keys=tuple(self._foreign_keys(name, outline, history)),
+            foreign_keys=tuple(self._foreign_keys(name, outline, places)),
             checks=tuple(text_of(outline.sql, c.group) for c in outline.clauses if c.keyword == "CHECK"),
             sql=outline.sql,
             strict="STRICT" in options,
             rowid_alias=alias,
-            complete=history.complete,
+            complete=places.complete,
             annotations=keep_columns(
-                (each for each in history.annotations if each.index in index_names),
+                (each for each in places.annotations if each.index in index_names),
                 (column.name for column in columns),
             ),
         )
 
-    def _indexes(self, table: str, history: TableHistory) -> list[Index]:
+    def _indexes(self, table: str, places: TablePlaces) -> list[Index]:
         indexes = []
         for _, name, unique, origin, _ in reversed(self._pragma("index_list", table)):
             sql = self._index_sql.get(name)
@@ -127,15 +127,15 @@ class Catalogue:
                 if is_key
             )
             if sql:
-                place = self._history.objects.get(fold(name), history.location)
+                place = self._places.objects.get(fold(name), places.location)
             else:
-                place = history.key(
+                place = places.key(
                     "PRIMARY" if origin == "pk" else "UNIQUE", tuple(p.column or "" for p in parts)
                 )
             indexes.append(Index(name, parts, _ORIGINS[origin], place, bool(unique), where, sql=sql))
         return sorted(indexes, key=lambda index: index.origin is not Origin.PRIMARY_KEY)
 
-    def _foreign_keys(self, table: str, outline: TableOutline, history: TableHistory) -> Iterator[ForeignKey]:
+    def _foreign_keys(self, table: str, outline: TableOutline, places: TablePlaces) -> Iterator[ForeignKey]:
         groups: dict[int, list[Any]] = {}
         for row in self._pragma("foreign_key_list", table):
             groups.setdefault(row[0], []).append(row)
@@ -148,7 +148,7 @@ class Catalogue:
                 columns,
                 parent,
                 () if target is None else tuple(row[4] for row in rows),
-                history.key("FOREIGN", columns),
+                places.key("FOREIGN", columns),
                 implicit=target is None,
                 on_delete=on_delete,
                 on_update=on_update,
@@ -157,7 +157,7 @@ class Catalogue:
 
 
 def _columns(
-    rows: list[Any], outline: TableOutline, history: TableHistory, alias: str | None
+    rows: list[Any], outline: TableOutline, places: TablePlaces, alias: str | None
 ) -> Iterator[Column]:
     counts_up = any(
         t.word == "AUTOINCREMENT" for c in outline.clauses if c.keyword == "PRIMARY" for t in c.tokens
@@ -170,7 +170,7 @@ def _columns(
             name,
             declared,
             kind,
-            history.column(name),
+            places.column(name),
             length=int(length[1]) if length and kind in (Kind.TEXT, Kind.BLOB, Kind.OTHER) else None,
             not_null=bool(not_null) or name == alias,
             default=default,

@@ -14,9 +14,9 @@ from idlint.model.schema import ObjectKind, Schema, fold
 from idlint.read import limits
 from idlint.read.intake import Intake, require_few_tables
 from idlint.read.sqlite import failures
-from idlint.read.sqlite.catalogue import Catalogue
+from idlint.read.sqlite.catalogue import SqliteCatalogue
 from idlint.read.sqlite.heading import Heading, heading
-from idlint.read.sqlite.history import History
+from idlint.read.sqlite.places import SchemaPlaces
 from idlint.read.sqlite.samples import first_rows, sample
 from idlint.read.sqlite.sandbox import FAILURES, Sandbox
 from idlint.read.sqlite.shadows import is_shadow
@@ -33,10 +33,10 @@ _IDLE = frozenset(
 _DUMPED_INSERT = r"INSERT INTO .*?[^ ] VALUES\("
 
 
-class Replay:
+class SqliteReplay:
     def __init__(self, path: str, layout: Layout, intake: Intake) -> None:
         self._path, self._layout, self._intake = path, layout, intake
-        self._sandbox, self._history = Sandbox(), History()
+        self._sandbox, self._places = Sandbox(), SchemaPlaces()
         self._pragmas: dict[str, str] = {}
         self._virtual: list[str] = []
         #: Tables whose CREATE failed. What then fails for want of them is no news.
@@ -46,24 +46,24 @@ class Replay:
 
     def read(self, statements: Iterable[Statement]) -> None:
         """Run the statements of one file."""
-        self._history.begin_file()
+        self._places.begin_file()
         for statement in statements:
             self._attempt(statement)
-            require_few_tables(self._path, len(self._history.tables))
+            require_few_tables(self._path, len(self._places.tables))
 
     def finish(self) -> Schema:
         emit(None)
         db = self._sandbox.db
-        catalogue = Catalogue(db, self._history)
+        catalogue = SqliteCatalogue(db, self._places)
         tables, objects = [], tuple(catalogue.objects())
         db.set_progress_handler(None)
         for table in catalogue.tables():
-            rows = sample(db, table, self._history.tables[fold(table.name)], is_dump=self._is_dump)
+            rows = sample(db, table, self._places.tables[fold(table.name)], is_dump=self._is_dump)
             tables.append(replace(table, sample=rows) if rows else table)
         self._sandbox.note_calls(
             [column.default for table in tables for column in table.columns if column.default]
             + [each.sql for each in objects if each.kind is not ObjectKind.VIRTUAL_TABLE],
-            [*self._history.tables, *self._history.objects],
+            [*self._places.tables, *self._places.objects],
         )
         db.close()
         schema = Schema(
@@ -72,7 +72,7 @@ class Replay:
             self._layout,
             tuple(tables),
             objects,
-            annotations=tuple(self._history.strays),
+            annotations=tuple(self._places.strays),
             pragmas=self._pragmas,
             stubs=self._sandbox.stubs,
         )
@@ -99,11 +99,11 @@ class Replay:
             self._insert(statement, head)
         elif statement.text and not statement.truncated and self._runaways < limits.MOST_RUNAWAYS:
             self._sandbox.run(statement.text)
-        self._history.annotate(statement, head)
+        self._places.annotate(statement, head)
 
     def _note(self, statement: Statement, head: Heading) -> None:
         # This is how the shell's .dump and Python's iterdump begin.
-        if statement.text == "BEGIN TRANSACTION" and not self._history.tables:
+        if statement.text == "BEGIN TRANSACTION" and not self._places.tables:
             self._is_dump = not self._layout.is_migrations
         name = fold(head.name)
         value = "".join(token.name for token in head.rest if token.word not in ("=", "(", ")", "+")).lower()
@@ -128,32 +128,32 @@ class Replay:
         except apsw.SQLError as error:
             if not re.search("already exists|reserved for internal use", str(error)):
                 raise
-            if head.kind == "TABLE" and not self._history.find(name) and self._is_shadow(name):
+            if head.kind == "TABLE" and not self._places.find(name) and self._is_shadow(name):
                 return
             if head.kind != "VIRTUAL" or not self._drop_shadows(name):
                 raise
             changed = self._sandbox.define(statement.text, None)
         if changed:
-            self._history.record(statement, head)
+            self._places.record(statement, head)
         else:
-            self._history.annotate(statement, head)
+            self._places.annotate(statement, head)
 
     def _is_shadow(self, name: str) -> bool:
         return any(is_shadow(name, owner) for owner in self._virtual)
 
     def _drop_shadows(self, virtual_table: str) -> bool:
         """After a VACUUM, a dump lists a virtual table behind the tables that it wants to make itself."""
-        shadows = [name for name in self._history.tables if is_shadow(name, virtual_table)]
+        shadows = [name for name in self._places.tables if is_shadow(name, virtual_table)]
         for name in shadows:
             self._sandbox.run(f"DROP TABLE {quote(name)}")
-            del self._history.tables[name]
+            del self._places.tables[name]
         return bool(shadows)
 
     def _insert(self, statement: Statement, head: Heading) -> None:
         if fold(head.name) in ("sqlite_master", "sqlite_schema"):
             self._define_dumped_virtual_table(statement)
             return
-        table = self._history.find(head.table)
+        table = self._places.find(head.table)
         is_wanted = self._inserted_text < limits.SAMPLE_TEXT
         if table:
             self._is_dump = self._is_dump and re.match(_DUMPED_INSERT, statement.text[:4000]) is not None
@@ -210,7 +210,7 @@ class Replay:
         self._intake.report(problem)
         if head.verb == "INSERT" or head.table is None:
             return
-        if table := self._history.find(head.table):
+        if table := self._places.find(head.table):
             table.complete = False
         else:
             self._unread.add(fold(head.table))

@@ -8,13 +8,13 @@ from idlint.model.evidence import Sample
 from idlint.model.schema import Table
 from idlint.read.limits import SAMPLE_ROWS
 from idlint.read.samples import kept
-from idlint.read.sqlite.history import TableHistory
+from idlint.read.sqlite.places import TablePlaces
 from idlint.read.statements import Statement
 from idlint.sql.names import quote
 
 
-def sample(db: apsw.Connection, table: Table, history: TableHistory, *, is_dump: bool) -> Sample | None:
-    if history.first_insert is None:
+def sample(db: apsw.Connection, table: Table, places: TablePlaces, *, is_dump: bool) -> Sample | None:
+    if places.first_insert is None:
         return None
     columns = tuple(column.name for column in table.columns if column.generated is None)
     listed = ", ".join(map(quote, columns))
@@ -29,7 +29,7 @@ def sample(db: apsw.Connection, table: Table, history: TableHistory, *, is_dump:
     in_order = not table.without_rowid and (
         table.rowid_alias is None or _counts_up([row[columns.index(table.rowid_alias)] for row in rows])
     )
-    return Sample(columns, rows, history.first_insert, history.inserts if is_dump else None, in_order)
+    return Sample(columns, rows, places.first_insert, places.inserts if is_dump else None, in_order)
 
 
 def first_rows(insert: Statement) -> str:

@@ -115,7 +115,7 @@ class Sandbox:
 
     @contextmanager
     def _legacy_renames(self, wanted: bool) -> Iterator[None]:
-        """A legacy rename brings the foreign keys of other tables along only while those are enforced."""
+        """Rename as before SQLite 3.25, with foreign keys enforced so that other tables' keys follow."""
         if not wanted:
             yield
             return

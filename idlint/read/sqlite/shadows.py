@@ -18,6 +18,6 @@ def is_shadow(name: str, virtual_table: str) -> bool:
 
 
 def is_internal(name: str, sql: str, virtual_tables: Iterable[str]) -> bool:
-    """Modules always quote the names of their tables. A bare name is a person's, whatever it ends in."""
+    """Whether a virtual table's module made this table. Modules always quote the names of theirs."""
     quoted = sql.startswith(("CREATE TABLE '", 'CREATE TABLE "'))
     return quoted and any(is_shadow(name, owner) for owner in virtual_tables)

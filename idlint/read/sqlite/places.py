@@ -22,8 +22,8 @@ class KeyPlace:
 
 
 @dataclass(slots=True)
-class TableHistory:
-    """Names in here are folded."""
+class TablePlaces:
+    """Where a table, its columns and its keys were written. Names are folded."""
 
     location: Location
     columns: dict[str, Location] = field(default_factory=dict)
@@ -45,26 +45,26 @@ class TableHistory:
         )
 
 
-class History:
-    """Follows the statements that SQLite has accepted."""
+class SchemaPlaces:
+    """The place of each table, index, view and trigger, kept up to date as SQLite accepts statements."""
 
     def __init__(self) -> None:
-        self.tables: dict[str, TableHistory] = {}
+        self.tables: dict[str, TablePlaces] = {}
         #: Indexes, views and virtual tables share one namespace, and triggers have their own.
         self.objects: dict[str, Location] = {}
         self.triggers: dict[str, Location] = {}
         self.strays: list[Annotation] = []
         #: Tables that gave up their name in this file. One that takes the name is their rebuild.
-        self._departed: dict[str, TableHistory] = {}
+        self._departed: dict[str, TablePlaces] = {}
 
-    def find(self, table: str | None) -> TableHistory | None:
+    def find(self, table: str | None) -> TablePlaces | None:
         return self.tables.get(fold(table)) if table is not None else None
 
     def begin_file(self) -> None:
         self._departed.clear()
 
     def record(self, statement: Statement, head: Heading) -> None:
-        """A statement that changed the schema."""
+        """Take note of a statement that changed the schema."""
         name, table = fold(head.name), self.find(head.table)
         if head.subject is None:
             return
@@ -96,13 +96,13 @@ class History:
         else:
             self.strays += found
 
-    def _arrive(self, name: str, table: TableHistory) -> None:
+    def _arrive(self, name: str, table: TablePlaces) -> None:
         if old := self._departed.pop(name, None):
             table.annotations = annotations.carry(old.annotations, table.annotations, table.columns)
             table.first_insert = old.first_insert or table.first_insert
         self.tables[name] = table
 
-    def _alter(self, statement: Statement, head: Heading, table: TableHistory) -> None:
+    def _alter(self, statement: Statement, head: Heading, table: TablePlaces) -> None:
         action, *rest = [token for token in statement.tokens() if token.start >= head.rest[0].start]
         is_constraint = rest[0].word in ("CONSTRAINT", "CHECK")
         rest = rest[1:] if rest[0].word == "COLUMN" and len(rest) > 1 else rest
@@ -124,8 +124,8 @@ class History:
         table.annotations += annotations.annotate(statement, named)
 
 
-def _created(statement: Statement, name: Token) -> TableHistory:
-    table = TableHistory(_place(statement, name))
+def _created(statement: Statement, name: Token) -> TablePlaces:
+    table = TablePlaces(_place(statement, name))
     outline = outline_table(statement.text)
     _define(table, statement, outline.columns if outline else ())
     for clause in outline.constraints if outline else ():
@@ -135,7 +135,7 @@ def _created(statement: Statement, name: Token) -> TableHistory:
     return table
 
 
-def _define(table: TableHistory, statement: Statement, columns: tuple[ColumnOutline, ...]) -> None:
+def _define(table: TablePlaces, statement: Statement, columns: tuple[ColumnOutline, ...]) -> None:
     for column in columns:
         table.columns[fold(column.name)] = _place(statement, column.tokens[0])
     if statement.comments:
@@ -150,7 +150,7 @@ def _line_starts(statement: Statement, column: ColumnOutline) -> list[Token]:
     return [column.tokens[0], *later]
 
 
-def _rename_column(table: TableHistory, old: str, new: str) -> None:
+def _rename_column(table: TablePlaces, old: str, new: str) -> None:
     table.columns[new] = table.columns.pop(old, table.location)
     table.keys = [
         replace(key, columns=tuple(new if name == old else name for name in key.columns))
