@@ -13,7 +13,7 @@ from idlint.model.comparison import Comparison
 from idlint.model.measurement import Counter
 from idlint.report import figures
 from idlint.report.html import charts
-from idlint.report.html.pictures import ALTERNATIVES, NOW, Version, growth_curves
+from idlint.report.html.pictures import ALTERNATIVES, NOW, Design, growth_curves
 
 TARGET = Path(__file__).parent.parent / "docs/growth.svg"
 ROWS = 1_000_000
@@ -63,7 +63,7 @@ def measure(rows: int) -> Comparison:
 
 
 def curves_of(comparison: Comparison) -> list[charts.Curve]:
-    versions = (Version(*line, comparison.entry(name).figures) for name, line in _LINES.items())
+    versions = (Design(*line, comparison.entry(name).figures) for name, line in _LINES.items())
     return growth_curves(versions, Counter.WRITES)
 
 

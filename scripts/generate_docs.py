@@ -8,8 +8,9 @@ from pydantic import TypeAdapter
 
 from idlint import rules
 from idlint.checks.registry import RULES
-from idlint.report import json_types
+from idlint.model.measurement import Workload
 from idlint.report.explanation import facts
+from idlint.report.json import ReportJson
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -38,8 +39,15 @@ def _rules() -> str:
 
 
 def _report_schema() -> str:
-    schema = TypeAdapter(json_types.Report).json_schema()
-    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=1) + "\n"
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **TypeAdapter(ReportJson).json_schema(),
+    }
+    figures, cost = schema["$defs"]["FiguresJson"], {"$ref": "#/$defs/CostJson"}
+    figures["properties"] |= dict.fromkeys(Workload, cost)
+    figures["additionalProperties"] = cost
+    # The suffix only tells the classes from the model's, and is no part of the published names.
+    return re.sub(r'(?<=\w)Json(?=")', "", json.dumps(schema, indent=1)) + "\n"
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ def compare(
 def init(paths: tuple[str, ...], **flags: Any) -> None:
     """Write idlint.toml: the schemas found, the keys inferred, and sizes to fill in."""
     from idlint.pipeline.init import run
-    from idlint.report.digest import plural
+    from idlint.report.remarks import plural
 
     written = run(make_options(paths, **flags))
     found = f"{plural(written.tables, 'table')} in {plural(written.schemas, 'schema')}"

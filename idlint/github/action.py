@@ -1,4 +1,4 @@
-"""One run of the Action: check, then tell the log, the job, and the pull request, in that order."""
+"""One run of the Action: the check, then its log, job summary, outputs and pull request comment."""
 
 import hashlib
 import os
@@ -69,7 +69,7 @@ def _run(inputs: Inputs, event: Event) -> int:
 
 
 def _migrations(report: Report, options: Options) -> Migrations:
-    """Scripts for the worst of the tables that have shipped."""
+    """Rehearsed migrations for the first few tables that already exist and need one."""
     shipped = [r for r in report.recommendations if not r.is_new and r.ddl != r.current_ddl]
     found: dict[tuple[str, str], Migration | str] = {}
     deadline = time.monotonic() + _REHEARSAL_SECONDS
@@ -109,7 +109,7 @@ def _write(output: str, path: Path, text: str) -> None:
 
 
 def _comment(report: Report, page: Page, inputs: Inputs, number: int) -> None:
-    """Whatever GitHub answers, the job's result stays that of the findings."""
+    """Post or update the comment. If GitHub refuses, that is a warning and does not fail the job."""
     options, project = inputs.options, find_project(inputs.options.cwd)
     job = [os.environ.get(name, "") for name in ("GITHUB_WORKFLOW", "GITHUB_JOB")]
     identity = [*job, options.dialect or "", *map(project.name, (options.cwd, *options.paths))]
@@ -138,7 +138,7 @@ def _blob_url() -> str | None:
 
 
 def _cache_digest() -> str:
-    """An entry in GitHub's cache never changes, so each new set of results needs a key of its own."""
+    """A key for the cached measurements. GitHub never updates an entry, so new ones need a new key."""
     folder = cache_folder()
     names = sorted(path.name for path in folder.glob("*")) if folder else []
     return hashlib.sha256("\n".join(names).encode()).hexdigest()[:32]

@@ -4,7 +4,6 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from email.message import Message
 from http.client import HTTPException
 from typing import Any, TypeVar
@@ -37,7 +36,7 @@ class ForbiddenError(ApiError):
     """The token lacks the permission, as a fork's does."""
 
 
-class _PassingError(ApiError):
+class _TransientError(ApiError):
     """A failure that waiting may cure. `wait` is None where GitHub does not say how long."""
 
     def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
@@ -45,21 +44,15 @@ class _PassingError(ApiError):
         self.wait = wait
 
 
-@dataclass(frozen=True, slots=True)
-class _Response:
-    body: Any
-    next_page: str | None
-
-
 class _NoRedirects(HTTPRedirectHandler):
-    """urllib would carry the token to any host, and turn a POST into a GET."""
+    """Stops urllib following a redirect: it would send the token to any host, and make a POST a GET."""
 
     def redirect_request(self, *_: object, **__: object) -> None:
         return None
 
 
 class Api:
-    """Each call is made once. `retrying` takes whole operations, so that no write is repeated blind."""
+    """A client that retries whole operations, not calls: a write that seemed to fail may have been stored."""
 
     def __init__(self, url: str, token: str, sleep: Callable[[float], None] = time.sleep) -> None:
         if urlsplit(url).scheme not in ("http", "https"):
@@ -76,7 +69,7 @@ class Api:
         while True:
             try:
                 return operation()
-            except _PassingError as error:
+            except _TransientError as error:
                 wait = 2.0 ** (attempt - 1) if error.wait is None else error.wait
                 self._waited += wait
                 if attempt == ATTEMPTS or self._waited > PATIENCE_SECONDS:
@@ -85,7 +78,7 @@ class Api:
             attempt += 1
 
     def send(self, method: str, path: str, payload: object) -> Any:
-        return self._request(method, self._url + path, payload).body
+        return self._request(method, self._url + path, payload)[0]
 
     def pages(self, path: str) -> Iterator[Any]:
         """Every item of a listing."""
@@ -93,13 +86,10 @@ class Api:
         for _ in range(_MOST_PAGES):
             if url is None:
                 return
-            response = self._request("GET", url)
-            if not isinstance(response.body, list) or not all(
-                isinstance(item, dict) for item in response.body
-            ):
+            items, url = self._request("GET", url)
+            if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
                 raise ApiError("GitHub's answer was not a list")
-            yield from response.body
-            url = response.next_page
+            yield from items
         raise ApiError(f"the listing has more than {_MOST_PAGES} pages")
 
     def login(self) -> str | None:
@@ -107,15 +97,15 @@ class Api:
         # Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
         url = self._url.removesuffix("/v3") + "/graphql"
         try:
-            return str(
-                self._request("POST", url, {"query": "{viewer{login}}"}).body["data"]["viewer"]["login"]
-            )
-        except _PassingError:
+            answer, _ = self._request("POST", url, {"query": "{viewer{login}}"})
+            return str(answer["data"]["viewer"]["login"])
+        except _TransientError:
             raise
         except (ApiError, KeyError, TypeError):
             return None
 
-    def _request(self, method: str, url: str, payload: object = None) -> _Response:
+    def _request(self, method: str, url: str, payload: object = None) -> tuple[Any, str | None]:
+        """The answer's JSON, and the address of its next page if it has one."""
         for _ in range(_MOST_REDIRECTS + 1):
             status, headers, content = self._exchange(method, url, payload)
             if status not in (301, 302, 307, 308):
@@ -129,7 +119,7 @@ class Api:
             said = str(body.get("message", "")) if isinstance(body, dict) else ""
             raise _failure(status, headers, said.replace(self._token, "***")[:200])
         link = re.search(r'<([^>]*)>\s*;\s*rel="next"', headers.get("Link", ""))
-        return _Response(body, urljoin(url, link[1]) if link else None)
+        return body, urljoin(url, link[1]) if link else None
 
     def _exchange(self, method: str, url: str, payload: object) -> tuple[int, Message, bytes]:
         if urlsplit(url.lower())[:2] != urlsplit(self._url.lower())[:2]:
@@ -153,7 +143,7 @@ class Api:
             with response:
                 return response.status, response.headers, response.read()
         except (OSError, HTTPException) as error:
-            raise _PassingError(f"GitHub did not answer ({getattr(error, 'reason', error)})") from None
+            raise _TransientError(f"GitHub did not answer ({getattr(error, 'reason', error)})") from None
 
 
 def _failure(status: int, headers: Message, said: str) -> ApiError:
@@ -162,12 +152,12 @@ def _failure(status: int, headers: Message, said: str) -> ApiError:
     if status < 500 and status not in (403, 429):
         return ApiError(message, status)
     if retry_after.isdecimal():
-        return _PassingError(message, status, int(retry_after))
+        return _TransientError(message, status, int(retry_after))
     if status >= 500:
-        return _PassingError(message, status)
+        return _TransientError(message, status)
     if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
-        return _PassingError(message, status, max(1.0, int(reset) - time.time() + 1))
+        return _TransientError(message, status, max(1.0, int(reset) - time.time() + 1))
     # A secondary limit that names no time asks for a minute. Any other 403 is about permissions.
     if status == 429 or "rate limit" in said.lower():
-        return _PassingError(message, status, 60)
+        return _TransientError(message, status, 60)
     return ForbiddenError(message, status)

@@ -63,7 +63,7 @@ class StickyComment:
         return Posted.CREATED
 
     def _find(self) -> Any:
-        """Anyone can paste the marker, and other tools share the author, so both must match."""
+        """This job's comment, by marker and author: anyone can paste a marker, and tools share an author."""
         comments = self.api.pages(f"{self._issues}/{self.number}/comments")
         marked = [comment for comment in comments if (comment.get("body") or "").startswith(self.marker)]
         if not marked:

@@ -26,7 +26,7 @@ class Event:
 
     @property
     def pull_request(self) -> int | None:
-        """Its number. A merge group has none."""
+        """The pull request's number; None for any other event, a merge group too."""
         number = self._get("pull_request", "number")
         return int(number) if number.isdecimal() else None
 

@@ -1,4 +1,4 @@
-"""One renderer for each format, all from the same Report."""
+"""A renderer for each format. Those that people read add markup to one `view.ReportView` of the Report."""
 
 from importlib import import_module
 

@@ -4,19 +4,20 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from rich.cells import cell_len
+
 from idlint.model.location import Location
-from idlint.report.lines import WIDTH, Line, Span, paragraph, width
+from idlint.report.lines import WIDTH, Line, Span, paragraph
 from idlint.report.visible import visible
 
 _GUTTER = "blue"
 
 
-def place(location: Location, root: Path, cwd: Path, *, column: bool = False) -> str:
-    """`path:line`, relative to the working directory so that a terminal can open it."""
-    path = location.path
+def relative(path: str, root: Path, cwd: Path) -> str:
+    """A path of the project as seen from the working directory, so that a terminal can open it."""
     if cwd != root and cwd.is_relative_to(root) and not path.startswith("<") and not Path(path).is_absolute():
-        path = Path(os.path.relpath(root / path, cwd)).as_posix()
-    return visible(f"{path}:{location.line}" + (f":{location.column}" if column else ""))
+        return Path(os.path.relpath(root / path, cwd)).as_posix()
+    return path
 
 
 def excerpt(location: Location, shown_as: str, label: str, style: str) -> Iterator[Line]:
@@ -30,8 +31,8 @@ def excerpt(location: Location, shown_as: str, label: str, style: str) -> Iterat
     before, marked, after = _window(location, WIDTH - len(bar.text))
     yield [bar]
     yield [Span(f"{number} | ", _GUTTER), Span(before + marked + after)]
-    carets = " " * width(before) + "^" * max(1, width(marked))
-    if len(bar.text) + len(carets) + 1 + width(label) <= WIDTH:
+    carets = " " * cell_len(before) + "^" * max(1, cell_len(marked))
+    if len(bar.text) + len(carets) + 1 + cell_len(label) <= WIDTH:
         yield [bar, Span(f"{carets} {visible(label)}", style)]
     else:
         yield [bar, Span(carets, style)]
@@ -50,10 +51,10 @@ def _window(location: Location, room: int) -> tuple[str, str, str]:
     )
     before, marked, after = (visible(piece.replace("\t", "    ")) for piece in pieces)
     after = after.rstrip()
-    if width(before + marked + after) > room and len(marked) > room // 2 + 3:
-        marked, after = marked[: max(room // 2, room - 23 - width(before))] + "...", ""
-    if width(before + marked + after) > room and width(before + marked) > room - 20:
+    if cell_len(before + marked + after) > room and len(marked) > room // 2 + 3:
+        marked, after = marked[: max(room // 2, room - 23 - cell_len(before))] + "...", ""
+    if cell_len(before + marked + after) > room and cell_len(before + marked) > room - 20:
         before = "..." + before[-(room - 23 - len(marked)) :]
-    if width(before + marked + after) > room:
-        after = after[: max(0, room - 3 - width(before + marked))] + "..."
+    if cell_len(before + marked + after) > room:
+        after = after[: max(0, room - 3 - cell_len(before + marked))] + "..."
     return before, marked, after

@@ -1,12 +1,23 @@
 """Measurements in words: the cells of the before-and-after table, for every format that people read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from math import floor, log10
+from typing import NamedTuple
 
+from idlint.model.comparison import Comparison
 from idlint.model.finding import Report
-from idlint.model.measurement import Change, Cost, Counter, Figures, Measurement, Method, Tree, Workload
+from idlint.model.measurement import (
+    Change,
+    Child,
+    Cost,
+    Counter,
+    Figures,
+    Measurement,
+    Method,
+    Tree,
+    Workload,
+)
 from idlint.model.profile import Product
 
 WORKLOADS: dict[str, str] = {
@@ -26,7 +37,12 @@ COUNTERS = {
     Counter.VISITS: "page visits",
     Counter.WAL_BYTES: "WAL bytes",
 }
+#: Of the first two columns of a table of figures.
+HEADINGS = ("per row", "now")
+#: What stands in place of a verdict over the figures of a correctness fix.
+PRICE = "its price"
 _ENGINES = {"sqlite": "SQLite", "mysql": "MySQL", "mariadb": "MariaDB", "postgres": "PostgreSQL"}
+_BULK_WRITES = (Workload.BULK_INSERT, Counter.WRITES)
 #: Counts vary this much between seeds.
 _SAME_COUNT = 1.05
 #: Two identical tables differ this much in time, even in the same run.
@@ -40,20 +56,57 @@ class Tone(StrEnum):
     PLAIN = "plain"
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(NamedTuple):
     text: str
     tone: Tone = Tone.PLAIN
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     label: str
     now: str
     #: One for each measurement.
     cells: tuple[Cell, ...]
     #: A page count, which belongs under the workload above it.
     is_detail: bool = False
+
+
+class FigureColumn(NamedTuple):
+    title: str
+    verdict: str
+    measurement: Measurement
+
+
+class FigureTable(NamedTuple):
+    """Proposals for one table, measured under the same conditions."""
+
+    conditions: str
+    columns: list[FigureColumn]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(_explanations(self.columns[0].measurement))
+
+    def rows(self) -> Iterator[Row]:
+        """The named queries, then idlint's own workloads, then the size. Page counts show if they differ."""
+        measurements = [column.measurement for column in self.columns]
+        queries = dict.fromkeys(
+            name for m in measurements for name in m.current.costs if name not in WORKLOADS
+        )
+        for workload in (*queries, *WORKLOADS):
+            pairs = [(m.current.costs.get(workload), m.proposed.costs.get(workload)) for m in measurements]
+            if now := next((current for current, proposed in pairs if current and proposed), None):
+                times = tuple(compare_times(a, b) if a and b else Cell("") for a, b in pairs)
+                yield Row(label(workload), duration(now.us_per_row) if now.us_per_row else "", times)
+                yield from _counter_rows(measurements, workload, now)
+        if total := next(
+            (m.current.bytes_per_row * m.rows for m in measurements if m.current.bytes_per_row), 0
+        ):
+            yield Row("size", size(total), tuple(_cell(m, None, None) for m in measurements))
+
+
+def label(workload: str) -> str:
+    """A workload that idlint does not make up itself is a query, and goes by its own name."""
+    return WORKLOADS.get(workload, workload)
 
 
 def significant(value: float, digits: int = 2) -> str:
@@ -90,47 +143,45 @@ def engine_name(engine: str) -> str:
     return f"{_ENGINES.get(product, product)} {rest}".strip()
 
 
-def conditions(measurement: Measurement) -> str:
-    """On which engine, at how many rows, and under which profile."""
-    profile, rows = measurement.profile, f"{row_count(measurement.rows)} rows"
-    if measurement.rows < measurement.expected_rows:
-        is_assumed = measurement.expected_rows == profile.rows and not profile.rows_declared
-        how = "assumed" if is_assumed else "expected"
-        rows += f" ({row_count(measurement.expected_rows)} {how}; see --full)"
-    stand_in = " as a stand-in for InnoDB" if measurement.method is Method.STAND_IN else ""
+def conditions(run: Measurement | Comparison, related: str = "") -> str:
+    """At how many rows, on which engine, and with what cache. `related` tells of other tables' rows."""
+    profile, rows = run.profile, f"{row_count(run.rows)} rows"
+    if run.rows < run.expected_rows:
+        how = "assumed" if run.expected_rows == profile.rows and not profile.rows_declared else "expected"
+        rows += f" ({row_count(run.expected_rows)} {how}; see --full)"
+    stand_in = " as a stand-in for InnoDB" if run.method is Method.STAND_IN else ""
     cache = size(profile.cache_kib * 1024).replace(".0 ", " ")
-    return f"Measured at {rows}, {engine_name(measurement.engine)}{stand_in}, {cache} cache"
+    return f"Measured at {rows}{related}, {engine_name(run.engine)}{stand_in}, {cache} cache"
 
 
-def assumptions(report: Report) -> str | None:
-    """The profile that the figures rest on, and how to change it. None if nothing was measured."""
+def assumptions(report: Report) -> str:
+    """The profile that the figures rest on, and how to change it. Empty if nothing was measured."""
     profiles = (p.measurement.profile for f in report.findings for p in f.proposals if p.measurement)
     stated = dict.fromkeys(
         f"{profile.page_size / 1024:g} KiB pages, commits of {profile.commit_size:,} rows"
         + (f", journal {profile.journal_mode}" if profile.target.product is Product.SQLITE else "")
         for profile in profiles
     )
-    if not stated:
-        return None
-    return f"Figures assume {' or '.join(stated)}; see --rows, --cache-size and `idlint init`."
+    return (
+        f"Figures assume {' or '.join(stated)}; see --rows, --cache-size and `idlint init`." if stated else ""
+    )
 
 
-def _factor(ratio: float) -> str:
-    return f"{significant(ratio)}x"
-
-
-def compare_counts(now: float, then: float, less: str = "fewer", more: str = "more") -> str:
+def amount(change: Change) -> str:
+    """`39x fewer`, `+25%` or `same`. A size is `smaller` or `larger`."""
+    now, then = change.current, change.proposed
+    less, more = ("fewer", "more") if change.counter else ("smaller", "larger")
     if max(now, then) <= min(now, then) * _SAME_COUNT or max(now, then) < 0.005:
         return "same"
     if min(now, then) == 0:
         return "none" if then == 0 else f"rises to {count(then)}"
     if max(now, then) < 2 * min(now, then):
         return f"{then / now - 1:+.0%}"
-    return f"{_factor(now / then)} {less}" if then < now else f"{_factor(then / now)} {more}"
+    return f"{significant(now / then)}x {less}" if then < now else f"{significant(then / now)}x {more}"
 
 
 def compare_times(now: Cost, then: Cost) -> Cell:
-    """From paired repeats. It reads "same" unless they agree, and has only the digits that they agree on."""
+    """The ratio of paired repeats, to the digits that they agree on; "same" if they differ in direction."""
     ratios = sorted(a / b for a, b in zip(now.times, then.times, strict=False) if a > 0 and b > 0)
     if len(ratios) < 3:
         return Cell("")
@@ -145,60 +196,49 @@ def compare_times(now: Cost, then: Cost) -> Cell:
     return Cell(f"{text} faster", Tone.GAIN) if middle > 1 else Cell(f"{text} slower", Tone.LOSS)
 
 
-def _tone(measurement: Measurement, workload: str | None, counter: Counter | None) -> Tone:
-    change = next((c for c in measurement.changes if (c.workload, c.counter) == (workload, counter)), None)
-    return Tone.PLAIN if change is None else Tone.GAIN if change.is_gain else Tone.LOSS
+def _figure(figures: Figures, workload: str | None, counter: Counter | None) -> float | None:
+    """A workload's count, or with no workload the size."""
+    if workload is None or counter is None:
+        return figures.bytes_per_row or None
+    return figures.costs.get(workload, Cost()).count(counter)
 
 
-def table_rows(measurements: Sequence[Measurement]) -> list[Row]:
-    """Measurements of one table at one size, side by side. A page count is shown where it differs."""
-    rows = []
-    for workload, label in WORKLOADS.items():
-        pairs = [(m.current.costs.get(workload), m.proposed.costs.get(workload)) for m in measurements]
-        now = next((current for current, proposed in pairs if current and proposed), None)
-        if now is None:
-            continue
-        times = tuple(compare_times(a, b) if a and b else Cell("") for a, b in pairs)
-        rows.append(Row(label, duration(now.us_per_row) if now.us_per_row else "", times))
-        rows += _counter_rows(measurements, workload, now)
-    sizes = [(m.current.bytes_per_row, m.proposed.bytes_per_row) for m in measurements]
-    if total := next((now * m.rows for (now, _), m in zip(sizes, measurements, strict=True) if now), None):
-        cells = (
-            Cell(compare_counts(a, b, "smaller", "larger"), _tone(m, None, None)) if a and b else Cell("")
-            for (a, b), m in zip(sizes, measurements, strict=True)
-        )
-        rows.append(Row("size", size(total), tuple(cells)))
-    return rows
+def _change(run: Measurement | Child, workload: str | None, counter: Counter | None) -> Change | None:
+    now, then = _figure(run.current, workload, counter), _figure(run.proposed, workload, counter)
+    return None if now is None or then is None else Change(workload, counter, now, then)
 
 
-def _counted(figures: Figures, workload: str, counter: Counter) -> float | None:
-    cost = figures.costs.get(workload)
-    return cost.count(counter) if cost else None
+def _cell(measurement: Measurement, workload: str | None, counter: Counter | None) -> Cell:
+    if (change := _change(measurement, workload, counter)) is None:
+        return Cell("")
+    judged = next((c for c in measurement.changes if (c.workload, c.counter) == (workload, counter)), None)
+    return Cell(amount(change), Tone.PLAIN if judged is None else Tone.GAIN if judged.is_gain else Tone.LOSS)
 
 
 def _counter_rows(measurements: Sequence[Measurement], workload: str, now: Cost) -> Iterator[Row]:
-    for counter, label in COUNTERS.items():
-        cells = []
-        for m in measurements:
-            a, b = _counted(m.current, workload, counter), _counted(m.proposed, workload, counter)
-            cells.append(
-                Cell("")
-                if a is None or b is None
-                else Cell(compare_counts(a, b), _tone(m, workload, counter))
-            )
-        is_headline = (workload, counter) == (Workload.BULK_INSERT, Counter.WRITES)
-        value = now.count(counter)
-        if value is not None and (is_headline or any(cell.tone is not Tone.PLAIN for cell in cells)):
-            yield Row(label, count(value), tuple(cells), is_detail=True)
+    for counter, name in COUNTERS.items():
+        cells, value = tuple(_cell(m, workload, counter) for m in measurements), now.count(counter)
+        is_wanted = (workload, counter) == _BULK_WRITES or any(cell.tone is not Tone.PLAIN for cell in cells)
+        if value is not None and is_wanted:
+            yield Row(name, count(value), cells, is_detail=True)
+
+
+def caption(change: Change) -> str:
+    """What changed, to put under its amount: `page writes, bulk insert`."""
+    what = (
+        f"{COUNTERS[change.counter]}, {label(change.workload)}"
+        if change.workload and change.counter
+        else "size"
+    )
+    return what + ", with its children" * change.with_children
 
 
 def describe(change: Change) -> str:
-    """`39x fewer page writes per bulk insert`."""
+    """`bulk insert: 39x fewer page writes`."""
+    said, shared = amount(change), " (with its children)" * change.with_children
     if change.workload is None or change.counter is None:
-        amount = compare_counts(change.current, change.proposed, "smaller", "larger")
-        return f"{amount} size" if amount.endswith("%") else amount
-    amount = compare_counts(change.current, change.proposed).replace("none", "no")
-    return f"{WORKLOADS[change.workload]}: {amount} {COUNTERS[change.counter]}"
+        return (f"{said} size" if said.endswith("%") else said) + shared
+    return f"{label(change.workload)}: {said.replace('none', 'no')} {COUNTERS[change.counter]}{shared}"
 
 
 def headline(measurement: Measurement) -> str:
@@ -206,16 +246,16 @@ def headline(measurement: Measurement) -> str:
 
 
 def main_gain(measurement: Measurement) -> str:
-    """The change that matters most, for a list with one line for each table."""
+    """The gain that matters most: that of a named query or a parent's delete, if there is one."""
     gains = [change for change in measurement.changes if change.is_gain]
-    main = next((c for c in gains if c.workload is Workload.PARENT_DELETE), None) or next(iter(gains), None)
-    return describe(main) if main else "no gain"
+    aims = [c for c in gains if c.workload == Workload.PARENT_DELETE or c.workload not in (None, *WORKLOADS)]
+    return describe((aims or gains)[0]) if gains else "no gain"
 
 
-def explanations(measurement: Measurement) -> Iterator[str]:
+def _explanations(measurement: Measurement) -> Iterator[str]:
     """Sentences on where the cost lies, from what size on, who else shares in it, and what was assumed."""
     trees = [tree for tree in measurement.current.trees if tree.write_share]
-    writes_less = _tone(measurement, Workload.BULK_INSERT, Counter.WRITES) is Tone.GAIN
+    writes_less = _cell(measurement, *_BULK_WRITES).tone is Tone.GAIN
     if writes_less and len(trees) > 1:
         worst = max(trees, key=lambda tree: tree.write_share or 0)
         yield f"{_subject(worst)} takes {worst.write_share:.0%} of the page writes now."
@@ -224,11 +264,12 @@ def explanations(measurement: Measurement) -> Iterator[str]:
             yield f"{_subject(tree)} has {tree.overflow_pages:,} overflow pages now."
     if measurement.hurts_from_rows and writes_less:
         yield f"The cost shows from {row_count(measurement.hurts_from_rows)} rows on."
-    mixed = _counted(measurement.mixed, Workload.BULK_INSERT, Counter.WRITES) if measurement.mixed else None
+    mixed = _figure(measurement.mixed, *_BULK_WRITES) if measurement.mixed else None
     if mixed is not None:
         yield f"With the old ids still in the table: {count(mixed)} page writes per row."
     for child in measurement.children:
-        if effect := _child_effect(child.current, child.proposed):
+        changes = (_change(child, *_BULK_WRITES), _change(child, None, None))
+        if effect := ", ".join(describe(c) for c in changes if c and amount(c) != "same"):
             yield f"{child.table} copies the key ({effect}, at {row_count(child.rows)} rows)."
     if measurement.is_close_call:
         yield "The verdict is a close call at this size; --full settles it."
@@ -240,11 +281,8 @@ def _subject(tree: Tree) -> str:
     return f"The {tree.label}" if tree.is_implicit else tree.name
 
 
-def _child_effect(now: Figures, then: Figures) -> str:
-    writes = [_counted(figures, Workload.BULK_INSERT, Counter.WRITES) for figures in (now, then)]
-    pairs: tuple[tuple[Workload | None, Counter | None, float | None, float | None], ...] = (
-        (Workload.BULK_INSERT, Counter.WRITES, writes[0], writes[1]),
-        (None, None, now.bytes_per_row, then.bytes_per_row),
-    )
-    changes = (Change(workload, counter, a, b) for workload, counter, a, b in pairs if a and b)
-    return ", ".join(describe(c) for c in changes if compare_counts(c.current, c.proposed) != "same")
+def tree_facts(tree: Tree) -> list[str]:
+    """Its share of the writes, depth, fan-out, fill and overflow pages; `-` for what the engine omits."""
+    facts = (tree.write_share, tree.depth, tree.fan_out, tree.fill, tree.overflow_pages)
+    forms = (".0%", "d", ".0f", ".0%", ",d")
+    return ["-" if value is None else format(value, form) for value, form in zip(facts, forms, strict=True)]

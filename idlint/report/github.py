@@ -9,8 +9,7 @@ import github_action_utils as actions
 from idlint.model.finding import Report, Severity
 from idlint.model.location import Location
 from idlint.read.project import STDIN
-from idlint.report.digest import tally, worth_showing
-from idlint.report.remarks import listed, remark
+from idlint.report.view import ReportView
 from idlint.report.visible import visible
 
 #: The runner cuts a message at 4,096 characters.
@@ -20,26 +19,20 @@ _COMMANDS = {Severity.ERROR: actions.error, Severity.WARNING: actions.warning, S
 
 
 def render(report: Report, *, verbose: bool = False) -> str:
-    findings = listed(report, verbose=verbose)
+    view = ReportView(report, verbose=verbose)
     with redirect_stdout(StringIO()) as output:
-        for finding in findings:
-            _annotate(_COMMANDS[finding.severity], finding.location, finding.rule, remark(finding))
+        for advice in view.findings:
+            finding = advice.finding
+            _annotate(_COMMANDS[finding.severity], finding.location, finding.rule, advice.message)
         for item in report.unchecked:
             _annotate(actions.warning, item.location, "not checked", [visible(item.reason)])
         # When only code changed, the schema's line is not in the diff, and this one is.
-        for finding in filter(worth_showing, findings):
-            for change in finding.proposals[0].code_changes if not finding.withdrawn else ():
-                lines = [
-                    f"{finding.message}. Its key is made here. Write:",
-                    change.replacement.strip(),
-                    change.note,
-                ]
-                _annotate(
-                    actions.notice, change.location, finding.rule, [visible(line) for line in lines if line]
-                )
+        for advice in view.findings:
+            for place, lines in advice.code_messages():
+                _annotate(actions.notice, place, advice.finding.rule, lines)
         for item in report.skipped:
             _annotate(actions.notice, item.location, "skipped", [visible(item.reason)])
-        actions.echo(tally(report))
+        actions.echo(view.tally)
     return output.getvalue()
 
 

@@ -1,210 +1,258 @@
-"""The JSON report. `docs/report.schema.json` is made from the types in `report.json_types`."""
+"""The JSON report. Keys may be added; none is removed or changes its meaning.
+
+The classes here give its shape, and both the report and `docs/report.schema.json` are made from them. A key
+takes the model's attribute of the same name, unless `Annotated` gives a function that reads it.
+"""
 
 import json
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter as at
+from types import UnionType
+from typing import Annotated, Any, get_args, get_origin
 
-from idlint.model.evidence import Evidence, Key
-from idlint.model.finding import Finding, Proposal, Recommendation, Report
-from idlint.model.location import Unchecked
-from idlint.model.measurement import Cost, Counter, Figures, Measurement, Tree
-from idlint.model.profile import Profile
-from idlint.model.schema import Origin, Schema, Table
+# pydantic reads the standard library's TypedDict only from Python 3.12 on.
+from typing_extensions import TypedDict, is_typeddict
 
-if TYPE_CHECKING:
-    from idlint.report import json_types as types
+from idlint.model.engine import Dialect
+from idlint.model.evidence import Confidence, Key, Source
+from idlint.model.finding import ProposalKind, Report, Severity
+from idlint.model.generators import Order
+from idlint.model.measurement import Method, Verdict
+from idlint.model.schema import Origin, Table
 
 VERSION = 1
 
+_Path = Annotated[str, at("location.path")]
+_Line = Annotated[int, at("location.line")]
+
+
+def _unique(table: Table) -> list[tuple[str, ...]]:
+    return [index.columns for index in table.unique_indexes if index.origin is not Origin.PRIMARY_KEY]
+
+
+def _rows(table: Table) -> int | None:
+    return table.rows.value if table.rows else (table.sample.total or None) if table.sample else None
+
+
+def _key(table: Table) -> Key | None:
+    first = table.find_column(table.primary_key[0]) if table.primary_key else None
+    return (first.key or Key()) if first else None
+
+
+class PlaceJson(TypedDict):
+    path: str
+    line: int
+
+
+class UncheckedJson(TypedDict):
+    path: _Path
+    line: _Line
+    reason: str
+
+
+class EvidenceJson(TypedDict):
+    path: _Path
+    line: _Line
+    note: Annotated[str, lambda item: f"{item.generator.label}: {item.note}"]
+    source: Source
+    generator: Annotated[str, at("generator.name")]
+
+
+class CostJson(TypedDict, total=False):
+    """For each row or operation. What the engine does not count is left out."""
+
+    page_writes_per_row: float
+    page_reads_per_row: float
+    page_visits_per_row: float
+    wal_bytes_per_row: float
+    us_per_row: float
+
+
+class TreeJson(TypedDict):
+    name: str
+    bytes: int
+    write_share: float | None
+    depth: int | None
+    fan_out: float | None
+    fill: float | None
+    overflow_pages: int | None
+
+
+class GrowthPointJson(TypedDict):
+    rows: int
+    bytes_per_row: float | None
+    bulk_insert: CostJson
+
+
+class FiguresJson(TypedDict):
+    """Each workload or query that was measured has its cost here too, under its name."""
+
+    bytes_per_row: float | None
+    trees: list[TreeJson]
+    growth: list[GrowthPointJson]
+
+
+class ChildJson(TypedDict):
+    table: str
+    rows: int
+    current: FiguresJson
+    proposed: FiguresJson
+
+
+class ProfileJson(TypedDict):
+    page_size: int
+    cache_size: Annotated[int, at("cache_kib")]
+    commit_size: int
+    journal_mode: str
+    synchronous: str
+
+
+class MeasurementJson(TypedDict):
+    engine: str
+    method: Method
+    rows: int
+    expected_rows: int
+    profile: ProfileJson
+    assumptions: list[str]
+    hurts_from_rows: int | None
+    close_call: Annotated[bool, at("is_close_call")]
+    current: FiguresJson
+    proposed: FiguresJson
+    mixed: FiguresJson | None
+    children: list[ChildJson]
+
+
+class CodeChangeJson(TypedDict):
+    path: _Path
+    line: _Line
+    current: Annotated[str, at("location.text")]
+    replacement: str
+    note: str
+    other_callers: list[PlaceJson]
+
+
+class ProposalJson(TypedDict):
+    id: str
+    kind: ProposalKind
+    advice: str
+    ddl: str
+    changes_code: bool
+    requires: list[str]
+    needs: str | None
+    obstacle: str | None
+    code_changes: list[CodeChangeJson]
+    verdict: Verdict
+    reason: Annotated[str | None, at("outcome.reason")]
+    measurement: MeasurementJson | None
+
+
+class RecommendedJson(TypedDict):
+    proposals: Annotated[list[str], lambda whole: [proposal.id for proposal in whole.proposals]]
+    ddl: str
+    verdict: Annotated[Verdict, at("outcome.verdict")]
+    reason: Annotated[str | None, at("outcome.reason")]
+    measurement: Annotated[MeasurementJson | None, at("outcome.measurement")]
+
+
+class ProofJson(TypedDict):
+    engine: str
+    statements: list[str]
+    result: str
+
+
+class FindingJson(TypedDict):
+    rule: str
+    schema: str
+    table: str
+    columns: list[str]
+    index: str | None
+    path: _Path
+    line: _Line
+    column: Annotated[int, at("location.column")]
+    severity: Severity
+    confidence: Confidence
+    message: str
+    help: Annotated[str | None, lambda finding: finding.help or None]
+    withdrawn: str | None
+    also_in: list[str]
+    evidence: list[EvidenceJson]
+    proof: ProofJson | None
+    proposals: list[ProposalJson]
+
+
+class KeyJson(TypedDict):
+    order: Order
+    confidence: Confidence
+    generator: Annotated[str | None, lambda key: key.generator and key.generator.name]
+    conflict: bool
+    evidence: list[EvidenceJson]
+
+
+class TableJson(TypedDict):
+    name: str
+    path: _Path
+    line: _Line
+    primary_key: list[str]
+    unique: Annotated[list[list[str]], _unique]
+    without_rowid: bool
+    rows: Annotated[int | None, _rows]
+    key: Annotated[KeyJson | None, _key]
+    #: A table does not know its recommendation, so `render` fills this in.
+    recommended: Annotated[RecommendedJson | None, lambda _: None]
+
+
+class SchemaJson(TypedDict):
+    path: str
+    dialect: Dialect
+    dialect_guessed: Annotated[bool, at("layout.guessed_dialect")]
+    layout: Annotated[str, at("layout.runner")]
+    tables: list[TableJson]
+    unchecked: list[UncheckedJson]
+
+
+class ReportJson(TypedDict):
+    """The output of `idlint check --format json`."""
+
+    version: Annotated[int, lambda _: VERSION]
+    schemas: list[SchemaJson]
+    findings: list[FindingJson]
+    known: int
+    suppressed: int
+    skipped: list[UncheckedJson]
+
 
 def render(report: Report, *, verbose: bool = False) -> str:
-    return json.dumps(document(report), indent=2) + "\n"
+    document = convert(ReportJson, report)
+    recommended = {(r.schema, r.table): r for r in report.recommendations}
+    for schema in document["schemas"]:
+        for table in schema["tables"]:
+            table["recommended"] = convert(RecommendedJson, recommended.get((schema["path"], table["name"])))
+    return json.dumps(document, indent=2) + "\n"
 
 
-def document(report: Report) -> "types.Report":
-    return {
-        "version": VERSION,
-        "schemas": [_schema(schema, report) for schema in report.schemas],
-        "findings": [_finding(finding) for finding in report.findings],
-        "known": report.known,
-        "suppressed": report.suppressed,
-        "skipped": [_unchecked(item) for item in report.skipped],
-    }
+def convert(shape: Any, value: Any) -> Any:
+    """A value of the model, in one of the shapes above. A float keeps four digits."""
+    if value is None or shape in (str, int, bool):
+        return value
+    if get_origin(shape) is UnionType:
+        return convert(get_args(shape)[0], value)
+    if get_origin(shape) is list:
+        return [convert(get_args(shape)[0], item) for item in value]
+    if not is_typeddict(shape):
+        return float(f"{value:.4g}") if shape is float else value
+    found = {key: convert(kind, read(value)) for key, kind, read in _keys(shape)}
+    if shape is FiguresJson:
+        # A query may have the name of a fixed key, such as "growth".
+        costs = {f"{name} (query)" if name in found else name: cost for name, cost in value.costs.items()}
+        return {name: convert(CostJson, cost) for name, cost in costs.items()} | found
+    return found if shape.__total__ else {key: item for key, item in found.items() if item is not None}
 
 
-def _schema(schema: Schema, report: Report) -> "types.Schema":
-    recommended = {r.table: r for r in report.recommendations if r.schema == schema.path}
-    return {
-        "path": schema.path,
-        "dialect": schema.dialect,
-        "dialect_guessed": schema.layout.guessed_dialect,
-        "layout": schema.layout.runner,
-        "tables": [_table(table, recommended.get(table.name)) for table in schema.tables],
-        "unchecked": [_unchecked(item) for item in schema.unchecked],
-    }
-
-
-def _unchecked(item: Unchecked) -> "types.Unchecked":
-    return {"path": item.location.path, "line": item.location.line, "reason": item.reason}
-
-
-def _table(table: Table, recommendation: Recommendation | None) -> "types.Table":
-    first = table.find_column(table.primary_key[0]) if table.primary_key else None
-    return {
-        "name": table.name,
-        "path": table.location.path,
-        "line": table.location.line,
-        "primary_key": list(table.primary_key),
-        "unique": [list(i.columns) for i in table.unique_indexes if i.origin is not Origin.PRIMARY_KEY],
-        "without_rowid": table.without_rowid,
-        "rows": table.rows.value if table.rows else (table.sample.total or None) if table.sample else None,
-        "key": _key(first.key or Key()) if first else None,
-        "recommended": _recommended(recommendation) if recommendation else None,
-    }
-
-
-def _key(key: Key) -> "types.Key":
-    return {
-        "order": key.order,
-        "confidence": key.confidence,
-        "generator": key.generator.name if key.generator else None,
-        "conflict": key.conflict,
-        "evidence": [_evidence(item) for item in key.evidence],
-    }
-
-
-def _evidence(item: Evidence) -> "types.Evidence":
-    return {
-        "path": item.location.path,
-        "line": item.location.line,
-        "note": f"{item.generator.label}: {item.note}",
-        "source": item.source,
-        "generator": item.generator.name,
-    }
-
-
-def _recommended(recommendation: Recommendation) -> "types.Recommended":
-    outcome = recommendation.outcome
-    return {
-        "proposals": [proposal.id for proposal in recommendation.proposals],
-        "ddl": recommendation.ddl,
-        "verdict": outcome.verdict,
-        "reason": outcome.reason,
-        "measurement": _measurement(outcome.measurement) if outcome.measurement else None,
-    }
-
-
-def _finding(finding: Finding) -> "types.Finding":
-    proof = finding.proof
-    return {
-        "rule": finding.rule,
-        "schema": finding.schema,
-        "table": finding.table,
-        "columns": list(finding.columns),
-        "index": finding.index,
-        "path": finding.location.path,
-        "line": finding.location.line,
-        "column": finding.location.column,
-        "severity": finding.severity,
-        "confidence": finding.confidence,
-        "message": finding.message,
-        "help": finding.help or None,
-        "withdrawn": finding.withdrawn,
-        "also_in": list(finding.also_in),
-        "evidence": [_evidence(item) for item in finding.evidence],
-        "proof": {"engine": proof.engine, "statements": list(proof.statements), "result": proof.result}
-        if proof
-        else None,
-        "proposals": [_proposal(proposal) for proposal in finding.proposals],
-    }
-
-
-def _proposal(proposal: Proposal) -> "types.Proposal":
-    return {
-        "id": proposal.id,
-        "kind": proposal.kind,
-        "advice": proposal.advice,
-        "ddl": proposal.ddl,
-        "changes_code": proposal.changes_code,
-        "requires": list(proposal.requires),
-        "needs": proposal.needs,
-        "obstacle": proposal.obstacle,
-        "code_changes": [
-            {
-                "path": change.location.path,
-                "line": change.location.line,
-                "current": change.location.text,
-                "replacement": change.replacement,
-                "note": change.note,
-                "other_callers": [{"path": c.path, "line": c.line} for c in change.other_callers],
-            }
-            for change in proposal.code_changes
-        ],
-        "verdict": proposal.verdict,
-        "reason": proposal.outcome.reason,
-        "measurement": _measurement(proposal.measurement) if proposal.measurement else None,
-    }
-
-
-def _measurement(measurement: Measurement) -> "types.Measurement":
-    return {
-        "engine": measurement.engine,
-        "method": measurement.method,
-        "rows": measurement.rows,
-        "expected_rows": measurement.expected_rows,
-        "profile": profile(measurement.profile),
-        "assumptions": list(measurement.assumptions),
-        "hurts_from_rows": measurement.hurts_from_rows,
-        "close_call": measurement.is_close_call,
-        "current": figures(measurement.current),
-        "proposed": figures(measurement.proposed),
-        "mixed": figures(measurement.mixed) if measurement.mixed else None,
-        "children": [
-            {"table": c.table, "rows": c.rows, "current": figures(c.current), "proposed": figures(c.proposed)}
-            for c in measurement.children
-        ],
-    }
-
-
-def profile(assumed: Profile) -> "types.Profile":
-    return {
-        "page_size": assumed.page_size,
-        "cache_size": assumed.cache_kib,
-        "commit_size": assumed.commit_size,
-        "journal_mode": assumed.journal_mode,
-        "synchronous": assumed.synchronous,
-    }
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else float(f"{value:.4g}")
-
-
-def figures(measured: Figures) -> "types.Figures":
-    fixed: types.Figures = {
-        "bytes_per_row": _rounded(measured.bytes_per_row),
-        "trees": [_tree(tree) for tree in measured.trees],
-        "growth": [
-            {"rows": p.rows, "bytes_per_row": _rounded(p.bytes_per_row), "bulk_insert": _cost(p.bulk_insert)}
-            for p in measured.growth
-        ],
-    }
-    return cast(
-        "types.Figures", {str(workload): _cost(cost) for workload, cost in measured.costs.items()} | fixed
-    )
-
-
-def _cost(cost: Cost) -> "types.Cost":
-    values = {counter.value: cost.count(counter) for counter in Counter} | {"us_per_row": cost.us_per_row}
-    return cast("types.Cost", {name: _rounded(value) for name, value in values.items() if value is not None})
-
-
-def _tree(tree: Tree) -> "types.Tree":
-    return {
-        "name": tree.name,
-        "bytes": tree.bytes,
-        "write_share": _rounded(tree.write_share),
-        "depth": tree.depth,
-        "fan_out": _rounded(tree.fan_out),
-        "fill": _rounded(tree.fill),
-        "overflow_pages": tree.overflow_pages,
-    }
+@cache
+def _keys(shape: Any) -> list[tuple[str, Any, Callable[[Any], Any]]]:
+    """Each key of a shape, its type, and the function that reads it from the model."""
+    return [
+        (key, *get_args(hint)) if get_origin(hint) is Annotated else (key, hint, at(key))
+        for key, hint in shape.__annotations__.items()
+    ]

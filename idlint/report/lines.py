@@ -1,18 +1,16 @@
 """Styled lines for a terminal of 80 columns."""
 
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
-from unicodedata import combining, east_asian_width
 
-from idlint.model.finding import Severity
-from idlint.report.figures import Row, Tone
+from rich.cells import cell_len
+
 from idlint.report.visible import visible
 
 WIDTH = 80
-
-SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold cyan"}
-TONE_STYLES = {Tone.GAIN: "green", Tone.LOSS: "red", Tone.PLAIN: ""}
+_WORD = re.compile("[^ ]+")
 
 
 class Span(NamedTuple):
@@ -24,51 +22,36 @@ class Span(NamedTuple):
 Line = list[Span]
 
 
-def width(text: str) -> int:
-    """The terminal cells that the text takes."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
-
-
 def paragraph(lead: Line, text: str, style: str = "", indent: int | None = None) -> list[Line]:
     """Wrapped text after a lead. A path or a name is never broken, so that it can be copied."""
-    taken = sum(width(span.text) for span in lead)
-    margin = " " * (taken if indent is None else indent)
-    text = visible(text)
-    first, *others = textwrap.wrap(
-        text,
-        max(WIDTH // 2, WIDTH - (width(text) - len(text))),
-        initial_indent=" " * taken,
-        subsequent_indent=margin,
-        break_long_words=False,
-        break_on_hyphens=False,
-    ) or [""]
+    taken, text = sum(cell_len(span.text) for span in lead), visible(text)
+    # rich's wrapping needs a Console and breaks long words, and textwrap counts characters. So textwrap
+    # is given a placeholder for each word, which is as long as the word is wide.
+    shape = _WORD.sub(lambda word: "x" * max(1, cell_len(word[0])), text)
+    margins = " " * taken, " " * (taken if indent is None else indent)
+    lines, words = (
+        textwrap.TextWrapper(WIDTH, *margins, break_long_words=False).wrap(shape),
+        _WORD.finditer(text),
+    )
+    first, *others = [_WORD.sub(lambda _: next(words)[0], line) for line in lines] or [""]
     return [[*lead, Span(first[taken:], style)], *([Span(line, style)] for line in others)]
 
 
-def grid(cells: Sequence[Sequence[Span]], indent: int = 2) -> list[Line]:
-    """Rows of cells, in columns as wide as their contents."""
-    widths = [max(width(cell.text) for cell in column) for column in zip(*cells, strict=True)]
-    gap = 3 if indent + sum(widths) + 3 * (len(widths) - 1) <= WIDTH else 2
-    return [
-        [
-            Span(" " * indent),
-            *(
-                Span(c.text + " " * (w - width(c.text) + gap), c.style)
-                for c, w in zip(row, widths, strict=True)
-            ),
-        ]
-        for row in cells
-    ]
+def grid(cells: Sequence[Sequence[Span]], right: Container[int] = ()) -> list[Line]:
+    """An indented table. The columns whose numbers are in `right` are aligned to the right."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
 
-
-def figure_cells(rows: Iterable[Row]) -> list[list[Span]]:
-    return [
-        [Span(f"  {row.label}" if row.is_detail else row.label), Span(row.now)]
-        + [Span(cell.text, TONE_STYLES[cell.tone]) for cell in row.cells]
-        for row in rows
-    ]
+    widths = [max(cell_len(cell.text) for cell in column) for column in zip(*cells, strict=True)]
+    gap = 3 if sum(widths) + 3 * (len(widths) - 1) <= WIDTH - 2 else 2
+    columns = (Column(justify="right" if n in right else "left", overflow="fold") for n in range(len(widths)))
+    table = Table.grid(*columns, padding=(0, gap))
+    for row in cells:
+        table.add_row(*(Text(visible(cell.text), cell.style) for cell in row))
+    console = Console(width=WIDTH - 2, height=len(cells), legacy_windows=False)
+    lines = console.render_lines(table, pad=False)
+    return [[Span("  "), *(Span(part.text, str(part.style or "")) for part in line)] for line in lines]
 
 
 def to_text(lines: Iterable[Line], *, colour: bool) -> str:

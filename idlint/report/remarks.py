@@ -1,102 +1,71 @@
-"""Findings and their fixes as plain sentences, which each format marks up in its own way."""
+"""The pieces that advice is made of: sentences and listings, to which each format adds its own markup."""
 
+import difflib
 import shlex
 from collections.abc import Iterable
-from itertools import groupby
+from typing import NamedTuple
 
-from idlint.model.finding import Finding, Proposal, Report
-from idlint.model.layout import Runner
-from idlint.model.measurement import Outcome
+from idlint.model.location import Location
 from idlint.model.schema import Schema
-from idlint.report.digest import TableAdvice, digest, plural, worth_showing
-from idlint.report.figures import engine_name, headline
-from idlint.report.visible import visible
+from idlint.read.project import STDIN
+from idlint.report.visible import visible, visible_lines
 
 
-def listed(report: Report, *, verbose: bool) -> list[Finding]:
-    """The findings to show, the most severe first, since their readers keep only the first few."""
-    hidden = set(map(id, digest(report, verbose=verbose).hidden))
-    return sorted((f for f in report.findings if id(f) not in hidden), key=lambda f: f.severity.rank)
+class Remark(NamedTuple):
+    """Text after a lead word, such as "fix" or "proof". The word may be empty."""
+
+    word: str
+    #: Places are kept apart from the text around them, so that a format can link them.
+    parts: tuple[str | Location, ...]
+
+    @property
+    def lead(self) -> str:
+        return self.word and f"{self.word.capitalize()}:"
+
+    def __str__(self) -> str:
+        return f"{self.lead} {''.join(map(str, self.parts))}".lstrip()
 
 
-def listed_tables(report: Report, *, verbose: bool) -> list[TableAdvice]:
-    """The same findings by table, in the report's own order."""
-    hidden = set(map(id, digest(report, verbose=verbose).hidden))
-    shown = (finding for finding in report.findings if id(finding) not in hidden)
-    return [
-        TableAdvice(*key, tuple(findings), report.recommended(*key))
-        for key, findings in groupby(shown, key=lambda finding: (finding.schema, finding.table))
-    ]
+class Listing(NamedTuple):
+    """Lines of code. In the language "diff", each starts with `-`, `+` or a space."""
+
+    language: str
+    lines: tuple[str, ...]
+
+    def first(self, most: int | None) -> tuple[str, ...]:
+        """At most so many lines, and then one that counts the rest."""
+        shown = self.lines[:most]
+        rest = len(self.lines) - len(shown)
+        return (*shown, f" ... {plural(rest, 'more line')}") if rest else shown
 
 
-def left_out(report: Report, notes: int) -> str:
-    """A sentence that counts the findings that are not shown; empty if there are none."""
-    counts = {"earlier finding": report.known, "ignored finding": report.suppressed, "note": notes}
-    said = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
-    return said and f"Not shown: {said}."
+Block = Remark | Listing
+
+
+def say(word: str, *parts: str | Location) -> Remark:
+    return Remark(word, parts)
+
+
+def diff(current: str, proposed: str, context: int = 0) -> Listing:
+    """The changed lines, with `context` lines on each side. `...` marks a gap."""
+    lines = [*difflib.unified_diff(visible_lines(current), visible_lines(proposed), n=context, lineterm="")]
+    return Listing("diff", tuple(" ..." if line.startswith("@@") else line for line in lines[3:]))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def migrate_command(path: str, *flags: str) -> str:
+    argument = "-" if path == STDIN else f"./{path}" if path.startswith("-") else path
+    return shlex.join(["idlint", "migrate", argument, *flags])
 
 
 def guesses(schemas: Iterable[Schema]) -> list[str]:
-    """A remark for each schema whose dialect nothing settles."""
+    """A sentence for each schema whose dialect had to be guessed."""
     return [
-        f"{engine_name(schema.dialect)} is a guess: nothing says which engine {visible(schema.path)} is for."
+        f"{schema.engine.title} is a guess: nothing says which engine {visible(schema.path)} is for."
         " Give --dialect, or set `dialect` in idlint.toml."
         for schema in schemas
         if schema.layout.guessed_dialect
     ]
-
-
-def chosen(advice: TableAdvice) -> tuple[Proposal, ...]:
-    """What is recommended; failing that, the best option."""
-    if advice.recommendation:
-        return advice.recommendation.proposals
-    return tuple(f.proposals[0] for f in advice.findings if worth_showing(f) and not f.withdrawn)[:1]
-
-
-def chosen_outcome(advice: TableAdvice) -> Outcome | None:
-    change = advice.recommendation or next(iter(chosen(advice)), None)
-    return change.outcome if change else None
-
-
-def asides(finding: Finding) -> str:
-    """What there is to say of a finding besides its statement and its proposals."""
-    withdrawn = finding.withdrawn and f"This is {finding.withdrawn}."
-    siblings = f"Also in {', '.join(finding.also_in)}." if finding.also_in else ""
-    return " ".join(filter(None, (withdrawn, obstacles(finding.proposals), finding.help, siblings)))
-
-
-def instruction(proposal: Proposal) -> str:
-    """What to do and what that needs; or else what stands in the way."""
-    needs = f" It needs {proposal.needs}." if proposal.needs else ""
-    return obstacles([proposal]) or proposal.advice + needs
-
-
-def obstacles(proposals: Iterable[Proposal]) -> str:
-    """A sentence for each thing that stands in the way of these proposals."""
-    kinds = {p.obstacle.rstrip("."): p.kind for p in reversed(list(proposals)) if p.obstacle}
-    return " ".join(f"No {kind} is advised: {reason}." for reason, kind in kinds.items())
-
-
-def migrate_command(schema: Schema, proposals: Iterable[Proposal]) -> str:
-    """It writes into the project, unless the schema is no file of the project's: then it prints."""
-    runner, path = schema.layout.runner, f"./{schema.path}" if schema.path.startswith("-") else schema.path
-    flags = [f"--proposal={proposal.id}" for proposal in proposals]
-    write = [] if runner in (Runner.DATABASE, Runner.STDIN) else ["--write"]
-    return shlex.join(["idlint", "migrate", "-" if runner is Runner.STDIN else path, *flags, *write])
-
-
-def statement(finding: Finding) -> str:
-    """What is wrong, and how that is known."""
-    return finding.message + (f" ({finding.label})." if finding.label else ".")
-
-
-def remark(finding: Finding) -> list[str]:
-    """What is wrong, what to do, and what that gains. Each item is one line."""
-    lines = [statement(finding)]
-    if worth_showing(finding) and not finding.withdrawn:
-        best = finding.proposals[0]
-        lines.append(instruction(best))
-        if best.measurement and not finding.correctness:
-            engine = engine_name(best.measurement.engine)
-            lines.append(f"Measured on {engine}, {best.verdict}: {headline(best.measurement)}.")
-    return [visible(line) for line in (*lines, asides(finding)) if line]

@@ -8,9 +8,10 @@ from urllib.parse import quote
 
 from idlint import __version__, rules
 from idlint.checks.registry import RULES
-from idlint.model.finding import Finding, Report
+from idlint.model.finding import Report
 from idlint.model.location import Location
-from idlint.report.remarks import listed, remark
+from idlint.report.advice import FindingAdvice
+from idlint.report.view import ReportView
 from idlint.report.visible import visible
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -20,7 +21,7 @@ _MOST_RESULTS = 25_000
 
 
 def render(report: Report, *, verbose: bool = False) -> str:
-    findings = listed(report, verbose=verbose)
+    findings = ReportView(report, verbose=verbose).findings
     notices: list[dict[str, object]] = [
         {"level": "warning", "message": _message(item.reason), "locations": [_location(item.location)]}
         for item in (*report.unchecked, *report.skipped)
@@ -49,14 +50,15 @@ def _rule(name: str) -> dict[str, object]:
     }
 
 
-def _result(finding: Finding) -> dict[str, object]:
-    """It has no fingerprint: upload-sarif computes the only one that counts, and warns of any other."""
+def _result(advice: FindingAdvice) -> dict[str, object]:
+    """A result, with no fingerprint: upload-sarif computes its own, and warns of any other."""
+    finding = advice.finding
     elsewhere = {item.location: item.note for item in finding.evidence if item.location != finding.location}
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(RULES).index(finding.rule),
         "level": finding.severity,
-        "message": _message(" ".join(remark(finding))),
+        "message": _message(" ".join(advice.message)),
         "locations": [_location(finding.location)],
         "relatedLocations": [
             {"id": number, **_location(place), "message": _message(note)}

@@ -20,7 +20,7 @@ _HEADER = """\
 
 
 def draft(schemas: Sequence[Schema], profiles: Mapping[str, Profile], *, list_paths: bool) -> str:
-    """What real rows showed becomes settings, since CI will not have those rows. The rest is comments."""
+    """The text of idlint.toml. What real rows showed is set, as CI lacks them; the rest is comments."""
     paths = [schema.path for schema in schemas if schema.layout.runner is not Runner.STDIN]
     listing = f"{'' if list_paths else '# '}paths = [{', '.join(map(_string, paths))}]"
     lines = [_HEADER, "", listing]

@@ -1,31 +1,24 @@
 """The terminal report."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from idlint.model.evidence import CodeChange, Confidence
-from idlint.model.finding import NOT_RUN, Finding, Proposal, Recommendation, Report, Severity
-from idlint.model.location import Location
-from idlint.model.measurement import Outcome, Verdict
-from idlint.report import figures
-from idlint.report.digest import Group, TableAdvice, ddl_diff, digest, plural, tally, worth_showing
-from idlint.report.excerpt import excerpt, place
-from idlint.report.lines import (
-    SEVERITY_STYLES,
-    WIDTH,
-    Line,
-    Span,
-    figure_cells,
-    grid,
-    paragraph,
-    to_text,
-    width,
-)
-from idlint.report.remarks import guesses, instruction, obstacles
-from idlint.report.visible import visible, visible_lines
+from rich.cells import cell_len, set_cell_size
 
-_VERDICT_STYLES = {Verdict.CONFIRMED: "green", Verdict.TRADE_OFF: "yellow"}
+from idlint.model.finding import Report, Severity
+from idlint.model.location import Location
+from idlint.model.measurement import Verdict
+from idlint.report.advice import FindingAdvice, Option, TableAdvice, figure_tables, unmeasured
+from idlint.report.excerpt import excerpt, relative
+from idlint.report.figures import HEADINGS, Tone
+from idlint.report.lines import WIDTH, Line, Span, grid, paragraph, to_text
+from idlint.report.remarks import Block, Listing, plural, say
+from idlint.report.view import Group, ReportView
+from idlint.report.visible import visible
+
+_SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold cyan"}
+_VERDICT_STYLES: dict[str, str] = {Verdict.CONFIRMED: "green", Verdict.TRADE_OFF: "yellow"}
+_TONE_STYLES = {Tone.GAIN: "green", Tone.LOSS: "red", Tone.PLAIN: ""}
 _DIFF_STYLES = {"+": "green", "-": "red"}
 #: Unless verbose: lines of a diff, call sites, and unchecked statements.
 _DIFF_LINES, _CALL_SITES, _UNCHECKED = 12, 2, 10
@@ -35,12 +28,10 @@ def render(report: Report, *, verbose: bool = False, colour: bool = False, cwd: 
     return to_text(_Page(report, cwd or report.root, verbose=verbose).lines(), colour=colour)
 
 
-def _remark(word: str, text: str) -> list[Line]:
-    return paragraph([Span(f"  {word}: ", "bold")], text, indent=4)
-
-
 def _heading(severity: Severity, rule: str, message: str) -> list[Line]:
-    return paragraph([Span(f"{severity}[{rule}]", SEVERITY_STYLES[severity]), Span(": ")], message, "bold", 4)
+    return paragraph(
+        [Span(f"{severity}[{rule}]", _SEVERITY_STYLES[severity]), Span(": ")], message, "bold", 4
+    )
 
 
 class _Page:
@@ -48,171 +39,103 @@ class _Page:
         self.report, self.cwd, self.verbose = report, cwd, verbose
 
     def lines(self) -> Iterator[Line]:
-        chosen = digest(self.report, verbose=self.verbose)
-        for table in chosen.tables:
-            yield from self._table(table)
-        for group in chosen.groups:
-            yield from self._group(group)
+        view = ReportView(self.report, verbose=self.verbose)
+        for table in view.featured:
+            shown = [advice for advice in table.findings if advice in view.in_full]
+            for advice in shown:
+                yield from (*self._finding(advice, table), [])
+            if table.lead and table.summary and any(advice.is_fixed for advice in shown):
+                yield from paragraph(
+                    [Span("recommended", "bold green"), Span(": ")], table.summary, "bold", 4
+                )
+                yield from (*self._blocks(table.lead.diff(context=0)), *self._figures([table.lead]), [])
+        for group in view.groups:
+            yield from (*self._group(group), [])
         yield from self._unchecked()
-        yield from self._summary(has_shown=bool(chosen.tables), has_more=bool(chosen.hidden or chosen.groups))
+        yield from paragraph([], view.totals, "bold")
+        for sentence in filter(None, (view.assumptions, *view.guesses, *view.next_steps(self._path))):
+            yield from paragraph([], sentence, "dim")
 
-    def _place(self, location: Location, *, column: bool = False) -> str:
-        return place(location, self.report.root, self.cwd, column=column)
+    def _path(self, path: str) -> str:
+        return relative(path, self.report.root, self.cwd)
 
-    def _table(self, advice: TableAdvice) -> Iterator[Line]:
-        for finding in advice.findings:
-            yield from self._finding(finding)
-            yield []
-        recommendation = advice.recommendation
-        shown = {proposal.id for finding in advice.findings for proposal in finding.proposals}
-        if (
-            recommendation
-            and len(recommendation.proposals) > 1
-            and shown & {p.id for p in recommendation.proposals}
-        ):
-            yield from self._recommendation(recommendation)
-            yield []
+    def _place(self, location: Location) -> str:
+        return visible(f"{self._path(location.path)}:{location.line}")
 
-    def _finding(self, finding: Finding) -> Iterator[Line]:
+    def _finding(self, advice: FindingAdvice, table: TableAdvice) -> Iterator[Line]:
+        finding = advice.finding
         yield from _heading(finding.severity, finding.rule, finding.message)
-        where = self._place(finding.location, column=True)
-        yield from excerpt(finding.location, where, finding.label, SEVERITY_STYLES[finding.severity])
-        if finding.proof:
-            yield []
-            yield from _remark(
-                "proof", f"{figures.engine_name(finding.proof.engine)}: {finding.proof.result}"
-            )
-            yield from self._code(
-                [f" {line}" for sql in finding.proof.statements for line in visible_lines(sql)]
-            )
-        options = [proposal for proposal in finding.proposals if not proposal.requires]
-        yield from self._figures([(p.title, p.outcome) for p in options], is_price=finding.correctness)
-        yield []
-        if finding.withdrawn:
-            yield from _remark("withdrawn", f"{finding.withdrawn}.")
-        elif worth_showing(finding):
-            yield from self._advice(finding, [p for p in options if not p.obstacle])
-        if withheld := obstacles(finding.proposals):
-            yield from _remark("obstacle", withheld)
-        if finding.help:
-            yield from _remark("help", finding.help)
-        if finding.also_in:
-            yield from _remark("also in", ", ".join(finding.also_in))
+        where = f"{self._place(finding.location)}:{finding.location.column}"
+        yield from excerpt(finding.location, where, finding.label, _SEVERITY_STYLES[finding.severity])
+        if proof := advice.proof:
+            yield from ([], *self._blocks(proof))
+        yield from self._figures(advice.rivals)
+        said: list[Block] = []
+        if lead := advice.lead:
+            most, changed = None if self.verbose else _CALL_SITES, lead.diff(context=0)
+            said += [*lead.instructions, *changed, *lead.code_changes(most, most)]
+            said += [*(table.model if changed else ()), *advice.besides(verbose=self.verbose)]
+        if said := [*said, *advice.asides]:
+            yield from ([], *self._blocks(said))
 
-    def _figures(self, options: Sequence[tuple[str, Outcome]], *, is_price: bool = False) -> Iterator[Line]:
-        measured = [(title, o.verdict, o.measurement) for title, o in options if o.measurement]
-        for heading in dict.fromkeys(figures.conditions(item[2]) for item in measured):
-            run = (item for item in measured if figures.conditions(item[2]) == heading)
-            titles, verdicts, measurements = zip(*run, strict=True)
-            under = [
-                Span("its price" if is_price else v, _VERDICT_STYLES.get(v, "") * (not is_price))
-                for v in verdicts
-            ]
-            yield []
-            yield from paragraph([Span("  ")], heading, "dim")
-            yield from grid(
-                [
-                    [Span(""), Span(""), *(Span(title, "bold") for title in titles)],
-                    [Span("per row", "dim"), Span("now", "bold"), *under],
-                    *figure_cells(figures.table_rows(measurements)),
-                ]
-            )
-        if measured and (sentences := " ".join(figures.explanations(measured[0][2]))):
-            yield from paragraph([Span("  ")], sentences, "dim")
-        for reason in dict.fromkeys(o.reason for _, o in options if o.reason and o != NOT_RUN):
-            yield []
-            yield from _remark("unmeasured", reason)
+    def _figures(self, options: Sequence[Option]) -> Iterator[Line]:
+        corner, now = HEADINGS
+        for table in figure_tables(options):
+            titles = [Span(column.title, "bold") for column in table.columns]
+            verdicts = [Span(c.verdict, _VERDICT_STYLES.get(c.verdict, "")) for c in table.columns]
+            cells = [[Span(""), Span(""), *titles], [Span(corner, "dim"), Span(now, "bold"), *verdicts]]
+            for row in table.rows():
+                label = Span(f"  {row.label}" if row.is_detail else row.label)
+                cells.append([label, Span(row.now), *(Span(c.text, _TONE_STYLES[c.tone]) for c in row.cells)])
+            yield from ([], *paragraph([Span("  ")], table.conditions, "dim"), *grid(cells))
+            if notes := " ".join(table.notes):
+                yield from paragraph([Span("  ")], notes, "dim")
+        if reasons := unmeasured(options):
+            yield from ([], *self._blocks(reasons))
 
-    def _advice(self, finding: Finding, options: Sequence[Proposal]) -> Iterator[Line]:
-        best, *others = options
-        word = "if so" if finding.confidence is Confidence.POSSIBLE else "help"
-        yield from _remark("option" if best.changes_code else word, instruction(best))
-        yield from self._code(ddl_diff(best.current_ddl, best.ddl, context=0))
-        yield from self._call_sites(best.code_changes)
-        model = self.report.schema(finding.schema).table(finding.table).model
-        if model and best.ddl != best.current_ddl:
-            yield from _remark("model", f"make the change at {self._place(model)}, which owns this table.")
-        for other in others:
-            if other.verdict is Verdict.CONFIRMED or (self.verbose and other.verdict is not Verdict.REFUTED):
-                yield from _remark("or", instruction(other))
+    def _blocks(self, blocks: Iterable[Block]) -> Iterator[Line]:
+        for block in blocks:
+            if isinstance(block, Listing):
+                yield from self._listing(block)
+                continue
+            text = "".join(part if isinstance(part, str) else self._place(part) for part in block.parts)
+            if block.word:
+                yield from paragraph([Span(f"  {block.word}: ", "bold")], text, indent=4)
+            else:
+                yield from paragraph([Span("    ")], text, "dim")
 
-    def _call_sites(self, changes: Sequence[CodeChange]) -> Iterator[Line]:
-        shown = changes if self.verbose else changes[:_CALL_SITES]
-        for change in shown:
-            yield [Span("    " + self._place(change.location), "dim")]
-            yield from self._code(
-                [f"- {visible(change.location.text.strip())}", f"+ {visible(change.replacement.strip())}"]
-            )
-        notes = list(dict.fromkeys(f"Note: {change.note}." for change in shown if change.note))
-        if len(changes) > len(shown):
-            notes.append(f"And {plural(len(changes) - len(shown), 'more call site')}.")
-        callers = list(dict.fromkeys(self._place(c) for change in shown for c in change.other_callers))
-        if callers:
-            which = f": {', '.join(callers)}" if self.verbose else ""
-            notes.append(f"The wrapper has {plural(len(callers), 'other caller')} to leave alone{which}.")
-        if notes:
-            yield from paragraph([Span("    ")], " ".join(notes), "dim")
-
-    def _code(self, lines: Sequence[str]) -> Iterator[Line]:
-        """Lines of a diff. A long one goes on under its own mark."""
-        shown = lines if self.verbose else lines[:_DIFF_LINES]
-        for line in shown:
-            mark, style = line[:1], _DIFF_STYLES.get(line[:1], "")
-            first, *others = paragraph([Span(f"    {mark} ", style)], line[1:].strip(), style, indent=8)
+    def _listing(self, listing: Listing) -> Iterator[Line]:
+        """A long line of a diff goes on under its own mark."""
+        for line in listing.first(None if self.verbose else _DIFF_LINES):
+            mark, code = (line[:1], line[1:]) if listing.language == "diff" else (" ", line)
+            style = _DIFF_STYLES.get(mark, "")
+            first, *others = paragraph([Span(f"    {mark} ", style)], code.strip(), style, indent=8)
             yield first
             yield from ([Span(f"    {mark}{other[0].text[5:]}", style)] for other in others)
-        if len(lines) > len(shown):
-            yield [Span(f"      ... {plural(len(lines) - len(shown), 'more line')}", "dim")]
-
-    def _recommendation(self, recommendation: Recommendation) -> Iterator[Line]:
-        kinds = " + ".join(dict.fromkeys(proposal.kind for proposal in recommendation.proposals))
-        yield from paragraph(
-            [Span("recommended", "bold green"), Span(": ")],
-            f"{recommendation.table}, with {kinds}",
-            "bold",
-            4,
-        )
-        yield from self._code(ddl_diff(recommendation.current_ddl, recommendation.ddl, context=0))
-        findings = (
-            f
-            for f in self.report.findings
-            if (f.schema, f.table) == (recommendation.schema, recommendation.table)
-        )
-        is_price = recommendation.outcome.verdict is not Verdict.CONFIRMED and any(
-            f.correctness for f in findings if f.severity is not Severity.NOTE
-        )
-        yield from self._figures([("all together", recommendation.outcome)], is_price=is_price)
 
     def _group(self, group: Group) -> Iterator[Line]:
-        tables = group.by_table
-        count = plural(len(tables), "table" if group.remedy else "more table")
+        lines, conditions = group.listing()
+        count = plural(len(lines), group.noun if group.remedy else f"more {group.noun}")
         yield from _heading(group.severity, group.rule, f"{group.summary} ({count})")
-        names = [visible(_subjects(findings)) for findings in tables]
-        runs = [f.proposals[0].measurement if f.proposals and not f.correctness else None for f, *_ in tables]
-        shared = {figures.conditions(run) for run in runs if run}
-        describe = figures.main_gain if len(shared) == 1 else figures.headline
-        gains = [describe(run) if run else "" for run in runs]
-        room = WIDTH - 4 - max((len(gain) for gain in gains if gain), default=WIDTH // 2)
-        column = max((width(name) for name in names if width(name) <= room), default=4)
-        for name, gain, (first, *others) in zip(names, gains, tables, strict=True):
-            detail = Span(gain or self._short_place(first.location, WIDTH - 4 - column), "dim")
-            if width(name) <= column:
-                yield [Span(f"  {name}{' ' * (column - width(name))}  "), detail]
+        names = [visible(line.subject) for line in lines]
+        room = WIDTH - 4 - max((cell_len(line.gain) for line in lines if line.gain), default=WIDTH // 2)
+        column = max((cell_len(name) for name in names if cell_len(name) <= room), default=4)
+        for name, line in zip(names, lines, strict=True):
+            detail = Span(visible(line.gain) or self._short_place(line.location, WIDTH - 4 - column), "dim")
+            if cell_len(name) <= column:
+                yield [Span(f"  {set_cell_size(name, column)}  "), detail]
             else:
-                yield from paragraph([Span("  ")], name, indent=4)
-                yield [Span(" " * (column + 4)), detail]
-            for reason in dict.fromkeys(filter(None, map(_restraint, (first, *others)))):
-                yield from paragraph([Span("    ")], reason, "dim")
-        if len(shared) == 1:
-            yield from paragraph([Span("  ")], shared.pop(), "dim")
+                yield from (*paragraph([Span("  ")], name, indent=4), [Span(" " * (column + 4)), detail])
+            yield from self._blocks(say("", reason) for reason in line.restraints)
+        if conditions:
+            yield from paragraph([Span("  ")], conditions, "dim")
         if group.remedy:
-            yield from _remark("help", group.remedy)
-        yield []
+            yield from self._blocks([say("help", group.remedy)])
 
     def _short_place(self, location: Location, room: int) -> str:
         """As much of the end of the path as fits."""
         full = self._place(location)
-        return full if width(full) <= room else "..." + full[3 - room :]
+        return full if cell_len(full) <= room else "..." + full[3 - room :]
 
     def _unchecked(self) -> Iterator[Line]:
         items = [("unchecked", item) for item in self.report.unchecked]
@@ -225,37 +148,3 @@ class _Page:
             yield [Span(f"... and {len(items) - len(shown):,} more; see --verbose.", "dim")]
         if items:
             yield []
-
-    def _summary(self, *, has_shown: bool, has_more: bool) -> Iterator[Line]:
-        report = self.report
-        extras = (
-            (report.known, f"{report.known:,} already in the baseline"),
-            (report.suppressed, f"{report.suppressed:,} ignored"),
-            (report.unchecked, f"{plural(len(report.unchecked), 'place')} left unchecked"),
-            (report.measured_seconds is not None, f"measured in {report.measured_seconds or 0:.1f} s"),
-        )
-        yield from paragraph(
-            [], ", ".join([tally(report), *(text for holds, text in extras if holds)]), "bold"
-        )
-        steps = [stated] if has_shown and (stated := figures.assumptions(report)) else []
-        steps += guesses(report.schemas)
-        steps += ["--verbose shows every finding in full."] if has_more else []
-        paths = dict.fromkeys(
-            r.schema for r in report.recommendations if r.ddl != r.current_ddl and not r.is_new
-        )
-        if len(paths) == 1 and not (path := next(iter(paths))).startswith("<"):
-            shown = self._place(Location(path)).rpartition(":")[0]
-            steps.append(f"`idlint migrate {shlex.quote(shown)}` writes the migration.")
-        for step in steps:
-            yield from paragraph([], step, "dim")
-
-
-def _restraint(finding: Finding) -> str:
-    """Why the usual fix is withheld, which a list must still say."""
-    return (obstacles(finding.proposals) or finding.help) if finding.remedy else ""
-
-
-def _subjects(findings: Sequence[Finding]) -> str:
-    """`table (column, index)`."""
-    parts = [finding.index or "+".join(finding.columns) for finding in findings]
-    return findings[0].table + (f" ({', '.join(parts)})" if any(parts) else "")

@@ -1,4 +1,4 @@
-"""Users' text, with nothing in it that a terminal or a reader could take for something else."""
+"""Users' text with its control characters spelt out, so that it cannot steer a terminal or hide anything."""
 
 import re
 
@@ -9,6 +9,12 @@ _HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 def visible(text: str) -> str:
     """One line, in which each control character is spelt out as an escape."""
     return _HIDDEN.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def cut(text: str, longest: int, mark: str = "...") -> str:
+    """The visible text, ending in `mark` if it had to be shortened."""
+    text = visible(text)
+    return text if len(text) <= longest else text[: longest - len(mark)] + mark
 
 
 def visible_lines(text: str) -> list[str]:

@@ -154,7 +154,8 @@ def test_an_unmeasured_check_imports_no_heavy_library(folder):
     lines = subprocess.run(command, cwd=folder.root, capture_output=True, text=True).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "idlint.checks.run" in imported
-    assert imported.isdisjoint({"pydantic", "sqlglot", "sqlite_utils", "rich", "pygal", "idlint.measure"})
+    heavy = {"pydantic", "sqlglot", "sqlite_utils", "rich.console", "rich.text", "pygal", "idlint.measure"}
+    assert imported.isdisjoint(heavy)
 
 
 def test_explain_lists_the_rules_and_tells_of_one(folder):

@@ -145,13 +145,13 @@ def test_what_an_engine_does_not_count_is_not_drawn(runs, engine, method, cost, 
     assert re.findall(r"<figcaption><h4>(\w+ \w+)", page) == titles
 
 
-def test_of_many_tables_the_first_are_open_and_notes_are_only_counted(folder):
+def test_of_many_tables_only_those_shown_in_full_are_open_and_notes_are_only_counted(folder):
     tables = (
         f"CREATE TABLE t{n} (id BLOB PRIMARY KEY DEFAULT (randomblob(16))) WITHOUT ROWID;" for n in range(6)
     )
     report = folder.check("\n".join(tables) + "\nCREATE TABLE tag (name TEXT PRIMARY KEY, a BLOB, b BLOB);")
     page, verbose = idlint.render(report, "html"), idlint.render(report, "html", verbose=True)
-    assert re.findall('<details class="card"( open)?>', page) == [" open"] * 3 + [""] * 3
+    assert re.findall('<details class="card"( open)?>', page) == [" open"] + [""] * 5
     assert "Not shown: 1 note." in page
     assert "<figure" not in page
     assert verbose.count('<details class="card"') == 7

@@ -2,8 +2,10 @@ import json
 from pathlib import Path
 
 import jsonschema
+from rich.cells import cell_len
 
 import idlint
+from idlint.report.lines import Span, grid, paragraph, to_text
 from tests.conftest import CASES
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "report.schema.json"
@@ -68,3 +70,16 @@ def test_secrets_are_not_listed_under_the_advice_to_order_ids(folder):
         (False, True, False),
         (True, False, True),
     ]
+
+
+def test_wide_characters_are_wrapped_and_aligned_by_their_cells():
+    word = "\u8868" * 5
+    wrapped = to_text(paragraph([Span("> ")], " ".join([word] * 20)), colour=False)
+    assert [cell_len(line) for line in wrapped.splitlines()] == [78, 78, 67]
+    table = grid([[Span(word), Span("1")], [Span("[b]a"), Span("200")]], right=[1])
+    assert to_text(table, colour=False) == f"  {word}     1\n  [b]a         200\n"
+
+
+def test_a_long_path_is_never_broken():
+    path = "some-folder/" * 10 + "schema.sql:1"
+    assert to_text(paragraph([], f"see {path} now"), colour=False) == f"see\n{path}\nnow\n"

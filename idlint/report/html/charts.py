@@ -11,7 +11,7 @@ from pygal.etree import etree
 from pygal.style import Style
 
 from idlint.report.figures import count, row_count
-from idlint.report.visible import visible
+from idlint.report.visible import cut, visible
 
 _WIDTH = 500
 _BAR_HEIGHT = 26
@@ -65,7 +65,7 @@ def curves(lines: Sequence[Curve], unit: str, *, width: int = _WIDTH, height: in
 
 
 def bars(rows: Sequence[Bar], spell: Callable[[float], str], description: str) -> Markup:
-    """From zero, on one scale, each with its total at its end."""
+    """Horizontal bars that start at zero and share a scale, each with its total at its end."""
     upward = rows[::-1]
     chart = _chart(
         pygal.HorizontalStackedBar,
@@ -78,7 +78,7 @@ def bars(rows: Sequence[Bar], spell: Callable[[float], str], description: str) -
         show_y_guides=False,
         print_values=True,
     )
-    chart.x_labels = [_cut(visible(bar.label)) for bar in upward]
+    chart.x_labels = [cut(bar.label, _LONGEST_LABEL, "\u2026") for bar in upward]
     kinds = list(dict.fromkeys((s.label, s.colour) for bar in rows for s in bar.segments))
     for kind in kinds:
         sums = (sum(s.value for s in bar.segments if (s.label, s.colour) == kind) for bar in upward)
@@ -148,7 +148,3 @@ def _spaced(sizes: Sequence[int]) -> list[int]:
         if log10(kept[0] / rows) >= least:
             kept.insert(0, rows)
     return kept
-
-
-def _cut(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "\u2026"

@@ -9,11 +9,10 @@ import htpy as h
 from idlint.model.comparison import Comparison, Entry
 from idlint.model.generators import Reveals
 from idlint.model.measurement import Counter, Workload
-from idlint.report import comparison as words
-from idlint.report import figures
+from idlint.report import figures, strategies
 from idlint.report.html import pictures
 from idlint.report.html.markup import block, code, document, folded, prose, row, table
-from idlint.report.html.pictures import ALTERNATIVES, FAINT, NOW, Version
+from idlint.report.html.pictures import ALTERNATIVES, FAINT, NOW, Design
 
 #: A cell is at its darkest when it costs this many times its column's best.
 _HOTTEST = 30
@@ -24,30 +23,32 @@ _MULTIPLES = {"": 1, "k": 1e3, "M": 1e6}
 
 def render_comparison(comparison: Comparison) -> str:
     colours = _colours(comparison)
-    versions = [
-        Version(entry.strategy.name, colours.get(entry.strategy.name, FAINT), entry.figures)
+    designs = [
+        Design(entry.strategy.name, colours.get(entry.strategy.name, FAINT), entry.figures)
         for entry in comparison.entries
         if entry.figures
     ]
     page = pictures.page_bytes(comparison.engine, comparison.method, comparison.profile)
+    summary, *by_workload = strategies.sheets(comparison)
+    remarks = [h.p(".aside")[prose(remark)] for remark in strategies.remarks(comparison)]
     content = [
-        h.h1[prose(words.title(comparison))],
-        h.p(".lead")[prose(words.conditions(comparison))],
+        h.h1[prose(strategies.title(comparison))],
+        h.p(".lead")[prose(strategies.conditions(comparison))],
         h.div(".choices")[_choices(comparison, colours)],
-        _card(_overview(comparison, colours), [h.p(".aside")[prose(r)] for r in words.remarks(comparison)]),
+        _card(_overview(comparison, summary, colours), remarks),
         _card(
             pictures.gallery(
-                pictures.growth(versions, Counter.WRITES),
-                pictures.growth(versions, Counter.READS),
-                pictures.written(versions, [Workload.BULK_INSERT], page),
-                pictures.sizes(versions),
+                pictures.growth(designs, Counter.WRITES),
+                pictures.growth(designs, Counter.READS),
+                pictures.written(designs, [Workload.BULK_INSERT], page),
+                pictures.sizes(designs),
             )
         ),
-        _card(pictures.page_maps(sorted(versions, key=lambda version: version.colour == FAINT))),
-        (_card(_heat_table(sheet, colours)) for sheet in words.sheets(comparison)),
+        _card(pictures.page_maps(sorted(designs, key=lambda design: design.colour == FAINT))),
+        (_card(_heat_table(sheet, colours)) for sheet in by_workload),
         _card(h.h4["Each strategy's B-trees and DDL"], [_details(e) for e in comparison.entries if e.ddl]),
     ]
-    return document(words.title(comparison), content, None)
+    return document(strategies.title(comparison), content)
 
 
 def _card(first: h.Node, *rest: h.Node) -> h.Node:
@@ -56,9 +57,8 @@ def _card(first: h.Node, *rest: h.Node) -> h.Node:
 
 def _colours(comparison: Comparison) -> dict[str, str]:
     """Only the recommended strategies, and the one that they are set against, stand out."""
-    chosen = [choice.strategy.name for choice in (comparison.internal, comparison.exposed) if choice]
-    colours = dict(zip(dict.fromkeys(chosen), ALTERNATIVES, strict=False))
-    return {entry.strategy.name: NOW for entry in words.contrast(comparison)} | colours
+    colours = dict(zip(strategies.recommended(comparison), ALTERNATIVES, strict=False))
+    return {entry.strategy.name: NOW for entry in strategies.contrast(comparison)} | colours
 
 
 def _choices(comparison: Comparison, colours: Mapping[str, str]) -> Iterator[h.Element]:
@@ -73,37 +73,35 @@ def _choices(comparison: Comparison, colours: Mapping[str, str]) -> Iterator[h.E
             ]
 
 
-def _overview(comparison: Comparison, colours: Mapping[str, str]) -> h.Node:
-    measured = [(e, e.figures, e.relative_cost) for e in comparison.entries if e.figures and e.relative_cost]
-    dearest = max((cost for *_, cost in measured), default=1)
+def _overview(comparison: Comparison, summary: strategies.Sheet, colours: Mapping[str, str]) -> h.Node:
+    ranked, ((first, *headings), *lines) = strategies.ranked(comparison), summary.rows
+    dearest = max((entry.relative_cost or 1 for entry in ranked), default=1)
     rows = (
         row(
-            code(entry.strategy.name),
+            code(name),
             [
                 entry.strategy.description,
-                h.td(class_={"gain": entry.reveals is Reveals.NOTHING})[entry.reveals or "unknown"],
-                figures.size(found.bytes_per_row * comparison.rows) if found.bytes_per_row else "",
-                h.td[h.span(".meter", style=f"--share: {cost / dearest:.2f}")[f"{cost:.1f}x"]],
+                h.td(class_={"gain": entry.reveals is Reveals.NOTHING})[reveals],
+                size,
+                h.td[h.span(".meter", style=f"--share: {(entry.relative_cost or 0) / dearest:.2f}")[cost]],
             ],
-            colours.get(entry.strategy.name, FAINT),
+            colours.get(name, FAINT),
         )
-        for entry, found, cost in sorted(measured, key=lambda item: item[2])
+        for entry, (name, reveals, size, cost) in zip(ranked, lines, strict=True)
     )
     return [
         h.h4["Every strategy, the cheapest first"],
         h.p(".aside")["Overall cost is in pages and bytes over all the workloads, against the cheapest."],
-        table(["strategy", "key", "id gives away", "size", "overall cost"], rows, "words"),
+        table([first, "key", *headings], rows, "words"),
     ]
 
 
-def _heat_table(sheet: words.Sheet, colours: Mapping[str, str]) -> h.Node:
-    """A sheet with a column for each workload; None for any other."""
-    workloads = {short: workload for workload, (short, _) in words.HEADINGS.items()}
+def _heat_table(sheet: strategies.Sheet, colours: Mapping[str, str]) -> h.Node:
+    """A sheet that has a column for each workload, with its dearer cells shaded."""
+    workloads = {short: workload for workload, (short, _) in strategies.HEADINGS.items()}
     (first, *shorts), *lines = sheet.rows
-    if not shorts or not workloads.keys() >= {*shorts}:
-        return None
     headings = (
-        h.span(title=words.HEADINGS[workloads[s]][1])[figures.WORKLOADS[workloads[s]]] for s in shorts
+        h.span(title=strategies.HEADINGS[workloads[s]][1])[figures.WORKLOADS[workloads[s]]] for s in shorts
     )
     names, *columns = zip(*lines, strict=True)
     rows = (
@@ -129,7 +127,7 @@ def _shaded(column: Sequence[str]) -> Iterator[h.Element]:
 
 def _details(entry: Entry) -> h.Element:
     trees = (
-        pictures.tree_table([Version(entry.strategy.name, FAINT, entry.figures)]) if entry.figures else None
+        pictures.tree_table([Design(entry.strategy.name, FAINT, entry.figures)]) if entry.figures else None
     )
     return folded(
         [h.strong[entry.strategy.name], f": {entry.strategy.description}"], [trees, block(entry.ddl)]

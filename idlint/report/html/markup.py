@@ -18,7 +18,7 @@ d="M1 1h6v6H1zM9 1h6v6H9zM1 9h6v6H1z"/><path fill="#e06a1b" d="M9 9h6v6H9z"/></s
 _DIFF_TAGS = {"+": h.ins, "-": h.del_}
 
 
-def document(title: str, content: h.Node, footnote: str | None) -> str:
+def document(title: str, content: h.Node, footnote: str = "") -> str:
     style = (files("idlint.report.html") / "style.css").read_text(encoding="utf-8")
     icon = f"data:image/svg+xml;base64,{b64encode(_ICON).decode()}"
     head = h.head[
@@ -46,7 +46,7 @@ def document(title: str, content: h.Node, footnote: str | None) -> str:
 
 
 def prose(sentence: str) -> h.Node:
-    """What it has in backticks becomes code."""
+    """A sentence, with whatever is in backticks set as code."""
     pieces = re.split("`([^`]+)`", visible(sentence))
     return [h.code[piece] if position % 2 else piece for position, piece in enumerate(pieces)]
 
@@ -69,7 +69,7 @@ def chip(word: str) -> h.Element:
 
 
 def table(headings: Sequence[h.Node], rows: Iterable[h.Element], kind: str = "numbers") -> h.Element:
-    """On a narrow screen it scrolls by itself, and the page does not."""
+    """A table in a box of its own, which scrolls sideways on a narrow screen."""
     head = h.thead[h.tr[(h.th(scope="col")[heading] for heading in headings)]]
     return h.div(".scroll", tabindex="0")[h.table(class_=kind)[head, h.tbody[rows]]]
 

@@ -16,7 +16,7 @@ _PATH = h.Element("path")
 
 
 def pages_per_square(maps: Iterable[PageMap]) -> int:
-    """Maps that stand together share it, so that a larger file looks larger."""
+    """One scale for all the maps, so that a larger file looks larger."""
     return max(1, ceil(max(found.pages for found in maps) / _MOST_SQUARES))
 
 

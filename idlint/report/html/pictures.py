@@ -1,4 +1,4 @@
-"""The pictures of some versions of one table. Each is None where the engine did not count what it shows."""
+"""Pictures that compare designs of one table. Each is None if the engine did not count what it shows."""
 
 from collections import Counter as Tally
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ import htpy as h
 
 from idlint.model.measurement import Cost, Counter, Figures, Method, Tree, Workload
 from idlint.model.profile import Profile
-from idlint.report.figures import COUNTERS, WORKLOADS, count, size
+from idlint.report.figures import COUNTERS, WORKLOADS, count, size, tree_facts
 from idlint.report.html import charts, page_map
 from idlint.report.html.markup import code, row, table
 from idlint.report.visible import visible
@@ -18,7 +18,9 @@ NOW, ALTERNATIVES, FAINT = "now", ("first", "second", "third"), "faint"
 _TREE_COLOURS = 8
 
 
-class Version(NamedTuple):
+class Design(NamedTuple):
+    """The table as it is or as proposed, with the name and the colour that it has in every picture."""
+
     label: str
     colour: str
     figures: Figures
@@ -29,10 +31,10 @@ def gallery(*pictures: h.Node) -> h.Node:
     return h.div(".gallery")[shown] if shown else None
 
 
-def growth_curves(versions: Iterable[Version], counter: Counter) -> list[charts.Curve]:
-    """Those with something to show, the faint ones first so that the others lie on top."""
+def growth_curves(designs: Iterable[Design], counter: Counter) -> list[charts.Curve]:
+    """A curve for each design that was measured at several sizes. Faint ones come first, to lie below."""
     found = []
-    for label, colour, figures in sorted(versions, key=lambda version: version.colour != FAINT):
+    for label, colour, figures in sorted(designs, key=lambda design: design.colour != FAINT):
         points = ((point.rows, point.bulk_insert.count(counter)) for point in figures.growth)
         values = {rows: value for rows, value in points if value is not None}
         if len(values) > 1:
@@ -40,8 +42,8 @@ def growth_curves(versions: Iterable[Version], counter: Counter) -> list[charts.
     return found if any(any(curve.values.values()) for curve in found) else []
 
 
-def growth(versions: Sequence[Version], counter: Counter) -> h.Node:
-    if not (curves := growth_curves(versions, counter)):
+def growth(designs: Sequence[Design], counter: Counter) -> h.Node:
+    if not (curves := growth_curves(designs, counter)):
         return None
     names = [(curve.label, curve.colour) for curve in curves if curve.colour != FAINT]
     others = [("the others", FAINT)] if len(names) < len(curves) else []
@@ -54,13 +56,13 @@ def growth(versions: Sequence[Version], counter: Counter) -> h.Node:
 
 
 def page_bytes(engine: str, method: Method, profile: Profile) -> int | None:
-    """The size of the pages that were counted, where that is the size of the user's own."""
+    """The bytes in a counted page. None for a server or its stand-in, whose pages have another size."""
     return profile.page_size if engine.startswith("sqlite") and method is not Method.STAND_IN else None
 
 
-def written(versions: Sequence[Version], workloads: Sequence[Workload], page: int | None) -> h.Node:
-    """In bytes where they are known: those of the pages, or else of the log. Otherwise in pages."""
-    costs = [cost for v in versions for w in workloads if (cost := v.figures.costs.get(w))]
+def written(designs: Sequence[Design], workloads: Sequence[Workload], page: int | None) -> h.Node:
+    """Bars of what each row writes: bytes of pages, else bytes of the log, else a count of pages."""
+    costs = [cost for d in designs for w in workloads if (cost := d.figures.costs.get(w))]
     if page:
         counter, title, note = Counter.WRITES, "Bytes written", f"Page writes times {page / 1024:g} KiB."
     elif any(cost.wal_bytes_per_row for cost in costs):
@@ -70,10 +72,10 @@ def written(versions: Sequence[Version], workloads: Sequence[Workload], page: in
     spell = count if title == "Pages written" else size
     drawn = {}
     for workload in workloads:
-        amounts = ((v, v.figures.costs.get(workload, Cost()).count(counter)) for v in versions)
+        amounts = ((d, d.figures.costs.get(workload, Cost()).count(counter)) for d in designs)
         bars = [
-            charts.Bar(v.label, [charts.Segment(v.label, v.colour, amount * (page or 1))])
-            for v, amount in amounts
+            charts.Bar(d.label, [charts.Segment(d.label, d.colour, amount * (page or 1))])
+            for d, amount in amounts
             if amount is not None
         ]
         if any(bar.total for bar in bars):
@@ -85,8 +87,8 @@ def written(versions: Sequence[Version], workloads: Sequence[Workload], page: in
     return _figure(f"{title} per row", note, parts) if parts else None
 
 
-def sizes(versions: Sequence[Version]) -> h.Node:
-    weighed = [(v, list(_named(v.figures.trees))) for v in versions if v.figures.bytes_per_row]
+def sizes(designs: Sequence[Design]) -> h.Node:
+    weighed = [(d, list(_named(d.figures.trees))) for d in designs if d.figures.bytes_per_row]
     totals: Tally[str] = Tally()
     for name, tree in (pair for _, trees in weighed for pair in trees):
         totals[name] += tree.bytes
@@ -95,8 +97,8 @@ def sizes(versions: Sequence[Version]) -> h.Node:
     largest = {name for name, _ in totals.most_common(_TREE_COLOURS)}
     colours = {name: f"tree-{n}" for n, name in enumerate(name for name in totals if name in largest)}
     bars = [
-        charts.Bar(v.label, [charts.Segment(name, colours.get(name, FAINT), t.bytes) for name, t in trees])
-        for v, trees in weighed
+        charts.Bar(d.label, [charts.Segment(name, colours.get(name, FAINT), t.bytes) for name, t in trees])
+        for d, trees in weighed
         if trees
     ]
     others = [("the others", FAINT)] if len(colours) < len(totals) else []
@@ -108,20 +110,20 @@ def sizes(versions: Sequence[Version]) -> h.Node:
     )
 
 
-def page_maps(versions: Sequence[Version]) -> h.Node:
-    mapped = [(version, found) for version in versions if (found := version.figures.page_map)]
+def page_maps(designs: Sequence[Design]) -> h.Node:
+    mapped = [(design, found) for design in designs if (found := design.figures.page_map)]
     if not mapped:
         return None
     scale = page_map.pages_per_square(found for _, found in mapped)
     maps = (
-        h.div(class_=version.colour)[
+        h.div(class_=design.colour)[
             h.p[
-                h.strong(title=visible(version.label))[visible(version.label)],
+                h.strong(title=visible(design.label))[visible(design.label)],
                 h.span[h.b[f"{len(found.written):,}"], f" of {found.pages:,} pages"],
             ],
             page_map.draw(found, scale),
         ]
-        for version, found in mapped
+        for design, found in mapped
     )
     unit = "one page" if scale == 1 else f"{scale:,} pages, and is stronger the more of them were written"
     return _figure(
@@ -131,25 +133,21 @@ def page_maps(versions: Sequence[Version]) -> h.Node:
     )
 
 
-def tree_table(versions: Sequence[Version]) -> h.Node:
+def tree_table(designs: Sequence[Design]) -> h.Node:
     rows = []
-    for version in versions:
-        if len(versions) > 1 and version.figures.trees:
-            rows.append(h.tr(".part")[h.th(colspan=7, scope="rowgroup")[visible(version.label)]])
-        rows += [row(code(name), _build(tree)) for name, tree in _named(version.figures.trees)]
+    for design in designs:
+        if len(designs) > 1 and design.figures.trees:
+            rows.append(h.tr(".part")[h.th(colspan=7, scope="rowgroup")[visible(design.label)]])
+        rows += [
+            row(code(name), [size(tree.bytes), *tree_facts(tree)])
+            for name, tree in _named(design.figures.trees)
+        ]
     headings = ("B-tree", "size", "share of writes", "depth", "fan-out", "fill", "overflow pages")
     return table(headings, rows) if rows else None
 
 
-def _build(tree: Tree) -> Iterator[str]:
-    yield size(tree.bytes)
-    facts = (tree.write_share, tree.depth, tree.fan_out, tree.fill, tree.overflow_pages)
-    for value, form in zip(facts, (".0%", "d", ".0f", ".0%", ",d"), strict=True):
-        yield "" if value is None else format(value, form)
-
-
 def _named(trees: Sequence[Tree]) -> Iterator[tuple[str, Tree]]:
-    """An index that SQLite named is known by its table, which comes before it, and its columns."""
+    """Each tree with a name to show. An automatic index is named for its table and columns."""
     owner = ""
     for tree in trees:
         owner = tree.name if tree.holds_rows else owner
@@ -157,7 +155,7 @@ def _named(trees: Sequence[Tree]) -> Iterator[tuple[str, Tree]]:
 
 
 def _figure(title: str, note: str, content: h.Node, legend: Iterable[tuple[str, str]] = ()) -> h.Element:
-    """Always three parts, so that figures side by side line up."""
+    """It has a caption, a legend and a body even if one is empty, so that figures side by side line up."""
     return h.figure[
         h.figcaption[h.h4[title], h.p[note]],
         h.ul(".legend")[(h.li(class_=colour)[visible(label)] for label, colour in legend)],

@@ -1,4 +1,4 @@
-"""Writing a stranger's words into GitHub's Markdown, so that they stay words.
+"""GitHub's Markdown, in which users' names and SQL cannot become a link, a mention or a tag.
 
 Backslashes are not enough: GitHub finds mentions, references, addresses and emoji after it has parsed the
 page. It leaves code alone, so whatever is not plainly prose is set as code.
@@ -6,7 +6,7 @@ page. It leaves code alone, so whatever is not plainly prose is set as code.
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from idlint.report.visible import visible
 
@@ -27,12 +27,12 @@ def code(value: str) -> str:
     return f"{fence}{pad}{value}{pad}{fence}"
 
 
-def prose(sentence: str) -> str:
-    """A sentence that may hold names. What it has in backticks stays code."""
+def prose(sentence: str, as_code: Callable[[str], str] = code) -> str:
+    """A sentence that may hold names. What it has in backticks stays code. Inside HTML, pass `html_code`."""
     words, end, sentence = [], 0, visible(sentence).strip()
     pieces = list(_PIECE.finditer(sentence))
     for word in _touching(pieces):
-        words.append(sentence[end : word[0].start()] + _word(word))
+        words.append(sentence[end : word[0].start()] + _word(word, as_code))
         end = word[-1].end()
     return _LIST_MARK.sub(r"\1\\\2", "".join(words))
 
@@ -70,16 +70,16 @@ def _touching(pieces: list[re.Match[str]]) -> list[list[re.Match[str]]]:
     return runs
 
 
-def _word(pieces: list[re.Match[str]]) -> str:
+def _word(pieces: list[re.Match[str]], as_code: Callable[[str], str]) -> str:
     parts = _WORD.fullmatch("".join(piece[0] for piece in pieces))
     assert parts is not None
     before, word, after = parts.groups()
     if quoted := re.fullmatch("`([^`]+)`", word):
-        return before + code(quoted[1]) + after
+        return before + as_code(quoted[1]) + after
     if not word:
-        return before + after if len(before + after) == 1 else code(before + after)
+        return before + after if len(before + after) == 1 else as_code(before + after)
     is_prose = _PROSE.fullmatch(word) and not _REFERENCE.search(word)
-    return before + (word if is_prose else code(word)) + after
+    return before + (word if is_prose else as_code(word)) + after
 
 
 def _longest_backticks(text: str) -> int:

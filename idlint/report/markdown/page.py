@@ -7,10 +7,10 @@ from itertools import groupby
 
 from idlint.migrate.migration import Migration
 from idlint.model.finding import Report
-from idlint.report.digest import Group, digest, plural, tally
 from idlint.report.markdown.markup import code, folded, prose
-from idlint.report.markdown.section import Section, cite
-from idlint.report.remarks import left_out, listed_tables
+from idlint.report.markdown.section import TableSection, cite
+from idlint.report.remarks import plural
+from idlint.report.view import Group, ReportView
 
 #: By schema path and table: the rehearsed script, or why there is none.
 Migrations = Mapping[tuple[str, str], Migration | str]
@@ -38,26 +38,23 @@ class Page:
         blob_url: str | None = None,
     ) -> None:
         self._report, self._blob_url = report, blob_url
-        self._digest = digest(report, verbose=verbose)
+        self._view = view = ReportView(report, verbose=verbose)
         sections = {
-            (key := (advice.schema, advice.table)): Section(
-                report, advice, (migrations or {}).get(key), blob_url
-            )
-            for advice in listed_tables(report, verbose=verbose)
+            table: TableSection(table, (migrations or {}).get(key), blob_url)
+            for key, table in view.tables.items()
         }
-        featured = [sections.pop((advice.schema, advice.table)) for advice in self._digest.tables]
-        self._featured = [f"{section.heading}\n\n{section.body}" for section in featured]
+        self._featured = [f"{s.heading}\n\n{s.body}" for s in map(sections.pop, view.featured)]
         self._entries = [
             _Entry(group, section.line, section.body)
-            for group in self._digest.groups
-            for finding in group.findings
-            if (section := sections.pop((finding.schema, finding.table), None))
+            for group in view.groups
+            for member in group.members
+            if (section := sections.pop(view.tables[member.finding.schema, member.finding.table], None))
         ]
-
-    @property
-    def is_clean(self) -> bool:
-        """There is nothing that a person must be told: at most, notes."""
-        return not self._featured and not self._entries and not self._report.exit_code
+        #: There is nothing that a person must be told: at most, notes.
+        self.is_clean = not view.tables and not report.exit_code
+        #: A page that must be cut is built up in steps: each full table, what was not checked, the line of
+        #: each folded table, and last the detail of each.
+        self._steps = len(self._featured) + 1 + 2 * len(self._entries)
 
     def whole(self) -> str:
         return self._text(self._steps, "")
@@ -72,19 +69,15 @@ class Page:
             return self._text(self._steps, rest, verdict)
         return self._text(max(0, bisect_right(range(self._steps), size, key=bytes_at) - 1), rest, verdict)
 
-    @property
-    def _steps(self) -> int:
-        """Each step adds one thing: a full table, then what was not checked, a table's line, its detail."""
-        return len(self._featured) + 1 + 2 * len(self._entries)
-
     def _text(self, steps: int, rest: str, verdict: str | None = None) -> str:
         featured = self._featured[:steps]
         listed = max(0, min(len(self._entries), steps - len(featured) - 1))
         detailed = steps - len(featured) - 1 - listed
-        parts = [f"### idlint: {verdict or tally(self._report)}", self._standing(), *featured]
+        parts = [f"### idlint: {verdict or self._view.tally}", self._standing(), *featured]
         parts += self._groups(listed, detailed)
         if steps > len(featured):
             parts += self._unchecked()
+            parts += [f"<sub>{prose(said)}</sub>"] if (said := self._view.assumptions) else []
         if steps < self._steps:
             missing = len(self._featured) - len(featured) + len(self._entries) - listed
             lost = plural(missing, "more table") if missing else "every detail"
@@ -92,21 +85,16 @@ class Page:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def _standing(self) -> str:
-        report, sentences = self._report, []
-        if report.exit_code:
-            sentences.append("**The check fails.**")
-        elif not self.is_clean:
-            sentences.append("The check passes.")
-        if any(schema.layout.guessed_dialect for schema in report.schemas):
-            sentences.append("The SQL dialect is a guess: set `dialect` in idlint.toml.")
-        return " ".join([*sentences, left_out(report, len(self._digest.hidden))]).strip()
+        view, result = self._view, f"The check {self._view.result}."
+        result = f"**{result}**" if self._report.exit_code else "" if self.is_clean else result
+        return " ".join(filter(None, (result, *map(prose, view.guesses), view.not_shown)))
 
     def _groups(self, listed: int, detailed: int) -> Iterator[str]:
         for _, members in groupby(enumerate(self._entries[:listed]), key=lambda pair: id(pair[1].group)):
             entries = list(members)
             group = entries[0][1].group
             total = sum(entry.group is group for entry in self._entries)
-            yield f"#### {plural(total, 'more table')} with {code(group.rule)}"
+            yield f"#### {plural(total, f'more {group.noun}')} with {code(group.rule)}"
             yield f"**{group.severity}**: {prose(f'{group.summary}. {group.remedy}')}"
             lines = [folded(e.line, e.body) if n < detailed else f"<div>{e.line}</div>" for n, e in entries]
             if len(lines) > _TABLES_IN_VIEW + 1:
@@ -120,4 +108,4 @@ class Page:
         if len(items) > _MOST_UNCHECKED:
             lines.append(f"- and {len(items) - _MOST_UNCHECKED:,} more")
         if items:
-            yield folded(f"{plural(len(items), 'place')} could not be checked in full", "\n".join(lines))
+            yield folded(self._view.gaps, "\n".join(lines))

@@ -1,0 +1,166 @@
+"""The report as a person reads it: which findings are in full, which are folded, and the closing lines."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from idlint import rules
+from idlint.model.evidence import Confidence
+from idlint.model.finding import Finding, Report, Severity
+from idlint.model.location import Location
+from idlint.read.project import STDIN
+from idlint.report import figures
+from idlint.report.advice import FindingAdvice, TableAdvice
+from idlint.report.remarks import guesses, migrate_command, plural
+
+_TABLES_IN_FULL = 3
+#: Up to this many findings are all shown in full.
+_FEW = 4
+
+#: What like findings share: the rule, the severity, being in doubt, and any remedy of their own.
+_Likeness = tuple[str, Severity, bool, str]
+
+
+@dataclass(frozen=True, slots=True)
+class GroupLine:
+    """One table in a list of like findings."""
+
+    #: `table (column, index)`.
+    subject: str
+    #: Empty if nothing was measured, or the figures are only a price.
+    gain: str
+    location: Location
+    restraints: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Findings that call for the same advice, which is given once."""
+
+    rule: str
+    severity: Severity
+    summary: str
+    #: Empty when a finding that is shown in full has given it already.
+    remedy: str
+    members: list[FindingAdvice]
+
+    @property
+    def noun(self) -> str:
+        return "table" if all(member.finding.table for member in self.members) else "place"
+
+    def listing(self) -> tuple[list[GroupLine], str]:
+        """A line for each table; and the conditions of the measurements, if all lines share them."""
+        runs = groupby(self.members, key=lambda m: (m.finding.schema, m.finding.table or m.finding.location))
+        tables = [list(members) for _, members in runs]
+        gains = [first.lead.gain if first.lead else None for first, *_ in tables]
+        shared = {figures.conditions(gain) for gain in gains if gain}
+        describe = figures.main_gain if len(shared) == 1 else figures.headline
+        lines = [
+            GroupLine(
+                _subject([member.finding for member in members]),
+                describe(gain) if gain else "",
+                members[0].finding.location,
+                list(dict.fromkeys(member.restraint for member in members if member.restraint)),
+            )
+            for members, gain in zip(tables, gains, strict=True)
+        ]
+        return lines, shared.pop() if len(shared) == 1 else ""
+
+
+class ReportView:
+    """Notes are only counted, unless `verbose` asks for them or they fail the run."""
+
+    def __init__(self, report: Report, *, verbose: bool = False) -> None:
+        self.report = report
+        listed: dict[tuple[str, str], list[Finding]] = {}
+        for finding in report.findings:
+            if verbose or report.fail_on is Severity.NOTE or finding.severity is not Severity.NOTE:
+                listed.setdefault((finding.schema, finding.table), []).append(finding)
+        recommended = {(r.schema, r.table): r for r in report.recommendations}
+        #: By schema path and table name, the most urgent first.
+        self.tables = {key: TableAdvice(report, own, recommended.get(key)) for key, own in listed.items()}
+        ranked = [advice for table in self.tables.values() for advice in table.findings]
+        #: The most severe first, for readers that keep only the first few.
+        self.findings = sorted(ranked, key=lambda advice: advice.finding.severity.rank)
+        #: The findings that are shown in full. The rest are in `groups`.
+        self.in_full = set(ranked) if verbose or len(ranked) <= _FEW else _first_of_each_kind(ranked)
+        self.featured = [table for table in self.tables.values() if self.in_full.intersection(table.findings)]
+        self.groups = _groups(ranked, self.in_full)
+        self.result = "fails" if report.exit_code else "passes"
+        self.guesses = guesses(report.schemas)
+        self.assumptions = figures.assumptions(report) if listed else ""
+
+    @property
+    def tally(self) -> str:
+        """`1 error, 2 warnings in 6 tables`."""
+        report = self.report
+        counts = [plural(count, severity) for severity in Severity if (count := report.count(severity))]
+        tables = plural(sum(len(schema.tables) for schema in report.schemas), "table")
+        schemas = f" of {len(report.schemas)} schemas" if len(report.schemas) > 1 else ""
+        nothing = "no new findings" if report.known else "no findings"
+        return f"{', '.join(counts) or nothing} in {tables}{schemas}"
+
+    @property
+    def _left_out(self) -> list[str]:
+        counts = {"already in the baseline": self.report.known, "ignored": self.report.suppressed}
+        return [f"{count:,} {what}" for what, count in counts.items() if count]
+
+    @property
+    def not_shown(self) -> str:
+        """A sentence that counts the findings that are not listed; empty if there are none."""
+        notes = len(self.report.findings) - len(self.findings)
+        said = ", ".join([*self._left_out, *([plural(notes, "note")] if notes else [])])
+        return said and f"Not shown: {said}."
+
+    @property
+    def gaps(self) -> str:
+        """How much of the input could not be read; empty if all of it was."""
+        counts = {"left unchecked": self.report.unchecked, "skipped": self.report.skipped}
+        return ", ".join(f"{plural(len(items), 'place')} {how}" for how, items in counts.items() if items)
+
+    @property
+    def totals(self) -> str:
+        """All the counts on one line."""
+        seconds = self.report.measured_seconds
+        took = "" if seconds is None else f"measured in {seconds:.1f} s"
+        return ", ".join(filter(None, (self.tally, *self._left_out, self.gaps, took)))
+
+    def next_steps(self, relative: Callable[[str], str]) -> list[str]:
+        """For someone at a shell. `relative` spells a path from their working directory."""
+        has_more = len(self.in_full) < len(self.report.findings)
+        steps = ["--verbose shows every finding in full."] if has_more else []
+        paths = {r.schema for r in self.report.recommendations if r.ddl != r.current_ddl and not r.is_new}
+        if len(paths) == 1 and STDIN not in paths:
+            steps.append(f"`{migrate_command(relative(paths.pop()))}` writes the migration.")
+        return steps
+
+
+def _likeness(advice: FindingAdvice) -> _Likeness:
+    finding = advice.finding
+    return finding.rule, finding.severity, finding.confidence is Confidence.POSSIBLE, finding.remedy
+
+
+def _first_of_each_kind(ranked: Iterable[FindingAdvice]) -> set[FindingAdvice]:
+    """The first of each set of like findings, as long as they are on no more than a few tables."""
+    firsts: dict[_Likeness, FindingAdvice] = {}
+    for advice in ranked:
+        if len({(a.finding.schema, a.finding.table) for a in (*firsts.values(), advice)}) <= _TABLES_IN_FULL:
+            firsts.setdefault(_likeness(advice), advice)
+    return set(firsts.values())
+
+
+def _groups(ranked: Iterable[FindingAdvice], in_full: set[FindingAdvice]) -> list[Group]:
+    said = set(map(_likeness, in_full))
+    groups: dict[_Likeness, Group] = {}
+    for advice in (advice for advice in ranked if advice not in in_full):
+        rule, severity, in_doubt, own_remedy = likeness = _likeness(advice)
+        document = rules.document(rule)
+        summary = "possibly, " * in_doubt + document.summary[0].lower() + document.summary[1:].rstrip(".")
+        remedy = own_remedy or ("" if likeness in said else document.remedy)
+        groups.setdefault(likeness, Group(rule, severity, summary, remedy, [])).members.append(advice)
+    return sorted(groups.values(), key=lambda group: group.severity.rank)
+
+
+def _subject(findings: Sequence[Finding]) -> str:
+    parts = [finding.index or "+".join(finding.columns) for finding in findings]
+    return (findings[0].table or findings[0].schema) + (f" ({', '.join(parts)})" if any(parts) else "")
