@@ -7,7 +7,7 @@ from pathlib import Path
 from idlint.engine.process import Worker, WorkerLostError
 from idlint.errors import IdlintError
 from idlint.model.evidence import RepeatCount, Sample
-from idlint.model.location import Location, Unchecked
+from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema, Stubs
 
 _PATIENCE = 30
@@ -29,7 +29,7 @@ class RealRows:
             raise IdlintError(f"cannot read rows from {self.name}: {error}.") from None
         samples = {name: sample for name, sample in found.items() if isinstance(sample, Sample)}
         unread = (
-            Unchecked(Location(self.name), f"the rows of {name} could not be read: {why}")
+            Unchecked(Location(self.name), f"the rows of {name} could not be read: {why}", Cause.UNREADABLE)
             for name, why in found.items()
             if isinstance(why, str)
         )

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from idlint.model.engine import Dialect, Engine
 from idlint.model.evidence import Annotation, Estimate, Key, Mention, MentionKind, RepeatCount, Sample
+from idlint.model.history import Revision
 from idlint.model.layout import Layout
 from idlint.model.location import Location, Unchecked
 
@@ -270,6 +271,8 @@ class Schema:
     stubs: Stubs = Stubs()
     #: The statement that defines each of a server's functions and procedures, by its folded name.
     routines: Mapping[str, str] = field(default_factory=dict)
+    #: The migrations that the reader was asked to keep, in order.
+    history: "tuple[Revision[Schema], ...]" = field(default=(), repr=False)
 
     @property
     def engine(self) -> Engine:

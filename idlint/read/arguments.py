@@ -12,8 +12,8 @@ from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.read.discovery import discover
 from idlint.read.project import STDIN
+from idlint.read.scripts import SchemaSource, SqlFile
 from idlint.read.selection import Selector
-from idlint.read.source import SchemaSource
 from idlint.read.text import BinaryFileError, explained, first_bytes, read_chunks
 from idlint.read.versions import version_of
 
@@ -31,7 +31,7 @@ def sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[], 
         # /dev/stdin and /dev/fd/3 would mean something else in the Worker.
         elif not stat.S_ISREG(mode) or path.as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/")):
             copy = _copied(path, name, scratch())
-            sources.append(_database(copy, name) or selector.one(copy, name, Runner.STDIN))
+            sources.append(_database(copy, name) or selector.stream(copy, name))
         elif database := _database(path, name):
             sources.append(database)
         elif around := _around(selector, path):
@@ -93,7 +93,7 @@ def _copied(path: Path, name: str, copy: Path) -> Path:
 def _database(file: Path, name: str) -> SchemaSource | None:
     """The file as a database; None if it is text. Anything else is refused."""
     if first_bytes(file, name, len(MAGIC)) == MAGIC:
-        return SchemaSource(name, Dialect.SQLITE, Layout(Runner.DATABASE, (name,)), (file,))
+        return SchemaSource(name, Dialect.SQLITE, Layout(Runner.DATABASE, (name,)), (SqlFile(name, file),))
     try:
         next(read_chunks(file, name, size=1), None)
     except BinaryFileError:

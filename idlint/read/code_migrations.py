@@ -1,11 +1,12 @@
 """Migrations that are programs. idlint cannot run them, so it says what they leave in doubt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from idlint.model.location import Location, Unchecked
+from idlint.model.history import Revision
+from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema, Table, fold
 from idlint.read.dialects import named_in
 from idlint.read.manifests import read_beside
@@ -15,39 +16,51 @@ from idlint.read.versions import is_flyway_style, version_of
 from idlint.source.languages import language_of
 
 _DDL = r"(?i)\b(?:create|alter|drop)(?:\s+(?:unique\s+)?(?:table|index)\b|_?(?:table|index)\()"
-_FOR_WANT_OF_SOMETHING = (
-    r"no such (?:table|column|index)|has no (?:column|index|constraint)|that idlint read creates"
-)
 
 
 def allow_for_code(project: Project, schema: Schema) -> Schema:
-    """The schema with one entry for all its migrations in code, in place of the errors that they explain."""
+    """The schema, and each state in its history, with what migrations in code leave in doubt."""
     if not schema.layout.is_migrations:
         return schema
-    texts = {file: read_beside(project, file) for file in sorted(set(_code_files(project, schema)))}
-    changing = {file: text for file, text in texts.items() if re.search(_DDL, text)}
+    files = sorted(set(_code_files(project, schema)), key=lambda file: (version_of(file.name), file))
+    texts = {project.name(file): read_beside(project, file) for file in files}
+    changing = {name: _tables_in(text) for name, text in texts.items() if re.search(_DDL, text)}
+    history = tuple(_revised(revision, changing) for revision in schema.history)
+    return replace(_allowing(schema, changing), history=history)
+
+
+def _allowing(schema: Schema, changing: Mapping[str, set[str]]) -> Schema:
+    """With one entry for all these programs, given in order, in place of the errors that they explain."""
     if not changing:
         return schema
-    explained = [each for each in schema.unchecked if re.search(_FOR_WANT_OF_SOMETHING, each.reason)]
-    first = min(changing, key=lambda file: version_of(file.name))
-    count, language = len(changing), _language(first.name)
-    reason = (
-        f"{count} migration{'s' * (count > 1)} in {language} may change the schema, and idlint reads only SQL"
-    )
-    if explained:
+    first, count = next(iter(changing)), len(changing)
+    subject = f"{count} migration{'s' * (count > 1)} in {_language(first)}"
+    reason = f"{subject} may change the schema, and idlint reads only SQL"
+    others = [each for each in schema.unchecked if each.cause is not Cause.MISSING]
+    if len(others) < len(schema.unchecked):
         reason += "; statements that build on what it cannot read were left out"
-    last_changed: dict[str, tuple[int, ...]] = {}
-    for file, text in changing.items():
-        for name in _tables_in(text):
-            last_changed[name] = max(last_changed.get(name, ()), version_of(file.name))
+    last_changed = {table: _version(name) for name, tables in changing.items() for table in tables}
     return replace(
         schema,
         tables=tuple(_doubted(table, last_changed) for table in schema.tables),
-        unchecked=(
-            Unchecked(Location(project.name(first)), reason),
-            *(each for each in schema.unchecked if each not in explained),
-        ),
+        unchecked=(Unchecked(Location(first), reason, Cause.IN_CODE), *others),
     )
+
+
+def _revised(revision: Revision[Schema], changing: Mapping[str, set[str]]) -> Revision[Schema]:
+    """After a program that may have changed the schema, no statement is known to fail."""
+    own = _version(revision.path)
+    earlier = {name: tables for name, tables in changing.items() if not own or _version(name) < own}
+    problems = (
+        replace(each, cause=Cause.IN_CODE) if earlier and each.cause.cannot_apply else each
+        for each in revision.problems
+    )
+    before, after = _allowing(revision.before, earlier), _allowing(revision.after, earlier)
+    return replace(revision, before=before, after=after, problems=tuple(problems))
+
+
+def _version(path: str) -> tuple[int, ...]:
+    return version_of(PurePosixPath(path).name)
 
 
 def _language(name: str) -> str:
@@ -81,6 +94,6 @@ def _tables_in(code: str) -> set[str]:
 def _doubted(table: Table, last_changed: dict[str, tuple[int, ...]]) -> Table:
     """The table, marked incomplete if a migration in code touched it after SQL last created it."""
     changed = last_changed.get(fold(table.name))
-    if changed is None or version_of(PurePosixPath(table.location.path).name) > changed:
+    if changed is None or _version(table.location.path) > changed:
         return table
     return replace(table, complete=False)

@@ -1,14 +1,14 @@
 """Finds the schemas in a folder tree, and passes over the SQL that only looks like one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from idlint.model.layout import Runner
 from idlint.read.layouts import is_sql
 from idlint.read.project import Project
+from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
-from idlint.read.source import SchemaSource
 from idlint.read.versions import is_down
 
 _NOT_THE_PROJECTS = (
@@ -30,11 +30,19 @@ _SUPERSEDED = (
 
 
 def discover(selector: Selector, top: Path) -> list[SchemaSource]:
-    """Examples and documentation count only where there is nothing else."""
+    return [source for reader in READERS for source in reader(selector, top)]
+
+
+def _in_sql_files(selector: Selector, top: Path) -> list[SchemaSource]:
+    """The schemas in SQL files. Examples and documentation count only where there is nothing else."""
     names = [name for name in _sql_files(selector.project, top) if not _lies_in(name, _NOT_THE_PROJECTS)]
     own = [name for name in names if not _lies_in(name, _ILLUSTRATIONS)]
     found = _schemas(selector, top, own)
     return found if found or own == names else _schemas(selector, top, names)
+
+
+#: Each finds one kind of schema under a folder. A reader of code gives its SQL as `SqlText` scripts.
+READERS: tuple[Callable[[Selector, Path], list[SchemaSource]], ...] = (_in_sql_files,)
 
 
 def _sql_files(project: Project, top: Path) -> list[str]:

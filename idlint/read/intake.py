@@ -1,38 +1,42 @@
-"""What every dialect's reader would otherwise do for itself before it looks at a statement."""
+"""Screens statements before any engine's replay sees them, and collects what could not be applied."""
 
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from idlint.engine.worker import emit
 from idlint.errors import IdlintError
 from idlint.model.evidence import Annotation
-from idlint.model.location import Location, Unchecked
+from idlint.model.location import HOLE, Cause, Unchecked
 from idlint.model.schema import Schema, fold
 from idlint.read import limits
 from idlint.read.annotations import take_file_wide
+from idlint.read.scripts import SchemaSource
 from idlint.read.statements import Statement
-from idlint.read.text import BinaryFileError
 
-_UNPACK = "unpack it, or for a pg_dump archive run `pg_restore --schema-only -f - FILE | idlint check -`"
+#: Far more than are listed, since many may later be folded into one.
+MOST_PROBLEMS = 100 * limits.MOST_UNCHECKED
 
 
 class Intake:
     """Holds back includes, runaways, oversize DDL and file-wide annotations, to add them at the end."""
 
-    def __init__(self, path: str, lost: Mapping[int, str]) -> None:
+    def __init__(self, source: SchemaSource, lost: Mapping[int, str]) -> None:
         """`lost` gives the statements, by number, that brought an earlier attempt down, and how."""
-        self._path, self._lost = path, lost
+        self._path, self._lost = source.path, lost
         self._annotations: list[Annotation] = []
-        self._unchecked: list[Unchecked] = []
+        self._unchecked = list(source.unchecked)
+        #: The problems of the present migration, while its history is kept.
+        self._recorded: list[Unchecked] | None = None
         #: Words that may name a table about which a statement was held back.
         self._doubted: set[str] = set()
         self._number = 0
         self._seconds = 0.0
 
     def admit(self, statements: Iterable[Statement]) -> Iterator[Statement]:
-        for statement in self._unless_archive(statements):
+        for statement in statements:
             self._number += 1
             emit(self._number)
             if statement.comments:
@@ -40,16 +44,18 @@ class Intake:
                 self._annotations += wide
             if statement.includes:
                 reason = f"the included file {statement.includes} is not followed; name it as another path"
-                self.report(Unchecked(statement.locate(0), reason))
+                self.report(Unchecked(statement.locate(0), reason, Cause.NOT_FOLLOWED))
             if statement.copied is None:
                 reason = "no \\. ends the rows of this COPY, so the rest of the file was not read"
                 self.report(Unchecked(statement.location, reason))
-            if cause := self._lost.get(self._number):
-                self._hold_back(statement, f"this statement was stopped: {cause}")
+            if how := self._lost.get(self._number):
+                self._hold_back(statement, f"was stopped: {how}", Cause.LIMIT)
             elif statement.truncated and not statement.holds_data:
                 self._hold_back(
-                    statement, f"this statement is longer than {limits.LONGEST_STATEMENT >> 20} MiB"
+                    statement, f"is longer than {limits.LONGEST_STATEMENT >> 20} MiB", Cause.LIMIT
                 )
+            elif statement.source_map and HOLE in statement.text:
+                self._hold_back(statement, "is built at run time", Cause.NOT_FOLLOWED)
             elif statement.text or statement.comments:
                 started = time.monotonic()
                 yield statement
@@ -57,24 +63,36 @@ class Intake:
                 if self._seconds > limits.REPLAY_SECONDS:
                     raise IdlintError(f"{self._path} takes more than {limits.REPLAY_SECONDS:g} s to replay.")
 
-    def _unless_archive(self, statements: Iterable[Statement]) -> Iterator[Statement]:
-        """A schema that is one binary file must not stop the check of the others. A binary migration does."""
-        try:
-            yield from statements
-        except BinaryFileError as error:
-            if not str(error).startswith(f"{self._path} "):
-                raise
-            self.report(Unchecked(Location(self._path), f"this file is not SQL text; {_UNPACK}"))
-
-    def _hold_back(self, statement: Statement, reason: str) -> None:
-        self.report(Unchecked(statement.location, reason))
+    def _hold_back(self, statement: Statement, why: str, cause: Cause) -> None:
+        problem = Unchecked(statement.location, f"this statement {why}", cause)
+        if statement.holds_data and cause is Cause.NOT_FOLLOWED:
+            self.record(problem)
+            return
+        self.report(problem)
         if not statement.holds_data:
             self._doubted.update(re.findall(r"\w+", fold(statement.text[:200])))
 
-    def report(self, problem: Unchecked) -> None:
-        # Far more than are listed, since many may later be folded into one; but not without end.
-        if len(self._unchecked) < 100 * limits.MOST_UNCHECKED:
+    def report(self, problem: Unchecked, *, is_certain: bool = True) -> None:
+        """List a problem as unchecked, and record it."""
+        if len(self._unchecked) < MOST_PROBLEMS:
             self._unchecked.append(problem)
+        self.record(problem, is_certain=is_certain)
+
+    def record(self, problem: Unchecked, *, is_certain: bool = True) -> None:
+        """Add a problem to the history alone. It is not certain if what idlint missed may explain it."""
+        if self._recorded is not None and len(self._recorded) < MOST_PROBLEMS:
+            is_doubtful = problem.cause.cannot_apply and not is_certain
+            self._recorded.append(replace(problem, cause=Cause.NOT_FOLLOWED) if is_doubtful else problem)
+
+    @property
+    def is_recording(self) -> bool:
+        return self._recorded is not None
+
+    @contextmanager
+    def recording(self) -> Iterator[list[Unchecked]]:
+        self._recorded = []
+        yield self._recorded
+        self._recorded = None
 
     def complete(self, schema: Schema) -> Schema:
         return replace(
@@ -86,8 +104,3 @@ class Intake:
             unchecked=(*self._unchecked, *schema.unchecked),
             annotations=(*self._annotations, *schema.annotations),
         )
-
-
-def require_few_tables(path: str, count: int) -> None:
-    if count > limits.MOST_TABLES:
-        raise IdlintError(f"{path} has more than {limits.MOST_TABLES:,} tables.")

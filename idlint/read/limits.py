@@ -22,5 +22,7 @@ MOST_RUNAWAYS = 3
 STATEMENT_STEPS = 20_000_000
 #: Characters of INSERT that are run or counted for one schema; a sixteenth of that for one table.
 SAMPLE_TEXT = 32 * 2**20
+#: Characters of statements that the history keeps for one migration, in each direction.
+KEPT_TEXT = 8 * 2**20
 #: Pages of 4 KiB that rows may fill in the replay's database.
 REPLAY_PAGES = 32_768

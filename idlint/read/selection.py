@@ -9,11 +9,14 @@ from pathlib import Path
 
 from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
+from idlint.model.location import Cause, Location, Unchecked
 from idlint.read import dialects
 from idlint.read.layouts import UP_TO_DATE, FileSeries, is_step, series_in
 from idlint.read.project import Project
-from idlint.read.source import SchemaSource
-from idlint.read.survey import Surveyor
+from idlint.read.scripts import SchemaSource, SqlFile
+from idlint.read.survey import Survey, Surveyor, survey
+
+LINK_OUT = "this is a link out of the project"
 
 
 @dataclass(slots=True)
@@ -67,19 +70,18 @@ class Selector:
             group.tables |= found.creates
         return [self._from_files(self._needed_first(group.files), alone=len(groups) == 1) for group in groups]
 
-    def one(self, file: Path, name: str, runner: Runner) -> SchemaSource:
-        """A copy of a stream, which is called `name`."""
-        dialect = self.dialect or dialects.detect(self.project, self.project.root, "", [self.surveyor(file)])
-        return SchemaSource(name, dialect, Layout(runner, (name,)), (file,))
+    def stream(self, copy: Path, name: str) -> SchemaSource:
+        """The schema in the copy of standard input or of a pipe."""
+        dialect = self.dialect or dialects.detect(self.project, self.project.root, "", [self.surveyor(copy)])
+        return SchemaSource(name, dialect, Layout(Runner.STDIN, (name,)), (SqlFile(name, copy),))
 
-    def evident_dialect(self, source: SchemaSource) -> Dialect | None:
-        return dialects.evident(source.path, map(self.surveyor, source.files))
+    def surveys(self, source: SchemaSource) -> list[Survey]:
+        return [self.surveyor(s.path) if isinstance(s, SqlFile) else survey(s.text) for s in source.scripts]
 
     def other_engine(self, source: SchemaSource) -> str | None:
+        surveys = self.surveys(source)
         # A dump says what wrote it, whatever its folder is called and its rows mention.
-        if any(self.surveyor(file).is_dump for file in source.files):
-            return None
-        return dialects.other_engine(source.path, map(self.surveyor, source.files))
+        return None if any(each.is_dump for each in surveys) else dialects.other_engine(source.path, surveys)
 
     def _needed_first(self, files: list[Path]) -> list[Path]:
         """The files in their order, but with one that changes a table put off until that table is made."""
@@ -111,7 +113,9 @@ class Selector:
             or dialects.detect(project, path, name, map(self.surveyor, series.files))
         )
         layout = Layout(series.runner, tuple(map(project.name, series.files)), tuple(self._siblings(path)))
-        return SchemaSource(name, dialect, layout, series.files, links=tuple(map(project.name, series.links)))
+        scripts = tuple(map(SqlFile, layout.files, series.files))
+        links = (Unchecked(Location(project.name(link)), LINK_OUT, Cause.UNREADABLE) for link in series.links)
+        return SchemaSource(name, dialect, layout, scripts, tuple(links))
 
     def _siblings(self, path: Path) -> Iterator[str]:
         """The paths that differ from this one only in the dialect that they name."""

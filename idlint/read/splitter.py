@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from idlint.model.engine import Dialect
 from idlint.read.cursor import Passage, TextCursor
@@ -17,12 +18,11 @@ _UP = r"--[ \t]*(?:\+goose[ \t]+|\+migrate[ \t]+|migrate:)up\b"
 _DOWN = (
     r"--[ \t]*(?:(?:\+goose[ \t]+|\+migrate[ \t]+|migrate:)down\b|-- create above / drop below|//[ \t]*@undo)"
 )
-_BREAK = rf"{_DOWN}|-->[ \t]*statement-breakpoint|--[ \t]*\+(?:goose|migrate)[ \t]+StatementEnd"
-# MySQL runs what stands in a version comment. MariaDB's dumps open with one that no version reaches.
-_VERSION_COMMENT = r"/\*M?!(?!999999)"
+_BREAK = r"-->[ \t]*statement-breakpoint|--[ \t]*\+(?:goose|migrate)[ \t]+StatementEnd"
 _INSERT = r"(?:INSERT|REPLACE)\b[^;']{1,2000}?\bVALUES"
 _END_OF_ROWS = r"\n\\\.[ \t]{0,100}(?=\n|\Z)"
-_COPY_FROM_STDIN = r"COPY\b.*\bFROM\s++STDIN\b"
+
+Section = Literal["up", "down"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,9 @@ class Piece:
 
 
 class Splitter:
-    def __init__(self, chunks: Iterable[str], dialect: Dialect) -> None:
+    def __init__(self, chunks: Iterable[str], dialect: Dialect, section: Section | None = None) -> None:
+        """A named section comes whole. With none, the up section comes without its long runs of INSERTs."""
+        self._section, self._in_down = section, False
         self._cursor = TextCursor(chunks)
         self._syntax = SYNTAX[dialect]
         self._comment = compiled(rf"{self._syntax.line_comment}|/\*")
@@ -50,6 +52,9 @@ class Splitter:
         self._insert, self._inserts = "", 0
 
     def __iter__(self) -> Iterator[Piece]:
+        return (piece for piece in self._pieces() if self._in_down == (self._section == "down"))
+
+    def _pieces(self) -> Iterator[Piece]:
         cursor = self._cursor
         while True:
             cursor.skip(compiled(_SPACE))
@@ -58,9 +63,12 @@ class Splitter:
                 return
             if cursor.length > LONGEST_STATEMENT // 8:
                 yield Piece(cursor.take())
-            elif cursor.peek(compiled(_DOWN)):
+            elif self._at_next_section():
                 yield Piece(cursor.take())
-                cursor.seek(compiled(_UP))
+                if self._section == "down":
+                    self._in_down = not self._in_down
+                else:
+                    cursor.seek(compiled(_UP))
                 cursor.skip(compiled(_REST_OF_LINE))
                 cursor.take()
             elif self._at_comment():
@@ -75,10 +83,12 @@ class Splitter:
         self._code = compiled(self._syntax.code(delimiter))
         self._end = compiled(re.escape(delimiter))
 
+    def _at_next_section(self) -> bool:
+        return bool(self._cursor.peek(compiled(_UP if self._in_down else _DOWN)))
+
     def _at_comment(self) -> bool:
-        if not self._cursor.peek(self._comment):
-            return False
-        return not (self._syntax.dialect is Dialect.MYSQL and self._cursor.peek(compiled(_VERSION_COMMENT)))
+        peek = self._cursor.peek
+        return bool(peek(self._comment)) and not peek(compiled(self._syntax.version_comment))
 
     def _skip_comment(self) -> None:
         cursor = self._cursor
@@ -96,7 +106,7 @@ class Splitter:
         line = passage.text[start:].rstrip()
         if match := compiled(r"delimiter\s+(\S{1,32})").match(line):
             self._set_delimiter(match[1])
-        if self._copies_rows(line.removeprefix("\\")):
+        if compiled(self._syntax.copy).match(line.removeprefix("\\")):
             self._skip_copied_rows()
         return Piece(passage, start, start + len(line), is_command=True)
 
@@ -111,13 +121,13 @@ class Splitter:
                 break
             depth = self._syntax.depth_after(depth, cursor.recent(part, end - part))
             part = cursor.length
-            if depth <= 0 or self._body_was_left_open():
+            if depth <= 0 or cursor.peek(compiled(self._syntax.after_body)):
                 break
         if ended:
             self._skip_trailing_comments()
         passage = cursor.take()
         text = passage.text[start:end].rstrip()
-        if self._copies_rows(text):
+        if compiled(self._syntax.copy).match(text):
             count, rows = self._skip_copied_rows()
             return Piece(passage, start, start + len(text), repeats=count, copied=rows)
         count, length = self._skip_like_inserts(text)
@@ -135,7 +145,7 @@ class Splitter:
             end = cursor.length if cursor.length > resumed else end
             if cursor.accept(self._end):
                 return end, True
-            if cursor.at_end() or cursor.peek(compiled(_BREAK)):
+            if cursor.at_end() or self._at_next_section() or cursor.peek(compiled(_BREAK)):
                 return end, False
             if self._at_comment():
                 self._skip_comment()
@@ -158,21 +168,12 @@ class Splitter:
             cursor.skip(compiled(self._syntax.inside(opening)))
             cursor.step()
 
-    def _body_was_left_open(self) -> bool:
-        """A SQLite trigger cannot hold DDL, so one that lacks its END need not swallow the file."""
-        if self._syntax.dialect is not Dialect.SQLITE:
-            return False
-        return bool(self._cursor.peek(compiled(r"(?:\s|--[^\n]*+)*+(?:CREATE|ALTER|DROP)\b")))
-
     def _skip_trailing_comments(self) -> None:
         cursor = self._cursor
         while cursor.accept(compiled(rf"[ \t]*(?={self._comment.pattern})")):
-            if not self._at_comment() or cursor.peek(compiled(_DOWN)):
+            if not self._at_comment() or self._at_next_section():
                 return
             self._skip_comment()
-
-    def _copies_rows(self, text: str) -> bool:
-        return self._syntax.dialect is Dialect.POSTGRES and bool(compiled(_COPY_FROM_STDIN).match(text))
 
     def _skip_copied_rows(self) -> tuple[int, tuple[str, ...] | None]:
         """How many there are, and the first of them; None if they run on to the end of the file."""
@@ -186,7 +187,7 @@ class Splitter:
         opening = match[0] if match else ""
         self._inserts = self._inserts + 1 if opening == self._insert else 1
         self._insert = opening
-        if not opening or self._inserts < SAMPLE_ROWS:
+        if not opening or self._section or self._inserts < SAMPLE_ROWS:
             return 0, 0
         # Each must end its line, so that none which has an annotation is passed over.
         one = rf"(?:\s*+{re.escape(opening)}{self._code.pattern}{self._end.pattern}(?=\n))"

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+from idlint.engine.worker import emit
 from idlint.model.engine import Dialect
-from idlint.model.location import Location
-from idlint.read.splitter import Piece, Splitter
-from idlint.read.syntax import compiled
+from idlint.model.location import Anchor, Location, SourceMap
+from idlint.read.scripts import SqlFile, SqlScript, SqlText
+from idlint.read.splitter import Piece, Section, Splitter
+from idlint.read.syntax import SYNTAX, compiled
 from idlint.read.templates import render
+from idlint.read.text import read_chunks
 from idlint.sql.tokens import Token, TokenKind, scan
 
 #: A line longer than this was written by a program, and is no use as an excerpt.
@@ -64,6 +67,9 @@ class Statement:
     copied: tuple[str, ...] | None = ()
     #: The file that this client command (`.read`, `\i`, `source`) would run. `text` is then empty.
     includes: str | None = None
+    #: For SQL that is not a file of its own: its script's map, and where `source` begins in the script.
+    source_map: SourceMap | None = None
+    source_offset: int = 0
 
     def words(self, count: int) -> list[str]:
         """Its first tokens, as `Token.word` spells them, without reading the rest."""
@@ -77,34 +83,32 @@ class Statement:
         first = re.match(r"\w*", self.text)
         return first is not None and first[0].upper() in _DATA_WORDS
 
-    @property
-    def _may_be_shown(self) -> bool:
-        """What is not known to be DDL may be the tail of an INSERT that a stray quote cut in two."""
-        return not self.holds_data and compiled(_DEFINITION).match(self.text) is not None
+    def _excerpt(self, line: str) -> str:
+        # What is not known to be DDL may be the tail of an INSERT that a stray quote cut in two.
+        is_ddl = not self.holds_data and compiled(_DEFINITION).match(self.text)
+        return line if is_ddl and not compiled(_ROWS).search(line) else ""
 
     @property
     def location(self) -> Location:
-        """Its first line."""
         return self.locate(0, len(self.text))
 
     def locate(self, offset: int, length: int = 0) -> Location:
-        """The place of a span of `text`, cut off at the end of its line.
+        """The place of a span of `text`.
 
         The excerpt shows no other statement, and is empty for a data statement: rows stay out of reports.
         """
         at = max(0, min(self.offset + offset, len(self.source)))
+        if self.source_map:
+            place = self.source_map.locate(self.source_offset + at, self.source_offset + at + length)
+            return replace(place, text=self._excerpt(place.text))
         start = self.source.rfind("\n", 0, at) + 1
         end = found if (found := self.source.find("\n", at)) >= 0 else len(self.source)
-        indent = 0 if start else self.column - 1
-        shown = indent + end - start <= _LONGEST_EXCERPT and self._may_be_shown
-        shown = shown and not compiled(_ROWS).search(self.source, start, end)
-        return Location(
-            self.path,
-            self.line + self.source.count("\n", 0, start),
-            indent + at - start + 1,
-            min(length, end - at),
-            " " * indent + self.source[start:end] if shown else "",
-        )
+        indent, line = 0 if start else self.column - 1, self.line + self.source.count("\n", 0, start)
+        is_short = indent + end - start <= _LONGEST_EXCERPT
+        excerpt = self._excerpt(" " * indent + self.source[start:end]) if is_short else ""
+        lines = self.source.count("\n", at, at + length)
+        stop = (line + lines, at + length - self.source.rfind("\n", at, at + length)) if lines else None
+        return Location(self.path, line, indent + at - start + 1, min(length, end - at), excerpt, stop)
 
     def part(self, start: int, end: int) -> "Statement":
         """A span of this statement as a statement of its own, with the comments that apply to its lines."""
@@ -113,37 +117,75 @@ class Statement:
         return replace(self, text=self.text[start:end], offset=self.offset + start, comments=comments)
 
 
+def split_script(script: SqlScript, dialect: Dialect, section: Section | None = None) -> Iterator[Statement]:
+    if isinstance(script, SqlFile):
+        return split_chunks(_reported_chunks(script), script.name, dialect, section)
+    source_map = _hiding_rows(script, dialect, section)
+    return split_chunks([script.text], script.name, dialect, section, source_map=source_map)
+
+
+def _reported_chunks(file: SqlFile) -> Iterator[str]:
+    """A long run of rows is passed over with no statement to report, so each chunk shows signs of life."""
+    for chunk in read_chunks(file.path, file.name):
+        emit(None)
+        yield chunk
+
+
+def _hiding_rows(script: SqlText, dialect: Dialect, section: Section | None) -> SourceMap:
+    """The script's map, with no excerpt of a line of source that DDL may share with a data statement."""
+    statements = split_chunks([script.text], script.name, dialect, section, source_map=script.source_map)
+    data = [statement.location for statement in statements if statement.holds_data]
+    hidden = {(place.path, line) for place in data for line in (place.line, place.end_line)}
+    return SourceMap(
+        tuple(
+            Anchor(offset, replace(place, text="") if (place.path, place.line) in hidden else place, is_copy)
+            for offset, place, is_copy in script.source_map.anchors
+        )
+    )
+
+
 def split(sql: str, name: str, dialect: Dialect, *, line: int = 1) -> Iterator[Statement]:
     """The statements of text that is already in memory."""
     return split_chunks([sql], name, dialect, line=line)
 
 
-def split_chunks(chunks: Iterable[str], name: str, dialect: Dialect, *, line: int = 1) -> Iterator[Statement]:
-    """Stream a file's statements, leaving out down sections and client commands.
+def split_chunks(
+    chunks: Iterable[str],
+    name: str,
+    dialect: Dialect,
+    section: Section | None = None,
+    *,
+    line: int = 1,
+    source_map: SourceMap | None = None,
+) -> Iterator[Statement]:
+    """Stream a section's statements as they are written, without client commands.
 
-    A PostgreSQL DO block gives the DDL and the EXECUTE statements inside it, each marked as guarded.
+    With no section they are those that the replay needs, from the up section: long runs of INSERTs are passed
+    over, and a PostgreSQL DO block gives the DDL and the EXECUTE statements inside it, marked as guarded.
     """
     rest = iter(chunks)
     head = list(islice(rest, 2))
     # People write templates, so they are short; and rendering one needs all of it.
     template = head[0] if len(head) == 1 and "{" in head[0] else None
-    for piece in Splitter([render(template, dialect)] if template else chain(head, rest), dialect):
-        statement = _statement(piece, name, dialect, template, line)
-        if dialect is Dialect.POSTGRES and statement.text[:2].upper() == "DO":
+    for piece in Splitter([render(template, dialect)] if template else chain(head, rest), dialect, section):
+        statement = _statement(piece, name, dialect, template, line, source_map)
+        if not section and compiled(SYNTAX[dialect].block).match(statement.text):
             yield from _lift_from_block(statement)
         elif statement.text or statement.comments or statement.includes:
             yield statement
 
 
-def _statement(piece: Piece, name: str, dialect: Dialect, template: str | None, line: int) -> Statement:
+def _statement(
+    piece: Piece, name: str, dialect: Dialect, template: str | None, line: int, source_map: SourceMap | None
+) -> Statement:
     passage = piece.passage
     source = template[passage.offset : passage.offset + len(passage.text)] if template else passage.text
     text, start = passage.text[piece.start : piece.end], piece.start
     include = re.match(_INCLUDE, text) if piece.is_command else None
     if piece.is_command:
         text = ""
-    elif dialect is Dialect.MYSQL and not _is_rows(text) and ("/*!" in text or "/*M!" in text):
-        opened = _open_version_comments(text)
+    elif not _is_rows(text) and "/*" in text and compiled(SYNTAX[dialect].version_comment).search(text):
+        opened = _open_version_comments(text, dialect)
         text, start = opened.strip(), start + len(opened) - len(opened.lstrip())
     statement = Statement(
         text,
@@ -158,6 +200,8 @@ def _statement(piece: Piece, name: str, dialect: Dialect, template: str | None, 
         passed_over=piece.repeated_text + passage.length - len(passage.text),
         copied=piece.copied,
         includes=include[1].strip("'\"") if include else None,
+        source_map=source_map,
+        source_offset=passage.offset,
     )
     # Among a dump's rows the word is data, and to look for comments there would take minutes.
     searched = passage.text[: piece.start + _LONGEST_EXCERPT] if _is_rows(text) else passage.text
@@ -170,10 +214,10 @@ def _is_rows(text: str) -> bool:
     return text[:7].upper() in ("INSERT ", "REPLACE")
 
 
-def _open_version_comments(text: str) -> str:
+def _open_version_comments(text: str, dialect: Dialect) -> str:
     parts, done = [], 0
-    for token in scan(text, Dialect.MYSQL):
-        mark = re.match(r"/\*M?!(?!999999)\d*", token.text) if token.kind is TokenKind.COMMENT else None
+    for token in scan(text, dialect):
+        mark = compiled(SYNTAX[dialect].version_comment).match(token.text)
         if mark and token.text.endswith("*/"):
             parts += [text[done : token.start], " " * mark.end(), token.text[mark.end() : -2], "  "]
             done = token.end
@@ -202,7 +246,7 @@ def _comments(statement: Statement, source: str) -> Iterator[Comment]:
 def _lift_from_block(block: Statement) -> Iterator[Statement]:
     tokens = list(islice(block.tokens(), 4))
     body = next((token for token in tokens if token.kind is TokenKind.STRING and token.text[0] == "$"), None)
-    if tokens[0].word != "DO" or body is None:
+    if body is None:
         yield block
         return
     base = body.start + body.text.index("$", 1) + 1
@@ -221,9 +265,7 @@ def _lift_from_block(block: Statement) -> Iterator[Statement]:
 def _ddl_spans(body: str) -> Iterator[tuple[int, int]]:
     """Where PL/pgSQL has a statement that may change the schema."""
     start, before, end = None, ";", 0
-    for token in scan(body, Dialect.POSTGRES):
-        if token.kind is TokenKind.COMMENT:
-            continue
+    for token in scan(body, Dialect.POSTGRES, comments=False):
         if start is not None and token.word == ";":
             yield start, end
             start = None

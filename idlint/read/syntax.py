@@ -9,6 +9,7 @@ from idlint.sql.tokens import tokenize
 # Look-aheads here are positive: where a chunk ends they must fail, and leave the matter to the next one.
 _PLAIN_DASH_OR_SLASH = r"-(?=[^-])|/(?=[^*])"
 _GAP = r"(?:\s|--[^\n]{0,200}+|/\*.{0,200}?\*/){1,200}+"
+_NEVER = "(?!)"
 _AFTER_E = r"(?<=[eE])(?<![\w$][eE])"
 
 
@@ -31,6 +32,16 @@ class ClientSyntax:
     command: str
     #: The start of a statement whose body has semicolons of its own.
     compound: str
+    #: What shows that such a body has ended without its END.
+    after_body = _NEVER
+    #: The start of a comment whose content the engine runs.
+    version_comment = _NEVER
+    #: A statement whose rows follow it in the file.
+    copy = _NEVER
+    #: The start of a block of procedural code, from which DDL is lifted.
+    block = _NEVER
+    #: A backslash is an escape in every string, and binary data is written in strings too.
+    has_backslash_escapes = False
 
     def code(self, delimiter: str) -> str:
         """A run that holds no comment and no end of a statement."""
@@ -61,6 +72,8 @@ class _Sqlite(ClientSyntax):
     opening = r"""['"`\[]"""
     command = r"\.[a-z]|#"
     compound = rf"CREATE{_GAP}(?:TEMP(?:ORARY)?{_GAP})?TRIGGER\b"
+    # A trigger cannot hold DDL, so one that lacks its END need not swallow the file.
+    after_body = r"(?:\s|--[^\n]*+)*+(?:CREATE|ALTER|DROP)\b"
 
     def depth_after(self, depth: int, part: str) -> int:
         # As in sqlite3_complete(): only "; END;" closes a trigger, for a column may be called `end`.
@@ -79,6 +92,9 @@ class _Mysql(ClientSyntax):
         r"CREATE\s+(?:OR\s+REPLACE\s+)?(?:DEFINER\s*=\s*\S+\s+)?(?:AGGREGATE\s+)?"
         r"(?:TRIGGER|PROCEDURE|FUNCTION|EVENT)\b|BEGIN\s+NOT\s+ATOMIC\b"
     )
+    # MariaDB's dumps open with one that no version reaches.
+    version_comment = r"(?-i:/\*M?!)(?!999999)\d*"
+    has_backslash_escapes = True
 
     def inside(self, opening: re.Match[str]) -> str:
         return super().inside(opening) if opening[0] == "`" else _escaped(opening[0])
@@ -92,14 +108,14 @@ class _Postgres(ClientSyntax):
     nested_comments = True
     command = r"\\"
     compound = r"CREATE\s+(?:OR\s+REPLACE\s+)?(?:FUNCTION|PROCEDURE|RULE)\b"
+    copy = r"COPY\b.*\bFROM\s++STDIN\b"
+    block = r"DO\b"
 
     def inside(self, opening: re.Match[str]) -> str:
         return _escaped("'") if opening["escapes"] else super().inside(opening)
 
 
-SYNTAX: dict[Dialect, ClientSyntax] = {
-    syntax.dialect: syntax for syntax in (_Sqlite(), _Mysql(), _Postgres())
-}
+SYNTAX = {syntax.dialect: syntax for syntax in (_Sqlite(), _Mysql(), _Postgres())}
 
 
 @cache

@@ -12,6 +12,7 @@ _VERSION = (
 )
 _DOWN = r"(?i)(?:^|\.)(?:down|undo|rollback|revert)(?=\.)"
 _LOOSE_DOWN = r"(?i)[-_](?:down|undo|rollback|revert)(?=\.sql$)"
+_DIRECTION = r"(?i)(?:^migration|(?:^|[-_.])(?:up|do|down|undo|rollback|revert))(?=\.)"
 
 
 def version_of(name: str) -> tuple[int, ...]:
@@ -39,3 +40,11 @@ def is_down(name: str, neighbours: Collection[str]) -> bool:
         stem = name[: match.start()]
         return any(f"{stem}{end}.sql" in neighbours for end in ("", "_up", "-up"))
     return False
+
+
+def undoing(up: str, neighbours: Collection[str], runner: Runner) -> str | None:
+    """The name of the file beside a migration that undoes it."""
+    if runner is Runner.FLYWAY and up.startswith("V"):
+        return next((n for n in sorted(neighbours) if n[0] == "U" and version_of(n) == version_of(up)), None)
+    twins = (n for n in sorted(neighbours) if re.sub(_DIRECTION, "", n) == re.sub(_DIRECTION, "", up))
+    return next((name for name in twins if is_down(name, neighbours)), None)

@@ -1,15 +1,14 @@
 """String literals, with those that are joined to them, and a map from their text back to the file."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from idlint.model.location import Location
+from idlint.model.location import HOLE, Anchor, Location, SourceMap
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
 from idlint.source.tree import File, Node
 
-#: In a string's text, where the program puts a value in.
-HOLE = "\u2588"
 _OPENING = r"""<<<[^\n]*+|%[qQ]?[^\w\s]|[a-zA-Z$@]{0,3}#*+(?:"{3,}+(?=.)|'{3}(?=.)|["'`])|:"""
 _HOLE_MARK = r"(?:\$?\{|\\#*\(|\$)$"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
@@ -31,6 +30,13 @@ class String(NamedTuple):
 
     def locate(self, start: int, end: int) -> Location:
         return self.span(start, end).location
+
+    @property
+    def source_map(self) -> SourceMap:
+        """The same as `offsets`, in a form that outlives the syntax tree."""
+        file, steps = self.node.file, enumerate(pairwise([-2, *self.offsets]))
+        starts = ((n, at) for n, (before, at) in steps if at != before + 1 or file.text[before] == "\n")
+        return SourceMap(tuple(Anchor(n, file.locate(at, at + 1), is_copy=True) for n, at in starts))
 
 
 def strings(file: File, wanted: str) -> Iterator[String]:

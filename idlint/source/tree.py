@@ -105,7 +105,9 @@ class File:
         line = self.text[first : first + _LONGEST_EXCERPT + 1].partition("\n")[0]
         length = max(0, min(end, first + len(line)) - start)
         shown = line if len(line) <= _LONGEST_EXCERPT else ""
-        return Location(self.path, number, start - first + 1, length, shown)
+        last = bisect_right(self._line_starts, end - 1)
+        stop = (last, end - self._line_starts[last - 1] + 1) if last > number else None
+        return Location(self.path, number, start - first + 1, length, shown, stop)
 
 
 class Item(NamedTuple):

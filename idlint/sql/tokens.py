@@ -1,7 +1,7 @@
 """A lexer that keeps offsets, so that the user's own text can be cited and edited."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
@@ -107,6 +107,15 @@ def scan(sql: str, dialect: Dialect = Dialect.SQLITE, *, comments: bool = True) 
 def tokenize(sql: str, dialect: Dialect = Dialect.SQLITE) -> list[Token]:
     """Every token but the comments."""
     return list(scan(sql, dialect, comments=False))
+
+
+def blanked(sql: str, unwanted: Callable[[Token], bool]) -> str:
+    """The text with spaces in place of some tokens, so that a pattern finds nothing inside those."""
+    parts, done = [], 0
+    for token in filter(unwanted, scan(sql)):
+        parts += [sql[done : token.start], " " * len(token.text)]
+        done = token.end
+    return "".join(parts) + sql[done:]
 
 
 def closing(tokens: Sequence[Token], opening: int) -> int:

@@ -23,9 +23,9 @@ class Workspace:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         return self
 
-    def read(self, *names: str, dialect: Dialect | None = None) -> list[Schema]:
+    def read(self, *names: str, dialect: Dialect | None = None, **options) -> list[Schema]:
         paths = [Path(name) if name == "-" else self.root / name for name in names]
-        return read_schemas(Project(self.root), paths, dialect=dialect, worker=self.worker)
+        return read_schemas(Project(self.root), paths, dialect=dialect, worker=self.worker, **options)
 
     def one(self, *names: str) -> Schema:
         (schema,) = self.read(*names)

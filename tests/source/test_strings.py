@@ -1,7 +1,8 @@
 import pytest
 
+from idlint.model.location import HOLE
 from idlint.source.languages import language_of
-from idlint.source.strings import HOLE, strings
+from idlint.source.strings import strings
 from idlint.source.tree import File
 
 

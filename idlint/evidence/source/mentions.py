@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from idlint.evidence.source.tables import SchemaTable
@@ -12,6 +13,7 @@ from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.strings import strings
 from idlint.source.tree import File
+from idlint.sql.tokens import TokenKind, blanked, scan
 
 _QUERY_FILES = ("sql", "sqldelight")
 _STATEMENTS = ("expression_statement", "block", "module")
@@ -37,8 +39,6 @@ _ROWID = rf"(?i)(?:(\w+){_QUOTE}\.{_QUOTE})?(?<!without )\b(rowid|_rowid_|oid)\b
 _LAST_ROWID = r"(?i)(?!(?-i:LAST_INSERT_ID))last_?(?:insert(?:ed)?_?(?:row_?)?|row_?)id|execlastid"
 #: A target with an expression or a WHERE stands for no plain unique key.
 _CONFLICT = r"(?i)\bon\s+conflict\s*\(([\w\s,\"`\[\]]+)\)\s*do\b"
-#: A comment that is no optimizer's hint. Quoted text is matched first, so that it is passed over.
-_COMMENT = r"(?s)('[^']*')|--(?! name:)[^\n]*|/\*(?!\+).*?\*/"
 
 
 class _Query(NamedTuple):
@@ -205,11 +205,13 @@ def _queries(file: File, wanted: str) -> list[_Query]:
 
 
 def _statements(sql: str) -> list[tuple[int, str]]:
-    return [(part.start(), part.group()) for part in re.finditer(r"(?:'[^']*'|[^;])++", _blanked(sql))]
+    code, ends = _blanked(sql), [token.start for token in scan(sql) if token.word == ";"]
+    return [(end + 1, code[end + 1 : following]) for end, following in pairwise([-1, *ends, len(sql)])]
 
 
 def _blanked(sql: str) -> str:
-    return re.sub(_COMMENT, lambda match: match[1] or " " * len(match.group()), sql)
+    """Without comments, except optimizer hints and sqlc's names of queries."""
+    return blanked(sql, lambda t: t.kind is TokenKind.COMMENT and not t.text.startswith(("/*+", "-- name:")))
 
 
 def _bare(name: str) -> str:

@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
+from idlint.model.location import HOLE
 from idlint.source.definitions import function_of
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
-from idlint.source.strings import HOLE, is_joined, read_string, text_of
+from idlint.source.strings import is_joined, read_string, text_of
 from idlint.source.tree import Node
 
 _FORMATS = frozenset({"Sprintf", "sprintf", "format", "formatted", "Format"})

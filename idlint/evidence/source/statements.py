@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from idlint.model.location import HOLE
 from idlint.source.names import pattern
-from idlint.source.strings import HOLE, String, read_string, string_at
+from idlint.source.strings import String, read_string, string_at
 from idlint.source.tree import File, Node
-from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
+from idlint.sql.tokens import Token, TokenKind, blanked, closing, split_commas, tokenize
 
 _LONGEST = 12_000
 _INSERT = r"(?:NSERT|nsert|EPLACE|eplace|GNORE|gnore)(?:\(.)?\s++(?i:into)[\s\\]"
@@ -51,9 +52,13 @@ def inserts(file: File) -> Iterator[Insert]:
 
 
 def _queries(file: File) -> Iterator[String]:
-    text = pattern(r"--[^\n]*").sub(lambda comment: " " * len(comment[0]), file.text)
+    text = blanked(file.text, _is_comment)
     for found in pattern(rf"{_INSERT}[^;]*+").finditer(text):
         yield String(file.span(*found.span()), found[0], list(range(*found.span())), {})
+
+
+def _is_comment(token: Token) -> bool:
+    return token.kind is TokenKind.COMMENT
 
 
 def _parse(string: String, start: int) -> Insert | None:
@@ -61,10 +66,12 @@ def _parse(string: String, start: int) -> Insert | None:
     head = pattern(r"(?i)\s*+([^\s(]++)(?:\s++as\s++\w++)?\s*+(?:\(([^()]*+)\))?").match(sql, start)
     if not head or pattern(rf"[{HOLE}%{{]").search(head[2] or ""):
         return None
-    names = pattern(r"\w+").findall(pattern(r"--[^\n]*").sub("", head[2] or ""))
+    names = pattern(r"\w+").findall(blanked(head[2] or "", _is_comment))
     is_computed = pattern(rf"[{HOLE}%{{]").search(head[1])
     table = "" if is_computed else next(reversed(pattern(r"[\w-]+").findall(head[1])), "")
-    code = pattern(r"'[^'\n]*+'|--[^\n]*+").sub(lambda match: " " * len(match[0]), sql)
+    code = sql[:start] + blanked(
+        sql[start:], lambda token: token.kind in (TokenKind.COMMENT, TokenKind.STRING)
+    )
     marks = list(pattern(_PLACEHOLDER).finditer(code, start))
     anonymous = [mark.start() for mark in marks if mark[0] in ("?", "%s") and mark.start() >= head.end()]
 
@@ -108,7 +115,5 @@ def _values(sql: str, start: int) -> list[tuple[int, int]]:
     else:
         return []
     return [
-        (start + item[0].start - (item[0].word == "{"), start + item[-1].end)
-        for item in split_commas(row)
-        if item[0].kind is not TokenKind.COMMENT
+        (start + item[0].start - (item[0].word == "{"), start + item[-1].end) for item in split_commas(row)
     ]

@@ -24,7 +24,7 @@ from idlint.evidence.source.tables import Key, SchemaTable, Tables
 from idlint.evidence.source.trace import BRIEF, THOROUGH, Trace
 from idlint.evidence.source.uses import read_shared, read_uses
 from idlint.model.evidence import Source, UseKind
-from idlint.model.location import Location, Unchecked
+from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Column, Schema
 from idlint.source.files import Sources
 from idlint.source.names import pattern, plain
@@ -34,6 +34,7 @@ from idlint.sql.tokens import tokenize
 #: Where no key needs evidence, only files with one of these in their path are read, for models and pragmas.
 _STORAGE = r"(?i)db|database|sql|schema|conn"
 _MOST_SEARCHES = 100
+_SKIPPED = "not searched for key generators: "
 
 
 class SourceScan:
@@ -48,7 +49,7 @@ class SourceScan:
         self._searches: dict[Key, list[Trace]] = {}
         #: The models of tables that are in no schema of this run.
         self._strangers: list[CallModel] = []
-        self._failed: list[tuple[Location, str]] = []
+        self._failed: list[Unchecked] = []
 
     def facts(self) -> SourceFacts:
         sources, keyed = self._sources, bool(self._tables.keyed_words)
@@ -71,10 +72,9 @@ class SourceScan:
             key: {w for t in found for w in t.unexplained} for key, found in self._searches.items()
         }
         # The schema's reader speaks for SQL files.
-        unread = [(Location(path), why) for path, why in sources.unread.items() if not path.endswith(".sql")]
-        unread += self._failed
-        skipped = (Unchecked(at, f"not searched for key generators: {why}") for at, why in unread)
-        return replace(facts, keys=self._claims.evidence(unexplained), skipped=tuple(skipped))
+        unread = ((path, why) for path, why in sources.unread.items() if not path.endswith(".sql"))
+        skipped = [Unchecked(Location(path), _SKIPPED + why, Cause.UNREADABLE) for path, why in unread]
+        return replace(facts, keys=self._claims.evidence(unexplained), skipped=(*skipped, *self._failed))
 
     def _read_uses(self) -> None:
         for key, traces in self._searches.items():
@@ -105,7 +105,7 @@ class SourceScan:
         try:
             yield
         except (IndexError, ValueError, RecursionError):
-            self._failed.append((place, "the code here could not be followed"))
+            self._failed.append(Unchecked(place, f"{_SKIPPED}the code here could not be followed"))
 
     def _own(self, target: SchemaTable, model: Node, *, owns_ddl: bool) -> None:
         self._tables.aliases.setdefault(plain(model.text), []).append(target)

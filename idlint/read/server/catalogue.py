@@ -6,7 +6,7 @@ from dataclasses import replace
 from idlint.model.engine import Dialect
 from idlint.model.schema import ObjectKind, SchemaObject, fold
 from idlint.model.server import ServerForeignKey
-from idlint.read.server.cursor import ConflictError
+from idlint.read.server.cursor import ExistsError, MissingError
 from idlint.read.server.draft import Draft
 from idlint.sql.names import names_in
 from idlint.sql.references import rename_reference
@@ -14,39 +14,34 @@ from idlint.sql.render import split_name
 
 
 class Catalogue:
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
+    """MySQL's. A dropped table's foreign keys and views stay, and attach to the next table of its name."""
+
+    dialect = Dialect.MYSQL
+
+    def __init__(self) -> None:
         self.tables: dict[str, Draft] = {}
         self.objects: list[SchemaObject] = []
-        #: PostgreSQL's schemas for unqualified names; new tables go to the first.
-        self.search_path = ["public"]
 
     def new_name(self, path: Sequence[str]) -> str:
         """The model's name for a table that is created under this dotted name."""
-        if self.dialect is Dialect.MYSQL:
-            return path[-1]
-        schema = path[-2] if len(path) > 1 else self.search_path[0]
-        return path[-1] if schema == "public" else f"{schema}.{path[-1]}"
+        return path[-1]
 
     def candidates(self, path: Sequence[str]) -> list[str]:
-        if len(path) > 1:
-            return [self.new_name(path)]
-        return [self.new_name([schema, path[0]]) for schema in (*self.search_path, "public")]
+        """The model's names that a dotted name may mean."""
+        return [path[-1]]
 
     def find(self, path: Sequence[str]) -> Draft | None:
-        found = next((self.tables[name] for name in self.candidates(path) if name in self.tables), None)
-        if found is None and self.dialect is Dialect.MYSQL:
-            # Whether case matters depends on the server's file system.
-            return next((t for t in self.tables.values() if t.name.lower() == path[-1].lower()), None)
-        return found
+        # Whether case matters depends on the server's file system.
+        alike = (table for table in self.tables.values() if table.name.lower() == path[-1].lower())
+        return self.tables.get(path[-1]) or next(alike, None)
 
     def table(self, path: Sequence[str]) -> Draft:
         if found := self.find(path):
             return found
         raise self.missing(path)
 
-    def missing(self, path: Sequence[str]) -> ConflictError:
-        return ConflictError(f"no statement that idlint read creates {self.new_name(path)}")
+    def missing(self, path: Sequence[str]) -> MissingError:
+        return MissingError(f"no statement that idlint read creates {self.new_name(path)}")
 
     def find_view(self, path: Sequence[str]) -> SchemaObject | None:
         names = self.candidates(path)
@@ -85,23 +80,13 @@ class Catalogue:
         for member in self.family(table):
             self.tables.pop(member.name, None)
             self.objects = [o for o in self.objects if (o.kind, o.table) != (ObjectKind.TRIGGER, member.name)]
-            # MySQL keeps foreign keys and views, and they attach to the next table of that name.
-            if self.dialect is Dialect.POSTGRES:
-                self.drop_keys_to(member)
 
     def drop_views_on(self, name: str) -> None:
-        """CASCADE."""
-        gone = [name]
-        for each in gone:
-            word = fold(split_name(each)[1])
-            views = [o for o in self.objects if o.kind is ObjectKind.VIEW and word in o.sql.lower()]
-            users = [view.name for view in views if word in names_in(view.sql, self.dialect)]
-            self.objects = [o for o in self.objects if o.table not in users]
-            gone += users
+        """CASCADE, which MySQL accepts and ignores."""
 
     def rename(self, table: Draft, name: str) -> None:
         if self.tables.get(name, table) is not table:
-            raise ConflictError(f"{name} already exists")
+            raise ExistsError(f"{name} already exists")
         for child, position, key in self.keys_to(table):
             child.foreign_keys[position] = replace(key, parent=name)
         self.objects = [self._following(each, table.name, name) for each in self.objects]
@@ -109,12 +94,8 @@ class Catalogue:
         self.tables = {each.name: each for each in self.tables.values()}
 
     def _following(self, item: SchemaObject, old: str, new: str) -> SchemaObject:
-        if item.kind is ObjectKind.TRIGGER:
-            return replace(item, table=new) if item.table == old else item
-        before, after = split_name(old)[1], split_name(new)[1]
-        if self.dialect is Dialect.POSTGRES and before.lower() in item.sql.lower():
-            return replace(item, sql=rename_reference(item.sql, before, after, self.dialect))
-        return item
+        """A view or a trigger, after a table is renamed."""
+        return replace(item, table=new) if (item.kind, item.table) == (ObjectKind.TRIGGER, old) else item
 
     def rename_column(self, table: Draft, old: str, new: str) -> None:
         for member in self.family(table):
@@ -135,3 +116,43 @@ class Catalogue:
         )
         spelt = (table.column(name).name if table.has_column(name) else name for name in columns)
         return replace(key, parent=table.name, parent_columns=tuple(spelt))
+
+
+class PostgresCatalogue(Catalogue):
+    """Tables lie in schemas, and what refers to one follows it when it is renamed or dropped."""
+
+    dialect = Dialect.POSTGRES
+    #: The schemas for unqualified names. New tables go to the first.
+    search_path: Sequence[str] = ("public",)
+
+    def new_name(self, path: Sequence[str]) -> str:
+        schema = path[-2] if len(path) > 1 else self.search_path[0]
+        return path[-1] if schema == "public" else f"{schema}.{path[-1]}"
+
+    def candidates(self, path: Sequence[str]) -> list[str]:
+        if len(path) > 1:
+            return [self.new_name(path)]
+        return [self.new_name([schema, path[0]]) for schema in (*self.search_path, "public")]
+
+    def find(self, path: Sequence[str]) -> Draft | None:
+        return next((self.tables[name] for name in self.candidates(path) if name in self.tables), None)
+
+    def drop(self, table: Draft) -> None:
+        for member in self.family(table):
+            self.drop_keys_to(member)
+        super().drop(table)
+
+    def drop_views_on(self, name: str) -> None:
+        gone = [name]
+        for each in gone:
+            word = fold(split_name(each)[1])
+            views = [o for o in self.objects if o.kind is ObjectKind.VIEW and word in o.sql.lower()]
+            users = [view.name for view in views if word in names_in(view.sql, self.dialect)]
+            self.objects = [o for o in self.objects if o.table not in users]
+            gone += users
+
+    def _following(self, item: SchemaObject, old: str, new: str) -> SchemaObject:
+        before, after = split_name(old)[1], split_name(new)[1]
+        if item.kind is ObjectKind.VIEW and before.lower() in item.sql.lower():
+            return replace(item, sql=rename_reference(item.sql, before, after, self.dialect))
+        return super()._following(item, old, new)

@@ -28,11 +28,6 @@ _CLAUSES = (
     *("CONSTRAINT", "PRIMARY KEY", "UNIQUE", "CHECK", "REFERENCES", "NOT NULL", "NULL", "DEFAULT", "COLLATE"),
     "GENERATED",
 )
-_MYSQL_CLAUSES = (
-    *_CLAUSES,
-    *("KEY", "AUTO_INCREMENT", "COMMENT", "ON UPDATE", "INVISIBLE", "VISIBLE", "FIRST", "AFTER", "SRID"),
-    *("COLUMN_FORMAT", "STORAGE", "WITH SYSTEM", "WITHOUT SYSTEM"),
-)
 _PASSED_OVER = (
     *("VISIBLE", "VIRTUAL", "WITH SYSTEM VERSIONING", "WITHOUT SYSTEM VERSIONING", "NO INHERIT"),
     *("COMPRESSED = ZLIB", "COMPRESSED"),
@@ -47,8 +42,8 @@ def read_column(cursor: Cursor, constraints: list[Constraint]) -> ServerColumn:
     column = retyped(ServerColumn(name, declared, parsed.kind, location), declared, cursor.dialect)
     if parsed.name in SERIALS:
         column = replace(column, auto_increment=True, not_null=True)
-        if cursor.dialect is Dialect.MYSQL:
-            key = new_key("UNIQUE", "", cursor.dialect, location)
+        if not cursor.dialect.engine.has_own_types:  # MySQL's SERIAL brings a key too.
+            key = new_key("UNIQUE", "", cursor, location)
             constraints.append(replace(key, parts=(IndexPart(name),)))
             column = replace(column, type="BIGINT UNSIGNED")
     return read_clauses(cursor, column, constraints)
@@ -119,9 +114,9 @@ def _read_constraint(cursor: Cursor, name: str, column: ServerColumn) -> Constra
     phrase = cursor.take("PRIMARY KEY", "UNIQUE KEY", "UNIQUE", "KEY")
     if phrase is None:
         return None
-    key = new_key("UNIQUE" if "UNIQUE" in phrase else "PRIMARY KEY", name, cursor.dialect, column.location)
+    key = new_key("UNIQUE" if "UNIQUE" in phrase else "PRIMARY KEY", name, cursor, column.location)
     key = replace(key, parts=(IndexPart(column.name),))
-    return read_index_options(cursor, key) if cursor.dialect is Dialect.POSTGRES else key
+    return read_index_options(cursor, key) if cursor.keys_are_constraints else key
 
 
 def _read_property(cursor: Cursor, column: ServerColumn) -> ServerColumn | None:
@@ -137,12 +132,9 @@ def _read_property(cursor: Cursor, column: ServerColumn) -> ServerColumn | None:
     if identity := read_identity(cursor, column):
         return identity
     if cursor.take("GENERATED ALWAYS AS", "AS"):
-        return column if cursor.take("ROW START", "ROW END") else _generated(cursor, column)
+        is_period = cursor.take("ROW START", "ROW END")
+        return column if is_period else replace(column, generated=cursor.group().skip_to())
     return replace(column, stored=True) if cursor.take("STORED", "PERSISTENT") else None
-
-
-def _generated(cursor: Cursor, column: ServerColumn) -> ServerColumn:
-    return replace(column, generated=cursor.group().skip_to())
 
 
 def _read_attribute(cursor: Cursor, column: ServerColumn) -> ServerColumn:
@@ -165,7 +157,7 @@ def _read_attribute(cursor: Cursor, column: ServerColumn) -> ServerColumn:
 
 def _read_expression(cursor: Cursor) -> str:
     """Everything up to the column's next clause."""
-    clauses = _MYSQL_CLAUSES if cursor.dialect is Dialect.MYSQL else _CLAUSES
+    clauses = (*_CLAUSES, *cursor.own_clauses)
     start, cases = cursor.position, 0
     while True:
         word = cursor.skip().word

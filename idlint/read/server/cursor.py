@@ -1,10 +1,10 @@
 """Walking the tokens of one statement, keeping the user's text and its positions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 from idlint.model.engine import Dialect
-from idlint.model.location import Location
+from idlint.model.location import Cause, Location
 from idlint.model.schema import fold
 from idlint.read.statements import Statement
 from idlint.sql.tokens import Token, TokenKind, closing, split_commas, text_of
@@ -14,11 +14,21 @@ NAME_BYTES = 63
 
 
 class UnreadError(Exception):
-    """A statement or clause that idlint cannot follow. The message says why."""
+    """A statement or clause that was not applied. The message says why."""
+
+    def __init__(self, message: str, cause: Cause = Cause.NOT_UNDERSTOOD) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
-class ConflictError(UnreadError):
-    """It was understood, but it creates what exists or changes what does not."""
+class MissingError(UnreadError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, Cause.MISSING)
+
+
+class ExistsError(UnreadError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, Cause.EXISTS)
 
 
 def clip(name: str, size: int = NAME_BYTES) -> str:
@@ -27,7 +37,7 @@ def clip(name: str, size: int = NAME_BYTES) -> str:
 
 def name_of(token: Token, dialect: Dialect) -> str:
     """The name as the engine stores it."""
-    if dialect is not Dialect.POSTGRES:
+    if not dialect.engine.lowers_names:
         return token.name
     return clip(fold(token.text) if token.kind is TokenKind.WORD else token.name)
 
@@ -44,11 +54,20 @@ def _by_first_word(phrases: tuple[str, ...]) -> dict[str, list[tuple[str, list[s
 class Cursor:
     """Phrases are keywords in upper case, parted by spaces: `cursor.take("IF NOT EXISTS")`."""
 
-    def __init__(self, statement: Statement, tokens: Sequence[Token]) -> None:
+    #: The kinds of token that may be a name.
+    name_kinds: tuple[TokenKind, ...] = (TokenKind.WORD, TokenKind.QUOTED)
+    #: The engine's own openings of a table's constraint, and of a column's clause.
+    own_constraints: tuple[str, ...] = ()
+    own_clauses: tuple[str, ...] = ()
+    #: A UNIQUE key is a constraint, which may be deferred, and not just an index.
+    keys_are_constraints = False
+    has_operator_classes = False
+
+    def __init__(self, statement: Statement, tokens: Sequence[Token], position: int) -> None:
         self.statement = statement
         self.dialect = statement.dialect
         self.tokens = tokens
-        self.position = 0
+        self.position = position
 
     @property
     def done(self) -> bool:
@@ -123,9 +142,7 @@ class Cursor:
 
     def name(self) -> str:
         token = self.token
-        # MySQL takes "name" under ANSI_QUOTES, and a name that starts with digits.
-        is_mysql_name = self.dialect is Dialect.MYSQL and token.kind in (TokenKind.STRING, TokenKind.NUMBER)
-        if not (token.kind in (TokenKind.WORD, TokenKind.QUOTED) or is_mysql_name) or not token.name:
+        if token.kind not in self.name_kinds or not token.name:
             raise self.unexpected()
         self.position += 1
         if token.kind is TokenKind.NUMBER:
@@ -151,12 +168,12 @@ class Cursor:
         words = [token.word for token in inside]
         if self.word(-1) != ")" or words.count("(") != words.count(")"):
             raise UnreadError("a parenthesis is never closed")
-        return Cursor(self.statement, inside)
+        return cursor_over(self.statement, inside)
 
     def items(self) -> list["Cursor"]:
         """The rest, parted at its commas."""
         rest, self.position = self.tokens[self.position :], len(self.tokens)
-        return [Cursor(self.statement, item) for item in split_commas(rest)]
+        return [cursor_over(self.statement, item) for item in split_commas(rest)]
 
     def names(self) -> tuple[str, ...]:
         """The names in a list such as `(a, b)`."""
@@ -165,3 +182,26 @@ class Cursor:
             names.append(item.name())
             item.expect_end()
         return tuple(names)
+
+
+class _MysqlCursor(Cursor):
+    # It takes "name" under ANSI_QUOTES, and a name that starts with digits.
+    name_kinds = (*Cursor.name_kinds, TokenKind.STRING, TokenKind.NUMBER)
+    own_constraints = ("KEY", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR KEY", "VECTOR INDEX", "PERIOD FOR")
+    own_clauses = (
+        *("KEY", "AUTO_INCREMENT", "COMMENT", "ON UPDATE", "INVISIBLE", "VISIBLE", "FIRST", "AFTER", "SRID"),
+        *("COLUMN_FORMAT", "STORAGE", "WITH SYSTEM", "WITHOUT SYSTEM"),
+    )
+
+
+class _PostgresCursor(Cursor):
+    own_constraints = ("EXCLUDE USING", "EXCLUDE (", "NOT NULL")
+    keys_are_constraints = has_operator_classes = True
+
+
+_CURSORS = {Dialect.MYSQL: _MysqlCursor, Dialect.POSTGRES: _PostgresCursor}
+
+
+def cursor_over(statement: Statement, tokens: Iterable[Token] = (), position: int = 0) -> Cursor:
+    """A cursor with the grammar of the statement's engine."""
+    return _CURSORS[statement.dialect](statement, list(tokens), position)

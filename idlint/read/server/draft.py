@@ -9,7 +9,7 @@ from idlint.model.location import Location, Unchecked
 from idlint.model.schema import IndexPart, Origin, Storage, fold
 from idlint.model.server import ServerColumn, ServerForeignKey, ServerIndex, ServerTable
 from idlint.read import annotations
-from idlint.read.server.cursor import ConflictError
+from idlint.read.server.cursor import ExistsError, MissingError
 from idlint.read.server.keys import CheckConstraint
 from idlint.sql.references import index_references, references, rename_reference
 
@@ -40,14 +40,14 @@ class Draft:
 
     def key(self, name: str) -> str:
         """A column's or an index's name as the engine compares it."""
-        return name.lower() if self.dialect is Dialect.MYSQL else name
+        return name if self.dialect.engine.lowers_names else name.lower()
 
     def has_column(self, name: str) -> bool:
         return self.key(name) in self.columns
 
     def column(self, name: str) -> ServerColumn:
         if not self.has_column(name):
-            raise ConflictError(f"{self.name} has no column {name}")
+            raise MissingError(f"{self.name} has no column {name}")
         return self.columns[self.key(name)]
 
     def spell(self, names: Iterable[str]) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ class Draft:
 
     def add_column(self, column: ServerColumn) -> None:
         if self.has_column(column.name):
-            raise ConflictError(f"{self.name} already has a column {column.name}")
+            raise ExistsError(f"{self.name} already has a column {column.name}")
         self.put(column)
 
     def find_index(self, name: str) -> ServerIndex | None:
@@ -67,7 +67,7 @@ class Draft:
     def index(self, name: str) -> ServerIndex:
         if index := self.find_index(name):
             return index
-        raise ConflictError(f"{self.name} has no index {name}")
+        raise MissingError(f"{self.name} has no index {name}")
 
     @property
     def primary_key(self) -> tuple[str, ...]:
@@ -77,9 +77,9 @@ class Draft:
         """Add an index that has its name, spelling its columns as the table does."""
         parts = tuple(replace(p, column=self.column(p.column).name) if p.column else p for p in index.parts)
         if index.origin is Origin.PRIMARY_KEY and self.primary_key:
-            raise ConflictError(f"{self.name} already has a primary key")
+            raise ExistsError(f"{self.name} already has a primary key")
         if self.find_index(index.name):
-            raise ConflictError(f"{self.name} already has an index {index.name}")
+            raise ExistsError(f"{self.name} already has an index {index.name}")
         self.indexes.append(replace(index, parts=parts, include=self.spell(index.include)))
         self.require_key_values()
 
@@ -113,7 +113,7 @@ class Draft:
     def rename_column(self, old: str, new: str) -> None:
         old = self.column(old).name
         if self.key(old) != self.key(new) and self.has_column(new):
-            raise ConflictError(f"{self.name} already has a column {new}")
+            raise ExistsError(f"{self.name} already has a column {new}")
 
         def name(each: str) -> str:
             return new if each == old else each

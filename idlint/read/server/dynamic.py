@@ -1,14 +1,15 @@
 """Noticing DDL that only exists at run time: in a routine that is called, or in a string that is executed."""
 
 import re
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 
-from idlint.model.engine import Dialect
-from idlint.model.location import Location
+from idlint.model.location import Anchor, SourceMap
 from idlint.model.schema import fold
 from idlint.read.server.routines import expand_call
 from idlint.read.statements import Statement
-from idlint.sql.tokens import TokenKind, tokenize
+from idlint.sql.tokens import Token, TokenKind, tokenize
 
 _DDL = (
     r"(?i)\b(?:alter\s+(?:table|index)\b(?![^;]{0,200}?\b"
@@ -20,18 +21,11 @@ _TRIGGER = r"(?i)\bcreate\s+(?:or\s+replace\s+)?trigger\b"
 _EXTENSION_ROUTINES = ("create_hypertable", "create_distributed_table", "create_parent")
 _LONGEST_SELECT = 20_000
 
-
-@dataclass(frozen=True, slots=True)
-class _Expanded(Statement):
-    """DDL that a routine or a string holds. All of it stands where it is run."""
-
-    call: Location = field(kw_only=True)
-
-    def locate(self, offset: int, length: int = 0) -> Location:
-        return self.call
+#: How a statement may change tables, and every word that may name one of them.
+_Effect = tuple[str, set[str]]
 
 
-class DynamicDdl:
+class DynamicDdl(ABC):
     def __init__(self) -> None:
         #: The text of each routine that can change a table.
         self._routines: dict[str, str] = dict.fromkeys(_EXTENSION_ROUTINES, "")
@@ -55,59 +49,76 @@ class DynamicDdl:
         if texts is None:
             return None
         self._prepared = ""
-        dialect, path, place = statement.dialect, statement.path, statement.location
-        return [_Expanded(text, dialect, path, text, guarded=word == "EXECUTE", call=place) for text in texts]
-
-    def _called(self, statement: Statement) -> list[str] | None:
-        call = re.match(r"(?i)(?:call|select)\s+(?:\w+\.)?(\w+)\s*\(", statement.text)
-        if call is None or statement.dialect is not Dialect.POSTGRES:
-            return None
-        definition = self._routines.get(fold(call[1])) or self._trigger_makers.get(fold(call[1]))
-        return expand_call(definition, statement.text) if definition else None
+        # All of it stands where it is run.
+        source_map = SourceMap((Anchor(0, statement.location),))
+        blank = Statement("", statement.dialect, statement.path, "", source_map=source_map)
+        return [replace(blank, text=text, guarded=word == "EXECUTE") for text in texts]
 
     def _constant(self, statement: Statement) -> list[str] | None:
         """One whole statement in a string. MySQL's `IF(missing, 'ALTER ...', 'SELECT 1')` is a guard."""
         tokens = tokenize(self._prepared + statement.text, statement.dialect)
         strings = [token for token in tokens if token.kind is TokenKind.STRING]
         ddl = [token.name.strip().rstrip(";") for token in strings if re.search(_DDL, token.name)]
-        if statement.dialect is Dialect.POSTGRES:
-            is_whole = len(tokens) == 2
-        else:
-            is_whole = not any(
-                token.word.startswith(("CONCAT", "GROUP_CONCAT", "REPLACE", "||")) for token in tokens
-            )
         is_plain = len(ddl) == 1 and re.match(_DDL, ddl[0]) and not re.search(r"[;\\]", ddl[0])
-        return ddl if is_whole and is_plain else None
+        return ddl if is_plain and not self._joins_strings(tokens) else None
 
-    def run(self, word: str, statement: Statement) -> tuple[str, set[str]] | None:
-        """If a statement may change tables: how, and every word that may name one of them."""
-        text = statement.text
-        if word == "EXECUTE":
-            return self._execute(statement)
-        if len(text) > _LONGEST_SELECT:
+    def run(self, word: str, statement: Statement) -> _Effect | None:
+        """What a statement that could not be expanded may do to tables."""
+        text = self._executed(statement) if word == "EXECUTE" else statement.text
+        if word == "EXECUTE" and re.search(_DDL, text):
+            return "its DDL is built at run time", _subjects(text) or _words(f"{text} {statement.source}")
+        if word == "EXECUTE" or len(text) > _LONGEST_SELECT:
             return None
         if word in ("CALL", "SELECT", "DO"):
             called = {fold(name) for name in re.findall(r"\b(\w+)[\"`]?\s*(?:\(|$)", text)}
             if name := min(called & self._routines.keys(), default=None):
-                return f"it calls {name}(), which changes tables", _words(text) | _subjects(
-                    self._routines[name]
-                )
-        if word == "DO" and statement.dialect is Dialect.POSTGRES and re.search(_DDL, text):
-            return "its DDL is inside a string", _subjects(text)
-        if statement.dialect is Dialect.MYSQL and re.search(_DDL, text):
-            self._prepared = self._prepared[-_LONGEST_SELECT:] + text + "\n"
+                words = _words(text) | _subjects(self._routines[name])
+                return f"it calls {name}(), which changes tables", words
+        return self._mentions_ddl(word, text) if re.search(_DDL, text) else None
+
+    def _called(self, statement: Statement) -> list[str] | None:
+        """The DDL of the routine that a statement calls."""
         return None
 
-    def _execute(self, statement: Statement) -> tuple[str, set[str]] | None:
-        if statement.dialect is Dialect.MYSQL:
-            text, self._prepared = self._prepared + statement.text, ""
-        else:
-            # With no string of its own, it runs one that the block around it has built.
-            has_string = any(token.kind is TokenKind.STRING for token in statement.tokens())
-            text = statement.text if has_string else statement.source
-        if not re.search(_DDL, text):
-            return None
-        return "its DDL is built at run time", _subjects(text) or _words(f"{text} {statement.source}")
+    @abstractmethod
+    def _joins_strings(self, tokens: Sequence[Token]) -> bool: ...
+
+    @abstractmethod
+    def _executed(self, statement: Statement) -> str:
+        """The code that builds what an EXECUTE runs."""
+
+    @abstractmethod
+    def _mentions_ddl(self, word: str, text: str) -> _Effect | None: ...
+
+
+class MysqlDynamicDdl(DynamicDdl):
+    def _joins_strings(self, tokens: Sequence[Token]) -> bool:
+        return any(token.word.startswith(("CONCAT", "GROUP_CONCAT", "REPLACE", "||")) for token in tokens)
+
+    def _executed(self, statement: Statement) -> str:
+        text, self._prepared = self._prepared + statement.text, ""
+        return text
+
+    def _mentions_ddl(self, word: str, text: str) -> None:
+        self._prepared = self._prepared[-_LONGEST_SELECT:] + text + "\n"
+
+
+class PostgresDynamicDdl(DynamicDdl):
+    def _called(self, statement: Statement) -> list[str] | None:
+        call = re.match(r"(?i)(?:call|select)\s+(?:\w+\.)?(\w+)\s*\(", statement.text)
+        definition = call and (self._routines.get(fold(call[1])) or self._trigger_makers.get(fold(call[1])))
+        return expand_call(definition, statement.text) if definition else None
+
+    def _joins_strings(self, tokens: Sequence[Token]) -> bool:
+        return len(tokens) != 2
+
+    def _executed(self, statement: Statement) -> str:
+        # With no string of its own, it runs one that the block around it has built.
+        has_string = any(token.kind is TokenKind.STRING for token in statement.tokens())
+        return statement.text if has_string else statement.source
+
+    def _mentions_ddl(self, word: str, text: str) -> _Effect | None:
+        return ("its DDL is inside a string", _subjects(text)) if word == "DO" else None
 
 
 def _words(text: str) -> set[str]:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from idlint.model.engine import Dialect
-from idlint.model.location import Location
+from idlint.model.location import Cause, Location
 from idlint.model.schema import IndexPart, Origin
 from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.cursor import Cursor, UnreadError, name_of
@@ -38,7 +37,6 @@ class Adoption:
 Constraint = ServerIndex | Reference | CheckConstraint | Adoption
 
 _CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
-_MYSQL_KEYS = ("KEY", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR KEY", "VECTOR INDEX", "PERIOD FOR")
 _ACTIONS = ("CASCADE", "RESTRICT", "NO ACTION", "SET NULL", "SET DEFAULT")
 _MYSQL_SETTINGS = (
     "COMMENT",
@@ -53,9 +51,7 @@ _MYSQL_SETTINGS = (
 
 def is_constraint(cursor: Cursor) -> bool:
     """Whether an item of a table's definition is anything but a column."""
-    if cursor.dialect is Dialect.MYSQL:
-        return bool(cursor.at("CONSTRAINT", *_CONSTRAINTS, *_MYSQL_KEYS))
-    return bool(cursor.at("CONSTRAINT", *_CONSTRAINTS, "EXCLUDE USING", "EXCLUDE (", "NOT NULL"))
+    return bool(cursor.at("CONSTRAINT", *_CONSTRAINTS, *cursor.own_constraints))
 
 
 def constraint_name(cursor: Cursor) -> str:
@@ -77,10 +73,10 @@ def read_constraint(cursor: Cursor) -> Constraint | None:
         cursor.take("IF NOT EXISTS")
         index_name = "" if cursor.at("(") else cursor.name()
         constraint = replace(read_reference(cursor, name, cursor.names(), location), index_name=index_name)
-    elif cursor.dialect is Dialect.MYSQL:
-        constraint = _read_mysql_key(cursor, name, location)
-    else:
+    elif cursor.keys_are_constraints:
         constraint = _read_postgres_key(cursor, name, location)
+    else:
+        constraint = _read_mysql_key(cursor, name, location)
     cursor.expect_end()
     return constraint
 
@@ -97,7 +93,7 @@ def read_reference(cursor: Cursor, name: str, columns: tuple[str, ...], location
     parent = tuple(cursor.path())
     targets = cursor.names() if cursor.at("(") else ()
     if not columns or (targets and len(targets) != len(columns)):
-        raise UnreadError("its two lists of columns differ in length")
+        raise UnreadError("its two lists of columns differ in length", Cause.REJECTED)
     key = ServerForeignKey(columns, parent[-1], targets, location, implicit=not targets, name=name or None)
     while True:
         if cursor.take("ON DELETE"):
@@ -123,11 +119,11 @@ def read_timing(cursor: Cursor) -> tuple[str, ...]:
     return tuple(phrase for phrase in said if phrase in ("DEFERRABLE", "INITIALLY DEFERRED"))
 
 
-def new_key(kind: str, name: str, dialect: Dialect, location: Location) -> ServerIndex:
+def new_key(kind: str, name: str, cursor: Cursor, location: Location) -> ServerIndex:
     """An index with no parts yet, for the keyword that opens its clause."""
     if kind == "PRIMARY KEY":
         return ServerIndex(name, (), Origin.PRIMARY_KEY, location, unique=True)
-    origin = Origin.STATEMENT if dialect is Dialect.MYSQL else Origin.CONSTRAINT
+    origin = Origin.CONSTRAINT if cursor.keys_are_constraints else Origin.STATEMENT
     method = kind.lower() if kind in ("FULLTEXT", "SPATIAL", "VECTOR") else "btree"
     return ServerIndex(name, (), origin, location, unique=kind == "UNIQUE", method=method)
 
@@ -137,12 +133,12 @@ def _read_mysql_key(cursor: Cursor, name: str, location: Location) -> ServerInde
     cursor.take("KEY", "INDEX")
     cursor.take("IF NOT EXISTS")
     name = name if cursor.at("(", "USING") else cursor.name()
-    index = read_index_options(cursor, new_key(kind, name, cursor.dialect, location))
+    index = read_index_options(cursor, new_key(kind, name, cursor, location))
     return read_index_options(cursor, read_parts(cursor, index))
 
 
 def _read_postgres_key(cursor: Cursor, name: str, location: Location) -> Constraint:
-    index = new_key(cursor.expect("PRIMARY KEY", "UNIQUE", "EXCLUDE"), name, cursor.dialect, location)
+    index = new_key(cursor.expect("PRIMARY KEY", "UNIQUE", "EXCLUDE"), name, cursor, location)
     if cursor.take("USING INDEX"):
         adopted = cursor.name()
         return Adoption(replace(index, attributes=read_timing(cursor)), adopted)
@@ -166,21 +162,16 @@ def read_index_options(cursor: Cursor, index: ServerIndex) -> ServerIndex:
         elif cursor.take("WHERE"):
             predicate = cursor.group() if index.origin is Origin.CONSTRAINT else cursor
             index = replace(index, where=predicate.skip_to() or None)
-        elif cursor.dialect is Dialect.POSTGRES:
+        elif cursor.keys_are_constraints:
             index = replace(index, attributes=index.attributes + read_timing(cursor))
         elif said := cursor.take("INVISIBLE", "IGNORED", "VISIBLE", "NOT IGNORED"):
             index = replace(index, hidden=said if said in ("INVISIBLE", "IGNORED") else None)
-        else:
-            _skip_mysql_option(cursor)
+        elif not cursor.take("NOWAIT") and cursor.take(*_MYSQL_SETTINGS):
+            cursor.take("=")
+            cursor.skip()
         if cursor.position == start:
             break
     return index
-
-
-def _skip_mysql_option(cursor: Cursor) -> None:
-    if not cursor.take("NOWAIT") and cursor.take(*_MYSQL_SETTINGS):
-        cursor.take("=")
-        cursor.skip()
 
 
 def read_parts(cursor: Cursor, index: ServerIndex) -> ServerIndex:
@@ -204,7 +195,7 @@ def _read_part(item: Cursor) -> IndexPart:
     part = _read_term(item)
     if item.take("COLLATE"):
         part = replace(part, collation=item.path()[-1].lower())
-    if item.dialect is Dialect.POSTGRES and not (item.done or item.at("ASC", "DESC", "NULLS", "WITH")):
+    if item.has_operator_classes and not (item.done or item.at("ASC", "DESC", "NULLS", "WITH")):
         part = replace(part, operator_class=".".join(item.path()).removeprefix("pg_catalog."))
         if item.at("("):
             item.skip()
@@ -224,6 +215,6 @@ def _read_term(item: Cursor) -> IndexPart:
     if not item.at("("):
         return IndexPart(name)
     argument = item.group().skip_to()
-    if item.dialect is Dialect.MYSQL and argument.isdecimal() and len(argument) < 10:
+    if item.dialect.engine.indexes_prefixes and argument.isdecimal() and len(argument) < 10:
         return IndexPart(name, prefix=int(argument))
     return IndexPart(None, item.text_since(0))

@@ -54,7 +54,7 @@ def literal_value(text: str, column: Column, dialect: Dialect) -> Value:
     if match["hex"] is not None:
         return kept(bytes.fromhex(match["hex"]))
     value = match["number"] or match["string"].replace("''", "'")
-    if dialect is Dialect.POSTGRES:
+    if not SYNTAX[dialect].has_backslash_escapes:
         return _typed(_unescaped(value) if match["escapes"] else value, column)
     if column.kind is not Kind.BLOB:
         return _typed(_unescaped(value), column)

@@ -9,10 +9,14 @@ from idlint.model.engine import Dialect
 from idlint.model.schema import Origin, Storage
 from idlint.model.server import ServerColumn, ServerIndex
 from idlint.read.annotations import keep_columns
+from idlint.read.intake import Intake
+from idlint.read.scripts import SchemaSource
 from idlint.read.server import mysql_keys
+from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.columns import read_column, with_default
-from idlint.read.server.cursor import ConflictError, Cursor
+from idlint.read.server.cursor import Cursor, MissingError
 from idlint.read.server.draft import Draft
+from idlint.read.server.dynamic import MysqlDynamicDdl
 from idlint.read.server.keys import (
     Constraint,
     Reference,
@@ -61,6 +65,9 @@ class MysqlReplay(ServerReplay):
         *("WITH VALIDATION", "WITHOUT VALIDATION", *(f"{verb} PARTITION" for verb in _PARTITION_UPKEEP)),
     )
 
+    def __init__(self, source: SchemaSource, intake: Intake) -> None:
+        super().__init__(source, intake, Catalogue(), MysqlDynamicDdl())
+
     def handlers(self) -> Mapping[str, Handler]:
         shared = super().handlers()
         return {
@@ -85,16 +92,10 @@ class MysqlReplay(ServerReplay):
     def define_table(self, table: Draft, cursor: Cursor) -> None:
         if cursor.take("LIKE", "( LIKE"):
             source = self.catalogue.table(cursor.path())
-            table.columns, table.indexes = (
-                dict(source.columns),
-                [replace(i, sql=None) for i in source.indexes],
-            )
-            table.checks, table.unchecked = list(source.checks), list(source.unchecked)
-            table.storage, table.engine, table.partitioning = (
-                source.storage,
-                source.engine,
-                source.partitioning,
-            )
+            table.columns, table.checks = dict(source.columns), list(source.checks)
+            table.indexes = [replace(index, sql=None) for index in source.indexes]
+            table.unchecked, table.partitioning = list(source.unchecked), source.partitioning
+            table.storage, table.engine = source.storage, source.engine
             table.charset, table.collation = source.charset, source.collation
             return
         constraints: list[Constraint] = []
@@ -229,7 +230,7 @@ class MysqlReplay(ServerReplay):
         elif kind not in ("FOREIGN KEY", "CHECK") and (index := table.find_index(name)):
             table.drop_index(index)
         elif not optional:
-            raise ConflictError(f"{table.name} has no {str(kind).lower()} named {name}")
+            raise MissingError(f"{table.name} has no {str(kind).lower()} named {name}")
 
     def _rename(self, table: Draft, action: Cursor) -> None:
         kind = action.take("COLUMN", "INDEX", "KEY")
@@ -264,7 +265,7 @@ class MysqlReplay(ServerReplay):
     def _create_index(self, cursor: Cursor) -> None:
         kind, replaces = cursor.word(-2), cursor.tokens[1].word == "OR"
         optional = cursor.take("IF NOT EXISTS")
-        index = read_index_options(cursor, new_key(kind, cursor.name(), self.dialect, cursor.span))
+        index = read_index_options(cursor, new_key(kind, cursor.name(), cursor, cursor.span))
         cursor.expect("ON")
         self.subject = table = self.catalogue.table(cursor.path())
         index = read_index_options(cursor, read_parts(cursor, index))
@@ -276,21 +277,24 @@ class MysqlReplay(ServerReplay):
 
     def _drop_index(self, cursor: Cursor) -> None:
         optional, name, _ = cursor.take("IF EXISTS"), cursor.name(), cursor.expect("ON")
-        self.subject = table = self.catalogue.find(cursor.path())
-        if table and (table.find_index(name) or not optional):
+        self.subject = table = self.catalogue.find(path := cursor.path())
+        if table is None:
+            self.tolerate(cursor, self.catalogue.missing(path))
+        elif table.find_index(name) or not optional:
             table.drop_index(table.index(name))
 
-    def complete(self, table: Draft) -> None:
-        table.foreign_keys = [self.catalogue.resolve(key, [key.parent]) for key in table.foreign_keys]
-        in_memory = (table.engine or "").upper() in ("MEMORY", "HEAP")
-        for position, index in enumerate(table.indexes):
+    def settled(self, table: Draft) -> Draft:
+        keys = [self.catalogue.resolve(key, [key.parent]) for key in table.foreign_keys]
+        in_memory, indexes = (table.engine or "").upper() in ("MEMORY", "HEAP"), []
+        for index in table.indexes:
             # InnoDB and MyISAM accept USING HASH, and build a B-tree.
             if index.method == "hash" and not in_memory:
                 index = replace(index, method="btree")
-            is_used = any(mysql_keys.serves(index, key.columns) for key in table.foreign_keys)
+            is_used = any(mysql_keys.serves(index, key.columns) for key in keys)
             if index.origin is Origin.FOREIGN_KEY and not is_used:
                 index = replace(index, origin=Origin.STATEMENT)
-            table.indexes[position] = index
+            indexes.append(index)
+        return replace(table, foreign_keys=keys, indexes=indexes)
 
 
 def _set_option(table: Draft, option: str, value: str) -> None:
@@ -322,6 +326,6 @@ def _place(table: Draft, column: ServerColumn, action: Cursor) -> None:
         others = [name for name in table.columns if name != table.key(column.name)]
         after = table.key(action.name()) if where == "AFTER" else None
         if after is not None and after not in others:
-            raise ConflictError(f"{table.name} has no column {after}")
+            raise MissingError(f"{table.name} has no column {after}")
         others.insert(0 if after is None else others.index(after) + 1, table.key(column.name))
         table.columns = {name: table.columns[name] for name in others}

@@ -8,7 +8,7 @@ from itertools import count
 from idlint.model.schema import Index, IndexPart, Origin, Storage
 from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
-from idlint.read.server.cursor import ConflictError
+from idlint.read.server.cursor import ExistsError
 from idlint.read.server.draft import Draft
 from idlint.read.server.keys import CheckConstraint, Constraint, Reference
 
@@ -59,7 +59,7 @@ def add_constraint(table: Draft, constraint: Constraint, catalogue: Catalogue) -
     elif isinstance(constraint, Reference) and table.storage is Storage.INNODB:
         name = constraint.key.name or f"{table.name}_ibfk_{_last_number(table) + 1}"
         if any(table.key(key.name or "") == table.key(name) for key in table.foreign_keys):
-            raise ConflictError(f"{table.name} already has a foreign key {name}")
+            raise ExistsError(f"{table.name} already has a foreign key {name}")
         key = replace(constraint.key, name=name, columns=table.spell(constraint.key.columns))
         table.foreign_keys.append(catalogue.resolve(key, constraint.parent))
 

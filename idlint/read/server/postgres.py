@@ -7,11 +7,15 @@ from itertools import islice
 
 from idlint.model.engine import Dialect
 from idlint.model.schema import Origin, Storage, fold
-from idlint.model.server import ServerIndex
+from idlint.model.server import ServerColumn, ServerIndex
+from idlint.read.intake import Intake
 from idlint.read.limits import MOST_TOKENS
+from idlint.read.scripts import SchemaSource
+from idlint.read.server.catalogue import PostgresCatalogue
 from idlint.read.server.columns import read_clauses, read_column
-from idlint.read.server.cursor import ConflictError, Cursor, UnreadError
+from idlint.read.server.cursor import Cursor, MissingError, UnreadError, cursor_over
 from idlint.read.server.draft import Draft
+from idlint.read.server.dynamic import PostgresDynamicDdl
 from idlint.read.server.keys import (
     Constraint,
     constraint_name,
@@ -46,8 +50,10 @@ class PostgresReplay(ServerReplay):
         *("SET (", "SET WITHOUT OIDS", "SET LOGGED", "SET UNLOGGED", "SET TABLESPACE", "SET ACCESS METHOD"),
     )
 
-    def __init__(self) -> None:
-        super().__init__()
+    catalogue: PostgresCatalogue
+
+    def __init__(self, source: SchemaSource, intake: Intake) -> None:
+        super().__init__(source, intake, PostgresCatalogue(), PostgresDynamicDdl())
         self._keys = PostgresKeys(self.catalogue)
         self._types = UserTypes(self.catalogue)
         self._view_indexes: set[str] = set()
@@ -74,14 +80,14 @@ class PostgresReplay(ServerReplay):
     def run(self, verb: str, statement: Statement) -> None:
         super().run(verb, statement)
         if verb == "SET" and "search_path" in statement.text.lower():
-            cursor = Cursor(statement, list(islice(statement.tokens(), MOST_TOKENS)))
+            cursor = cursor_over(statement, islice(statement.tokens(), MOST_TOKENS))
             cursor.skip_to(("TO", "="))
             cursor.skip()
             schemas = [fold(i.token.text) if i.word() else i.token.name for i in cursor.items()]
             known = [name for name in schemas if name not in ("", "$user", "default", "pg_catalog")]
             self.catalogue.search_path = known or ["public"]
         elif verb == "SELECT" and re.search(r"(?i)\binto\b", statement.text):
-            cursor = Cursor(statement, list(islice(statement.tokens(), MOST_TOKENS)))
+            cursor = cursor_over(statement, islice(statement.tokens(), MOST_TOKENS))
             head = cursor.skip_to(["INTO"])
             if cursor.take("INTO"):
                 temporary = cursor.take("TEMP", "TEMPORARY", "UNLOGGED") in ("TEMP", "TEMPORARY")
@@ -94,8 +100,7 @@ class PostgresReplay(ServerReplay):
         constraints: list[Constraint] = []
         parent = self.catalogue.table(cursor.path()) if cursor.take("PARTITION OF") else None
         table.partition_of = None if parent is table else parent
-        body = Cursor(cursor.statement, cursor.tokens)
-        body.position = cursor.position
+        body = cursor_over(cursor.statement, cursor.tokens, cursor.position)
         if cursor.at("("):
             cursor.skip()
         if cursor.take("INHERITS"):
@@ -122,6 +127,9 @@ class PostgresReplay(ServerReplay):
         self.read_query(table, re.sub(r"(?i)^table\b", "SELECT * FROM", query))
         for old, new in zip(list(table.columns), body.names() if body.at("(") else (), strict=False):
             table.rename_column(old, new)
+
+    def selected(self, column: ServerColumn) -> ServerColumn:
+        return replace(copied(column, ()), not_null=False)
 
     def read_item(self, table: Draft, item: Cursor, constraints: list[Constraint]) -> None:
         if item.take("LIKE"):
@@ -230,7 +238,7 @@ class PostgresReplay(ServerReplay):
             if table.has_column(name) or not optional:
                 self._drop_column(table, table.column(name).name)
         elif not self._keys.drop_constraint(table, name) and not optional:
-            raise ConflictError(f"{table.name} has no constraint {name}")
+            raise MissingError(f"{table.name} has no constraint {name}")
 
     def _drop_column(self, table: Draft, name: str) -> None:
         for member in self.catalogue.family(table):
@@ -248,12 +256,8 @@ class PostgresReplay(ServerReplay):
             schema = split_name(table.name)[0] or "public"
             self.catalogue.rename(table, self.catalogue.new_name([schema, action.name()]))
             return
-        kind, old, _, new = (
-            action.take("CONSTRAINT", "COLUMN"),
-            action.name(),
-            action.expect("TO"),
-            action.name(),
-        )
+        kind = action.take("CONSTRAINT", "COLUMN")
+        old, _, new = action.name(), action.expect("TO"), action.name()
         if kind == "CONSTRAINT":
             self._keys.rename_constraint(table, old, new)
         else:
@@ -329,8 +333,11 @@ class PostgresReplay(ServerReplay):
                 mark_cluster(table, name)
 
     def _miss_index(self, path: Sequence[str], cursor: Cursor) -> None:
-        if self.catalogue.tables and path[-1] not in self._view_indexes and not cursor.statement.guarded:
-            raise ConflictError(f"no statement that idlint read creates the index {path[-1]}")
+        if path[-1] not in self._view_indexes and not cursor.statement.guarded:
+            error = MissingError(f"no statement that idlint read creates the index {path[-1]}")
+            if self.catalogue.tables:
+                raise error
+            self.tolerate(cursor, error)
 
     def _drop_type(self, cursor: Cursor) -> None:
         for table, column in self._types.drop(cursor):
@@ -360,9 +367,10 @@ class PostgresReplay(ServerReplay):
     def _tables_in(self, schema: str) -> list[Draft]:
         return [t for t in self.catalogue.tables.values() if (split_name(t.name)[0] or "public") == schema]
 
-    def complete(self, table: Draft) -> None:
-        table.columns = {key: self._types.resolve(column) for key, column in table.columns.items()}
-        table.foreign_keys = [
+    def settled(self, table: Draft) -> Draft:
+        columns = {key: self._types.resolve(column) for key, column in table.columns.items()}
+        keys = [
             self.catalogue.resolve(key, [split_name(key.parent)[0] or "public", split_name(key.parent)[1]])
             for key in table.foreign_keys
         ]
+        return replace(table, columns=columns, foreign_keys=keys)

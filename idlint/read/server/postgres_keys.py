@@ -5,10 +5,19 @@ from dataclasses import replace
 from itertools import count
 
 from idlint.model.engine import Dialect
+from idlint.model.location import Cause
 from idlint.model.schema import IndexPart, Origin, fold
 from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
-from idlint.read.server.cursor import NAME_BYTES, ConflictError, Cursor, clip, name_of
+from idlint.read.server.cursor import (
+    NAME_BYTES,
+    Cursor,
+    ExistsError,
+    MissingError,
+    UnreadError,
+    clip,
+    name_of,
+)
 from idlint.read.server.draft import Draft
 from idlint.read.server.keys import Adoption, CheckConstraint, Constraint, Reference
 from idlint.sql.references import references
@@ -95,7 +104,7 @@ class PostgresKeys:
 
     def attach(self, partition: Draft, parent: Draft) -> None:
         if parent in self._catalogue.family(partition):
-            raise ConflictError(f"{partition.name} cannot be a partition of itself")
+            raise UnreadError(f"{partition.name} cannot be a partition of itself", Cause.REJECTED)
         partition.partition_of, parent.has_heirs = parent, True
         for index in parent.indexes:
             self.hand_down(index, partition)
@@ -159,7 +168,7 @@ class PostgresKeys:
 
     def rename_constraint(self, table: Draft, old: str, new: str) -> None:
         if old not in _constraint_names(table):
-            raise ConflictError(f"{table.name} has no constraint {old}")
+            raise MissingError(f"{table.name} has no constraint {old}")
         if (index := table.find_index(old)) and index.origin is not Origin.STATEMENT:
             self.rename_index(table, index, new)
         self._claim(table, new)
@@ -204,7 +213,7 @@ class PostgresKeys:
     def _adopt(self, table: Draft, adoption: Adoption) -> None:
         index, wanted = table.index(adoption.index_name), adoption.constraint
         if wanted.origin is Origin.PRIMARY_KEY and table.primary_key:
-            raise ConflictError(f"{table.name} already has a primary key")
+            raise ExistsError(f"{table.name} already has a primary key")
         name = self._claim(table, wanted.name or index.name)
         table.swap_index(
             index, replace(index, name=name, origin=wanted.origin, attributes=wanted.attributes, sql=None)
@@ -213,7 +222,7 @@ class PostgresKeys:
 
     def _constraint_name(self, table: Draft, given: str | None, columns: str, label: str) -> str:
         if given and _has(table, given):
-            raise ConflictError(f"{table.name} already has a constraint {given}")
+            raise ExistsError(f"{table.name} already has a constraint {given}")
         schema = split_name(table.name)[0]
         name = given or choose_name(
             table.name, columns, label, lambda n: any(_has(t, n) for t in self._neighbours(schema, n))

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from idlint.model.engine import Dialect
+from idlint.model.location import Cause
 from idlint.model.schema import Kind, fold
 from idlint.model.server import ServerColumn
 from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.columns import retyped
 from idlint.read.server.cursor import UnreadError
 from idlint.read.server.draft import Draft
-from idlint.sql.types import SERIALS, parse_type
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -27,7 +27,7 @@ def query_columns(query: str, table: Draft, catalogue: Catalogue) -> list[Server
 
     try:
         if len(query) > _LONGEST:
-            raise UnreadError("its query is too long to follow")
+            raise UnreadError("its query is too long to follow", Cause.LIMIT)
         # Parsing into a type raises where sqlglot would otherwise log a warning.
         tree = sqlglot.parse_one(query, read=catalogue.dialect.value, into=exp.Select)
         select = tree if isinstance(tree, exp.Select) else tree.find(exp.Select)
@@ -49,7 +49,7 @@ def _sources(select: "exp.Select", catalogue: Catalogue) -> dict[str, Draft | No
 
 
 def _name(node: "exp.Expr", dialect: Dialect) -> str:
-    return node.name if dialect is Dialect.MYSQL or node.args.get("quoted") else fold(node.name)
+    return fold(node.name) if dialect.engine.lowers_names and not node.args.get("quoted") else node.name
 
 
 def _columns(item: "exp.Expr", sources: dict[str, Draft | None], table: Draft) -> Iterator[ServerColumn]:
@@ -59,7 +59,9 @@ def _columns(item: "exp.Expr", sources: dict[str, Draft | None], table: Draft) -
     if value.key == "star" or (value.key == "column" and value.is_star):
         for source in tables:
             if source is None or source.unchecked:
-                raise UnreadError("it copies the columns of a table that idlint does not know in full")
+                raise UnreadError(
+                    "it copies the columns of a table that idlint does not know in full", Cause.NOT_FOLLOWED
+                )
             yield from (_copy(column, table) for column in source.columns.values())
         return
     label = item.args.get("alias") or (value.this if value.key == "column" else None)
@@ -73,8 +75,4 @@ def _columns(item: "exp.Expr", sources: dict[str, Draft | None], table: Draft) -
 
 
 def _copy(column: ServerColumn, table: Draft) -> ServerColumn:
-    copy = replace(column, location=table.location, auto_increment=False, identity=None, generated=None)
-    if table.dialect is Dialect.MYSQL:
-        return copy
-    declared = SERIALS.get(parse_type(column.type, table.dialect).name, column.type)
-    return replace(copy, type=declared, not_null=False, default=None)
+    return replace(column, location=table.location, auto_increment=False, identity=None, generated=None)

@@ -1,32 +1,37 @@
 """Applying statements in order: the part that MySQL and PostgreSQL share."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Annotation
-from idlint.model.layout import Layout
-from idlint.model.location import Location, Unchecked
+from idlint.model.location import Cause, Unchecked
 from idlint.model.schema import ObjectKind, Schema, SchemaObject, Storage, Table, fold
+from idlint.model.server import ServerColumn
 from idlint.read.annotations import annotate
+from idlint.read.intake import MOST_PROBLEMS, Intake
 from idlint.read.limits import MOST_TOKENS, MOST_UNCHECKED
+from idlint.read.replay import Replay
+from idlint.read.scripts import SchemaSource
 from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.columns import read_column
-from idlint.read.server.cursor import ConflictError, Cursor, UnreadError
+from idlint.read.server.cursor import Cursor, ExistsError, MissingError, UnreadError, cursor_over
 from idlint.read.server.draft import Draft
 from idlint.read.server.dynamic import DynamicDdl
 from idlint.read.server.keys import Constraint, is_constraint, read_constraint
 from idlint.read.server.queries import query_columns
-from idlint.read.server.rows import RowSamples
+from idlint.read.server.rows import WRITES, RowSamples
+from idlint.read.server.writes import require_names
 from idlint.read.statements import Statement
 from idlint.sql.render import split_name
 
 Handler = Callable[[Cursor], None]
+_T = TypeVar("_T")
 
 #: Enough to pass MySQL's ALGORITHM, DEFINER and SQL SECURITY, and to reach a trigger's table.
 _HEAD_TOKENS = 100
@@ -48,15 +53,17 @@ _MAY_RUN_DDL = ("CALL", "SELECT", "SET", "PREPARE", "EXECUTE", "DO")
 _READ_WHOLE = ("TABLE", "TABLES", "INDEX", "TYPE", "DOMAIN", "SCHEMA")
 
 
-class ServerReplay(ABC):
+class ServerReplay(Replay):
     dialect: ClassVar[Dialect]
     storage: ClassVar[Storage]
     #: The openings of ALTER TABLE actions that change nothing in the model.
     harmless_actions: ClassVar[tuple[str, ...]]
 
-    def __init__(self) -> None:
-        self.catalogue = Catalogue(self.dialect)
-        self.dynamic = DynamicDdl()
+    def __init__(
+        self, source: SchemaSource, intake: Intake, catalogue: Catalogue, dynamic: DynamicDdl
+    ) -> None:
+        super().__init__(source, intake)
+        self.catalogue, self.dynamic = catalogue, dynamic
         self._rows = RowSamples(self.catalogue)
         self._unchecked: list[Unchecked] = []
         self._annotations: list[Annotation] = []
@@ -82,33 +89,33 @@ class ServerReplay(ABC):
             "CREATE PROCEDURE": self._create_routine,
         }
 
-    def apply(self, statement: Statement) -> None:
-        self.subject = None
-        with self.reading(Cursor(statement, ())):
-            self.route(statement)
-        if statement.comments:
-            self._annotate(statement, self.subject)
+    def apply(self, statements: Iterable[Statement]) -> None:
+        for statement in statements:
+            self.subject = None
+            with self.reading(cursor_over(statement)):
+                self.route(statement)
+            if statement.comments:
+                self._annotate(statement, self.subject)
+            self.require_few_tables(len(self.catalogue.tables))
 
-    def finish(self, path: str, layout: Layout) -> Schema:
+    def schema(self) -> Schema:
         drafts = [table for table in self.catalogue.tables.values() if not table.temporary]
-        for table in drafts:
-            self.complete(table)
         unchecked = dict.fromkeys([*self._unchecked, *(item for t in drafts for item in t.unchecked)])
-        order = {name: position for position, name in enumerate(layout.files)}
+        order = {name: position for position, name in enumerate(self.source.layout.files)}
         return Schema(
-            path,
+            self.source.path,
             self.dialect,
-            layout,
-            tuple(self._sampled(table, layout) for table in drafts),
+            self.source.layout,
+            tuple(map(self._table, drafts)),
             tuple(self.catalogue.objects),
             tuple(sorted(unchecked, key=lambda item: (order.get(item.location.path, 0), item.location))),
             tuple(self._annotations),
-            routines=self._routines,
+            routines=dict(self._routines),
         )
 
-    def _sampled(self, draft: Draft, layout: Layout) -> Table:
-        table = draft.freeze()
-        sample = self._rows.sample(draft, table, may_be_dump=not layout.is_migrations)
+    def _table(self, draft: Draft) -> Table:
+        table = self.settled(draft).freeze()
+        sample = self._rows.sample(draft, table, may_be_dump=not self.source.layout.is_migrations)
         return replace(table, sample=sample) if sample else table
 
     @contextmanager
@@ -118,17 +125,29 @@ class ServerReplay(ABC):
             yield
         except UnreadError as error:
             # Idempotent DDL hides behind a condition or a handler for exactly these conflicts.
-            if isinstance(error, ConflictError) and cursor.statement.guarded and self.subject:
-                return
-            self.leave_unchecked(cursor.span, str(error), [self.subject] if self.subject else [])
+            if not (
+                isinstance(error, MissingError | ExistsError) and cursor.statement.guarded and self.subject
+            ):
+                self._leave_unchecked(cursor, error, [self.subject] if self.subject else [])
 
-    def leave_unchecked(self, location: Location, cause: str, tables: Sequence[Draft]) -> None:
+    def tolerate(self, cursor: Cursor, error: MissingError) -> None:
+        """Record, for the history alone, a failure that leaves the schema none the worse."""
+        if self.intake.is_recording and not cursor.statement.guarded:
+            self.intake.record(Unchecked(cursor.span, str(error), error.cause))
+
+    def _leave_unchecked(self, cursor: Cursor, error: UnreadError, tables: Sequence[Draft]) -> None:
         about = f" about {tables[0].name}" if len(tables) == 1 else ""
-        item = Unchecked(location, f"a statement{about} was not applied: {cause}")
+        item = Unchecked(cursor.span, f"a statement{about} was not applied: {error}", error.cause)
+        self._doubt(
+            tables, item, is_certain=not (cursor.statement.guarded or any(t.unchecked for t in tables))
+        )
+
+    def _doubt(self, tables: Sequence[Draft], item: Unchecked, *, is_certain: bool = True) -> None:
+        self.intake.record(item, is_certain=is_certain)
         for table in tables:
             if len(table.unchecked) <= MOST_UNCHECKED:
                 table.unchecked.append(item)
-        if not tables and len(self._unchecked) < 100 * MOST_UNCHECKED:
+        if not tables and len(self._unchecked) < MOST_PROBLEMS:
             self._unchecked.append(item)
 
     def route(self, statement: Statement) -> None:
@@ -141,11 +160,20 @@ class ServerReplay(ABC):
         elif verb in _MAY_RUN_DDL:
             self.run(verb, statement)
         elif verb and verb in self._handlers:
-            self._handlers[verb](Cursor(statement, list(islice(statement.tokens(), 1, _HEAD_TOKENS))))
+            self._handlers[verb](cursor_over(statement, islice(statement.tokens(), 1, _HEAD_TOKENS)))
         elif verb in _OTHER_WORDS:
             self._rows.see(verb, statement)
+            if self.intake.is_recording and verb in WRITES:
+                self._check_write(verb, statement)
         elif verb is not None:
             raise UnreadError("idlint does not know this kind of statement")
+
+    def _check_write(self, verb: str, statement: Statement) -> None:
+        try:
+            require_names(verb, statement, self.catalogue)
+        except UnreadError as error:
+            if isinstance(error, MissingError):
+                self.tolerate(cursor_over(statement), error)
 
     def _define(self, verb: str, statement: Statement) -> None:
         tokens = list(islice(statement.tokens(), _HEAD_TOKENS))
@@ -160,25 +188,24 @@ class ServerReplay(ABC):
             return
         if len(tokens) == _HEAD_TOKENS and (noun in _READ_WHOLE or verb == "DROP"):
             tokens = list(islice(statement.tokens(), MOST_TOKENS + 1))
-        cursor = Cursor(statement, tokens)
-        cursor.position = position + 1
-        handler(cursor)
+        handler(cursor_over(statement, tokens, position + 1))
         if len(tokens) > MOST_TOKENS:
-            raise UnreadError(f"it has more than {MOST_TOKENS:,} tokens")
+            raise UnreadError(f"it has more than {MOST_TOKENS:,} tokens", Cause.LIMIT)
 
     def run(self, verb: str, statement: Statement) -> None:
         """A statement that is not DDL, but may lead to some."""
         if found := self.dynamic.run(verb, statement):
-            cause, words = found
+            how, words = found
             named = [t for t in self.catalogue.tables.values() if fold(split_name(t.name)[1]) in words]
-            self.leave_unchecked(statement.location, cause, named)
+            self._leave_unchecked(cursor_over(statement), UnreadError(how, Cause.NOT_FOLLOWED), named)
 
     def _annotate(self, statement: Statement, table: Draft | None) -> None:
         if table is None:
             self._annotations += annotate(statement)
             return
-        columns = [(c.name, c.location) for c in table.columns.values() if c.location.path == statement.path]
-        indexes = [(i.name, i.location) for i in table.indexes if i.location.path == statement.path]
+        path = statement.location.path
+        columns = [(c.name, c.location) for c in table.columns.values() if c.location.path == path]
+        indexes = [(i.name, i.location) for i in table.indexes if i.location.path == path]
         # A key that a column declares stands where the column does; the comment is the column's.
         places = {location for _, location in columns}
         table.annotations += annotate(statement, columns, [each for each in indexes if each[1] not in places])
@@ -193,13 +220,13 @@ class ServerReplay(ABC):
             return
         self.subject = self.catalogue.tables[table.name] = table
         if old and not old.temporary and "REPLACE" not in modifiers:
-            table.unchecked.append(Unchecked(table.location, f"{table.name} is created twice"))
+            self._doubt([table], Unchecked(table.location, f"{table.name} is created twice", Cause.EXISTS))
         self.define_table(table, cursor)
 
     def start_table(self, cursor: Cursor, *, temporary: bool) -> Draft:
         """An empty table, under the name that comes next."""
         start, path = cursor.position, cursor.path()
-        location = Cursor(cursor.statement, cursor.tokens[start : cursor.position]).span
+        location = cursor_over(cursor.statement, cursor.tokens[start : cursor.position]).span
         temporary = temporary or path[0] == "pg_temp"
         return Draft(self.catalogue.new_name(path), self.dialect, location, self.storage, temporary=temporary)
 
@@ -219,10 +246,14 @@ class ServerReplay(ABC):
     def read_query(self, table: Draft, query: str) -> None:
         for column in query_columns(query, table, self.catalogue):
             if not table.has_column(column.name):
-                table.add_column(column)
+                table.add_column(self.selected(column))
         if unknown := [column.name for column in table.columns.values() if not column.type]:
             reason = f"the type of {table.name}.{unknown[0]} is computed by a query"
-            table.unchecked.append(Unchecked(table.location, reason))
+            self._doubt([table], Unchecked(table.location, reason, Cause.NOT_FOLLOWED))
+
+    def selected(self, column: ServerColumn) -> ServerColumn:
+        """What a table that is made from a query keeps of a column."""
+        return column
 
     def _alter_table(self, cursor: Cursor) -> None:
         optional, only = cursor.take("IF EXISTS"), cursor.take("ONLY")
@@ -237,9 +268,9 @@ class ServerReplay(ABC):
             )
         elif actions and not self.alter_other(path, actions[0]) and not optional:
             # A dump may open by dropping the constraints and defaults of tables that it has yet to create.
-            if all("DROP" in (action.word(), action.word(3)) for action in actions):
-                return
-            raise self.catalogue.missing(path)
+            if not all("DROP" in (action.word(), action.word(3)) for action in actions):
+                raise self.catalogue.missing(path)
+            self.tolerate(cursor, self.catalogue.missing(path))
 
     def alter_other(self, path: Sequence[str], action: Cursor) -> bool:
         """Whether ALTER TABLE is about something that is no table."""
@@ -254,15 +285,21 @@ class ServerReplay(ABC):
 
     def _drop_table(self, cursor: Cursor) -> None:
         only_temporary = cursor.word(-2) == "TEMPORARY"
-        cursor.take("IF EXISTS")
-        for item in cursor.items():
-            table = self.catalogue.find(item.path())
-            if table and (table.temporary or not only_temporary):
+        for table in self._dropped(cursor, self.catalogue.find):
+            if table.temporary or not only_temporary:
                 self.catalogue.drop(table)
                 self._cascade(cursor, table.name)
 
+    def _dropped(self, cursor: Cursor, find: Callable[[Sequence[str]], _T | None]) -> list[_T]:
+        """Those of the tables or views that a DROP lists which exist."""
+        optional = cursor.take("IF EXISTS")
+        found = {path: find(path) for path in (tuple(item.path()) for item in cursor.items())}
+        for path in (path for path, each in found.items() if each is None and not optional):
+            self.tolerate(cursor, self.catalogue.missing(path))
+        return [each for each in found.values() if each]
+
     def _cascade(self, cursor: Cursor, name: str) -> None:
-        if self.dialect is Dialect.POSTGRES and cursor.tokens[-1].word == "CASCADE":
+        if cursor.tokens[-1].word == "CASCADE":
             self.catalogue.drop_views_on(name)
 
     def _create_view(self, cursor: Cursor) -> None:
@@ -271,11 +308,9 @@ class ServerReplay(ABC):
         self._record(SchemaObject(ObjectKind.VIEW, name, name, cursor.statement.text, cursor.span))
 
     def _drop_view(self, cursor: Cursor) -> None:
-        cursor.take("IF EXISTS")
-        for item in cursor.items():
-            if view := self.catalogue.find_view(item.path()):
-                self.catalogue.objects = [o for o in self.catalogue.objects if o.table != view.name]
-                self._cascade(cursor, view.name)
+        for view in self._dropped(cursor, self.catalogue.find_view):
+            self.catalogue.objects = [o for o in self.catalogue.objects if o.table != view.name]
+            self._cascade(cursor, view.name)
 
     def _create_trigger(self, cursor: Cursor) -> None:
         cursor.take("IF NOT EXISTS")
@@ -284,13 +319,12 @@ class ServerReplay(ABC):
         self._record(SchemaObject(ObjectKind.TRIGGER, name, table, cursor.statement.text, cursor.span))
 
     def _drop_trigger(self, cursor: Cursor) -> None:
-        cursor.take("IF EXISTS")
-        name, table = cursor.path()[-1], self._trigger_table(cursor)
-        self.catalogue.objects = [
-            o
-            for o in self.catalogue.objects
-            if not (o.kind is ObjectKind.TRIGGER and o.name == name and table in (None, o.table))
-        ]
+        optional, name, table = cursor.take("IF EXISTS"), cursor.path()[-1], self._trigger_table(cursor)
+        triggers = (o for o in self.catalogue.objects if o.kind is ObjectKind.TRIGGER)
+        named = [o for o in triggers if o.name == name and table in (None, o.table)]
+        self.catalogue.objects = [o for o in self.catalogue.objects if o not in named]
+        if not (named or optional):
+            self.tolerate(cursor, self.catalogue.missing([name]))
 
     def _trigger_table(self, cursor: Cursor) -> str | None:
         cursor.skip_to(["ON"])
@@ -319,5 +353,5 @@ class ServerReplay(ABC):
     def alter_table(self, table: Draft, actions: Sequence[Cursor], *, only: bool) -> None: ...
 
     @abstractmethod
-    def complete(self, table: Draft) -> None:
-        """Settle whatever had to wait for the last statement."""
+    def settled(self, table: Draft) -> Draft:
+        """A copy of the table, with what depends on the rest of the schema filled in."""

@@ -13,12 +13,13 @@ from idlint.model.schema import Storage, Table
 from idlint.model.server import ServerColumn
 from idlint.read.limits import SAMPLE_ROWS, SAMPLE_TEXT
 from idlint.read.server.catalogue import Catalogue
-from idlint.read.server.cursor import Cursor, UnreadError
+from idlint.read.server.cursor import Cursor, UnreadError, cursor_over
 from idlint.read.server.draft import Draft
 from idlint.read.server.literals import cells_in, copied_value, is_sampled, literal_value, rows_in
 from idlint.read.statements import Statement
 from idlint.sql.tokens import Token, TokenKind
 
+WRITES = ("INSERT", "REPLACE", "COPY", "UPDATE", "DELETE", "TRUNCATE", "MERGE")
 _MODIFIERS = ("LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY", "QUICK", "IGNORE", "INTO", "FROM", "TABLE", "ONLY")
 _LONGEST_HEAD = 4000
 #: What mysqldump, phpMyAdmin and pg_dump write before a table's rows.
@@ -59,12 +60,9 @@ class RowSamples:
     def see(self, verb: str, statement: Statement) -> None:
         """Take note of any statement that is not DDL."""
         self._is_dump = self._is_dump or bool(re.search(_DUMP_MARK, statement.source[:500]))
-        if verb not in ("INSERT", "REPLACE", "COPY", "UPDATE", "DELETE", "TRUNCATE", "MERGE"):
+        if verb not in WRITES:
             return
-        cursor = Cursor(statement, _head(statement))
-        cursor.skip()
-        while cursor.take(*_MODIFIERS):
-            pass
+        cursor = at_table(statement, _head(statement))
         # Rows never decide the schema, so a statement that cannot be followed is no loss.
         with suppress(UnreadError):
             if table := self.catalogue.find(cursor.path()):
@@ -122,6 +120,14 @@ class RowSamples:
         rows.more_statements += statement.repeats
         rows.more_text += statement.passed_over
         self._text += len(statement.text)
+
+
+def at_table(statement: Statement, tokens: Iterable[Token]) -> Cursor:
+    """A cursor at the name of a data statement's table."""
+    cursor = cursor_over(statement, tokens, 1)
+    while cursor.take(*_MODIFIERS):
+        pass
+    return cursor
 
 
 def _head(statement: Statement) -> list[Token]:

@@ -8,7 +8,8 @@ from itertools import pairwise
 import apsw
 
 from idlint.model.engine import Dialect
-from idlint.model.location import Unchecked
+from idlint.model.location import Cause, Unchecked
+from idlint.model.schema import fold
 from idlint.read.splitter import Splitter
 from idlint.read.statements import Statement
 from idlint.read.templates import TAG
@@ -17,17 +18,36 @@ _DDL_LINE = (
     r"(?im)^[ \t]*((?:CREATE|ALTER|DROP)\s+(?:UNIQUE\s+|VIRTUAL\s+|TEMP\w*\s+)?"
     r"(?:TABLE|INDEX|VIEW|TRIGGER)\b)"
 )
+_RUNAWAYS = apsw.InterruptError | apsw.FullError | apsw.NoMemError | MemoryError
+# SQLite tells these apart only in its messages. The first pattern that is found decides.
+_CAUSES = (
+    (r"syntax error$|^(?:unrecognized token|incomplete input|unknown table option)", Cause.SYNTAX),
+    (r"no such (?:table|column|index|view|trigger|constraint)|has no column named", Cause.MISSING),
+    (r"already exists|there is already|duplicate column name|reserved for internal use", Cause.EXISTS),
+    # The application has functions and modules of its own, and the replay fires no INSTEAD OF trigger.
+    (
+        r"(?:no such|unknown) (?:function|collation|module|tokenizer)|it is a view|not authorized",
+        Cause.NOT_FOLLOWED,
+    ),
+)
 
 
-def is_syntax_error(error: Exception) -> bool:
-    message = str(error)
-    return message.endswith("syntax error") or message.startswith(
-        ("unrecognized token", "incomplete input", "unknown table option")
-    )
+def cause_of(error: Exception) -> Cause:
+    if isinstance(error, _RUNAWAYS | apsw.TooBigError):
+        return Cause.LIMIT
+    if not isinstance(error, apsw.SQLError):
+        # A constraint fails for the rows that the replay has, and those are not the real ones.
+        return Cause.NOT_UNDERSTOOD if isinstance(error, ValueError) else Cause.NOT_FOLLOWED
+    return next((cause for pattern, cause in _CAUSES if re.search(pattern, str(error))), Cause.REJECTED)
 
 
 def is_runaway(error: Exception) -> bool:
-    return isinstance(error, apsw.InterruptError | apsw.FullError | apsw.NoMemError | MemoryError)
+    return isinstance(error, _RUNAWAYS)
+
+
+def missing_table(error: Exception) -> str | None:
+    match = re.match(r"no such table: (?:main\.)?(.*)", str(error))
+    return fold(match[1]) if match else None
 
 
 def explain(statement: Statement, error: Exception) -> Unchecked:
@@ -37,8 +57,14 @@ def explain(statement: Statement, error: Exception) -> Unchecked:
     else:
         word = re.match(r"\w+|.?", statement.text[at : at + 100])
         location = statement.locate(at, len(word[0]) if word else 0)
-    reason = _reason(statement, error, at, may_quote=bool(location.text))
-    return Unchecked(location, reason)
+    if cause_of(error) is not Cause.SYNTAX:
+        return Unchecked(location, _refusal(error), cause_of(error))
+    if at is not None and (tag := re.match(TAG, statement.text[at : at + 400])):
+        reason = f"the template tag {tag[0]} has no value that idlint can know"
+        return Unchecked(location, reason if location.text else "syntax error", Cause.NOT_FOLLOWED)
+    if at is not None and re.search(r"(?i)\bALTER\s+COLUMN\s", statement.text[:at][-200:]):
+        return Unchecked(location, "SQLite has no such ALTER COLUMN; for libSQL, check the output of .schema")
+    return Unchecked(location, _syntax_error(statement, error, may_quote=bool(location.text)), Cause.SYNTAX)
 
 
 def lacks_semicolon(statement: Statement, error: Exception) -> bool:
@@ -68,19 +94,17 @@ def _offset(statement: Statement, error: Exception) -> int | None:
     return len(statement.text.encode()[:offset].decode(errors="ignore")) if offset >= 0 else None
 
 
-def _reason(statement: Statement, error: Exception, at: int | None, *, may_quote: bool) -> str:
+def _refusal(error: Exception) -> str:
     if is_runaway(error):
         need = "too long" if isinstance(error, apsw.InterruptError) else "too much memory"
         return f"this statement was stopped: it took {need}"
     if isinstance(error, ValueError):
         return "this statement holds a NUL character or broken text"
+    return " ".join(str(error).split())[:300]
+
+
+def _syntax_error(statement: Statement, error: Exception, *, may_quote: bool) -> str:
     message = " ".join(str(error).split())
-    if not is_syntax_error(error):
-        return message[:300]
-    if at is not None and (tag := re.match(TAG, statement.text[at : at + 400])) and may_quote:
-        return f"the template tag {tag[0]} has no value that idlint can know"
-    if at is not None and re.search(r"(?i)\bALTER\s+COLUMN\s", statement.text[:at][-200:]):
-        return "SQLite has no such ALTER COLUMN; for libSQL, check the output of .schema"
     if lacks_semicolon(statement, error):
         return "syntax error: the statement before this one does not end"
     if re.match(r"""unrecognized token: "['"`\[]""", message):

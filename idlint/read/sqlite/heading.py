@@ -34,8 +34,8 @@ def heading(statement: Statement) -> Heading:
     if verb == "INSERT" and "INTO" in words[:4]:
         subject, rest = _subject(tokens[words.index("INTO") + 1 :])
         return Heading(verb, "", subject, subject.name if subject else None, rest)
-    if verb == "PRAGMA":
-        subject, rest = _subject(tokens[1:])
+    if verb in ("PRAGMA", "UPDATE", "DELETE"):
+        subject, rest = _subject(tokens[1 + (words[1:2] == ["FROM"]) + 2 * (words[1:2] == ["OR"]) :])
         return Heading(verb, "", subject, None, rest)
     at = next((n for n, word in enumerate(words[:4]) if word in _KINDS), None)
     if verb not in ("CREATE", "ALTER", "DROP") or at is None:

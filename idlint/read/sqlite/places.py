@@ -87,7 +87,7 @@ class SchemaPlaces:
         """Keep the annotations of a statement that defines no column."""
         if not statement.comments:
             return
-        lines = [Location(statement.path, comment.target_line) for comment in statement.comments]
+        lines = [Location(comment.location.path, comment.target_line) for comment in statement.comments]
         found = annotations.annotate(
             statement, indexes=[(head.name, at) for at in lines if head.kind == "INDEX"]
         )

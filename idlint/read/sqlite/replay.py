@@ -1,18 +1,20 @@
 """Runs a schema's statements one at a time. Everything here happens inside a Worker."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import closing
 from dataclasses import replace
 
 import apsw
 
-from idlint.engine.worker import emit
+from idlint.engine.database import file_settings
 from idlint.model.engine import Dialect
-from idlint.model.layout import Layout
-from idlint.model.location import Unchecked
+from idlint.model.location import Cause, Unchecked
 from idlint.model.schema import ObjectKind, Schema, fold
 from idlint.read import limits
-from idlint.read.intake import Intake, require_few_tables
+from idlint.read.intake import Intake
+from idlint.read.replay import Replay
+from idlint.read.scripts import SchemaSource
 from idlint.read.sqlite import failures
 from idlint.read.sqlite.catalogue import SqliteCatalogue
 from idlint.read.sqlite.heading import Heading, heading
@@ -20,6 +22,7 @@ from idlint.read.sqlite.places import SchemaPlaces
 from idlint.read.sqlite.samples import first_rows, sample
 from idlint.read.sqlite.sandbox import FAILURES, Sandbox
 from idlint.read.sqlite.shadows import is_shadow
+from idlint.read.sqlite.stored import stored_statements
 from idlint.read.statements import Statement
 from idlint.sql.names import quote
 from idlint.sql.tokens import TokenKind
@@ -33,9 +36,9 @@ _IDLE = frozenset(
 _DUMPED_INSERT = r"INSERT INTO .*?[^ ] VALUES\("
 
 
-class SqliteReplay:
-    def __init__(self, path: str, layout: Layout, intake: Intake) -> None:
-        self._path, self._layout, self._intake = path, layout, intake
+class SqliteReplay(Replay):
+    def __init__(self, source: SchemaSource, intake: Intake) -> None:
+        super().__init__(source, intake)
         self._sandbox, self._places = Sandbox(), SchemaPlaces()
         self._pragmas: dict[str, str] = {}
         self._virtual: list[str] = []
@@ -44,39 +47,38 @@ class SqliteReplay:
         self._runaways = self._inserted_text = 0
         self._is_dump = False
 
-    def read(self, statements: Iterable[Statement]) -> None:
-        """Run the statements of one file."""
+    def read(self, kept: Collection[str] = ()) -> Schema:
+        with closing(self._sandbox.db):
+            if not self.source.is_database:
+                return super().read(kept)
+            self.apply(self.intake.admit(stored_statements(self.source.files[0], self.source.path)))
+            return replace(self.state(), pragmas=file_settings(self.source.files[0]))
+
+    def apply(self, statements: Iterable[Statement]) -> None:
         self._places.begin_file()
         for statement in statements:
             self._attempt(statement)
-            require_few_tables(self._path, len(self._places.tables))
+            self.require_few_tables(len(self._places.tables))
 
-    def finish(self) -> Schema:
-        emit(None)
+    def schema(self) -> Schema:
         db = self._sandbox.db
         catalogue = SqliteCatalogue(db, self._places)
         tables, objects = [], tuple(catalogue.objects())
-        db.set_progress_handler(None)
         for table in catalogue.tables():
             rows = sample(db, table, self._places.tables[fold(table.name)], is_dump=self._is_dump)
             tables.append(replace(table, sample=rows) if rows else table)
-        self._sandbox.note_calls(
-            [column.default for table in tables for column in table.columns if column.default]
-            + [each.sql for each in objects if each.kind is not ObjectKind.VIRTUAL_TABLE],
-            [*self._places.tables, *self._places.objects],
-        )
-        db.close()
-        schema = Schema(
-            self._path,
+        texts = [column.default for table in tables for column in table.columns if column.default]
+        texts += (each.sql for each in objects if each.kind is not ObjectKind.VIRTUAL_TABLE)
+        return Schema(
+            self.source.path,
             Dialect.SQLITE,
-            self._layout,
+            self.source.layout,
             tuple(tables),
             objects,
             annotations=tuple(self._places.strays),
-            pragmas=self._pragmas,
-            stubs=self._sandbox.stubs,
+            pragmas=dict(self._pragmas),
+            stubs=self._sandbox.stubs_for(texts, [*self._places.tables, *self._places.objects]),
         )
-        return self._intake.complete(schema)
 
     def _attempt(self, statement: Statement, *, may_split: bool = True) -> None:
         head = heading(statement)
@@ -90,10 +92,13 @@ class SqliteReplay:
             self._define(statement, head)
             return
         if head.verb == "ATTACH" or (head.verb == "VACUUM" and "INTO" in statement.words(4)):
-            self._report(head, Unchecked(statement.location, "this statement was not run: it opens a file"))
+            reason = "this statement was not run: it opens a file"
+            self._report(head, Unchecked(statement.location, reason, Cause.NOT_FOLLOWED))
         elif head.verb in _IDLE:
             if failures.runs_on(statement):
                 self._sandbox.parse(statement.text)
+            if statement.holds_data:
+                self._check(statement, head)
             self._note(statement, head)
         elif head.verb == "INSERT":
             self._insert(statement, head)
@@ -101,10 +106,18 @@ class SqliteReplay:
             self._sandbox.run(statement.text)
         self._places.annotate(statement, head)
 
+    def _check(self, statement: Statement, head: Heading) -> None:
+        """For the history, find the errors of a data statement that the replay has no need to run."""
+        if self.intake.is_recording and not statement.truncated:
+            try:
+                self._sandbox.compile(statement.text)
+            except FAILURES as error:
+                self.intake.record(failures.explain(statement, error), is_certain=self._is_known(head, error))
+
     def _note(self, statement: Statement, head: Heading) -> None:
         # This is how the shell's .dump and Python's iterdump begin.
         if statement.text == "BEGIN TRANSACTION" and not self._places.tables:
-            self._is_dump = not self._layout.is_migrations
+            self._is_dump = not self.source.layout.is_migrations
         name = fold(head.name)
         value = "".join(token.name for token in head.rest if token.word not in ("=", "(", ")", "+")).lower()
         if head.verb != "PRAGMA" or not value:
@@ -126,7 +139,7 @@ class SqliteReplay:
         try:
             changed = self._sandbox.define(statement.text, head.table)
         except apsw.SQLError as error:
-            if not re.search("already exists|reserved for internal use", str(error)):
+            if failures.cause_of(error) is not Cause.EXISTS:
                 raise
             if head.kind == "TABLE" and not self._places.find(name) and self._is_shadow(name):
                 return
@@ -165,6 +178,8 @@ class SqliteReplay:
             sql = first_rows(statement) if statement.truncated else statement.text
             self._inserted_text += len(sql)
             self._sandbox.run(sql)
+        else:
+            self._check(statement, head)
 
     def _define_dumped_virtual_table(self, statement: Statement) -> None:
         """`.dump` writes a virtual table straight into sqlite_schema, which the sandbox forbids."""
@@ -173,16 +188,20 @@ class SqliteReplay:
                 inner = replace(statement, text=token.name, offset=statement.offset + token.start + 1)
                 self._attempt(inner, may_split=False)
                 return
-        self._report(Heading(""), Unchecked(statement.location, "this statement writes to sqlite_schema"))
+        reason = "this statement writes to sqlite_schema"
+        self.intake.report(Unchecked(statement.location, reason, Cause.NOT_FOLLOWED))
 
     def _failed(self, statement: Statement, head: Heading, error: Exception, may_split: bool) -> None:
         self._runaways += failures.is_runaway(error)
         problem = failures.explain(statement, error)
-        if not failures.is_syntax_error(error):
-            if failures.is_runaway(error) or not self._is_harmless(statement, head, str(error)):
-                self._report(head, problem)
+        if failures.cause_of(error) is not Cause.SYNTAX:
+            is_certain = self._is_known(head, error)
+            if failures.is_runaway(error) or not self._is_harmless(statement, head, error):
+                self._report(head, problem, is_certain=is_certain)
+            else:
+                self.intake.record(problem, is_certain=is_certain)
         elif may_split and failures.lacks_semicolon(statement, error):
-            self._intake.report(problem)
+            self.intake.report(problem)
             for part in failures.swallowed(statement):
                 self._attempt(part, may_split=False)
         else:
@@ -191,23 +210,24 @@ class SqliteReplay:
                 for part in list(failures.swallowed(statement))[1:]:
                     self._attempt(part, may_split=False)
 
-    def _is_harmless(self, statement: Statement, head: Heading, message: str) -> bool:
+    def _is_known(self, head: Heading, error: Exception) -> bool:
+        """Whether every earlier statement about the table that a failure concerns was applied."""
+        table = self._places.find(head.table or head.name)
+        return failures.missing_table(error) not in self._unread and (table is None or table.complete)
+
+    def _is_harmless(self, statement: Statement, head: Heading, error: Exception) -> bool:
         """Whether the schema is none the worse for a failure, or its cause is already reported."""
-        if (
-            statement.holds_data
-            or head.verb in _IDLE
-            or (head.verb == "DROP" and message.startswith("no such"))
-        ):
+        drops_nothing = head.verb == "DROP" and failures.cause_of(error) is Cause.MISSING
+        if statement.holds_data or head.verb in _IDLE or drops_nothing:
             return True
-        missing = re.match(r"no such table: (?:main\.)?(.*)", message)
-        if not missing or fold(missing[1]) not in self._unread:
+        if failures.missing_table(error) not in self._unread:
             return False
         if [token.word for token in head.rest[:2]] == ["RENAME", "TO"]:
             self._unread.add(fold(head.rest[-1].name))
         return True
 
-    def _report(self, head: Heading, problem: Unchecked) -> None:
-        self._intake.report(problem)
+    def _report(self, head: Heading, problem: Unchecked, *, is_certain: bool = True) -> None:
+        self.intake.report(problem, is_certain=is_certain)
         if head.verb == "INSERT" or head.table is None:
             return
         if table := self._places.find(head.table):

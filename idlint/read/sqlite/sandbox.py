@@ -1,5 +1,6 @@
 """The connection that a replay runs on, and the ways in which it gets a valid statement accepted."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -26,7 +27,8 @@ class Sandbox:
         self.stubs = Stubs()
         #: What the input has asked for. Enforcing it would only make seed rows fail.
         self.foreign_keys = False
-        self._steps = 0
+        #: What the running statement may still take. idlint's own queries have no limit.
+        self._steps_left = math.inf
         self._pages = REPLAY_PAGES
         # Rows are wanted as they were written, and what does not fire cannot explode.
         self.db.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0)
@@ -34,22 +36,25 @@ class Sandbox:
         self.db.set_progress_handler(self._is_runaway, _STEPS_A_CALL)
 
     def run(self, sql: str) -> None:
-        self._steps = 0
+        self._steps_left = STATEMENT_STEPS
         try:
             for _ in self.db.execute(sql, can_cache=False):
                 pass
         finally:
-            self._steps = 0
+            self._steps_left = math.inf
+
+    def compile(self, sql: str) -> None:
+        """Raise the error that a statement has before it runs, if it has one."""
+        cursor = self.db.cursor()
+        cursor.exec_trace = lambda *_: False
+        with suppress(apsw.ExecTraceAbort):
+            cursor.execute(sql, can_cache=False)
 
     def parse(self, sql: str) -> None:
-        """Raise a statement's syntax error, if it has one, and run nothing."""
-        cursor, authorizer = self.db.cursor(), self.db.authorizer
-        cursor.exec_trace = lambda *_: False
-        # Some pragmas act as soon as they are compiled.
-        self.db.authorizer = lambda *_: apsw.SQLITE_IGNORE
+        """Raise only a syntax error. Some pragmas act as soon as they are compiled."""
+        authorizer, self.db.authorizer = self.db.authorizer, lambda *_: apsw.SQLITE_IGNORE
         try:
-            with suppress(apsw.ExecTraceAbort):
-                cursor.execute(sql, can_cache=False)
+            self.compile(sql)
         finally:
             self.db.authorizer = authorizer
 
@@ -63,8 +68,8 @@ class Sandbox:
                 self._retry(sql, table, error)
         return self._version() != before
 
-    def note_calls(self, texts: Iterable[str], tables: Iterable[str]) -> None:
-        """Record the stubs that defaults, views and triggers need. SQLite looks for those only on use."""
+    def stubs_for(self, texts: Iterable[str], tables: Iterable[str]) -> Stubs:
+        """The stubs so far, and those that defaults, views and triggers will need once they are used."""
         functions, collations = [], []
         for tokens in map(tokenize, texts):
             for n, token in enumerate(tokens):
@@ -75,7 +80,7 @@ class Sandbox:
                     names_a_table_or_type = n > 1 and tokens[n - 2].word in _BEFORE_NO_CALL
                     functions += [] if names_a_table_or_type else [fold(tokens[n - 1].name)]
         if not functions and not collations:
-            return
+            return self.stubs
         known = {fold(str(row[0])) for row in self.db.execute("PRAGMA function_list")}
         known |= KEYWORDS | {fold(name) for name in tables}
         known_collations = {fold(str(row[1])) for row in self.db.execute("PRAGMA collation_list")}
@@ -83,7 +88,7 @@ class Sandbox:
             functions=tuple(n for n in functions if n not in known and not n.startswith(_TABLE_VALUED)),
             collations=tuple(name for name in collations if name not in known_collations),
         )
-        self.stubs = stubs.merged(self.stubs, wanted)
+        return stubs.merged(self.stubs, wanted)
 
     def _retry(self, sql: str, table: str | None, error: apsw.Error) -> None:
         message = str(error)
@@ -134,5 +139,5 @@ class Sandbox:
         return self.db.execute("PRAGMA main.schema_version").get
 
     def _is_runaway(self) -> bool:
-        self._steps += _STEPS_A_CALL
-        return self._steps > STATEMENT_STEPS
+        self._steps_left -= _STEPS_A_CALL
+        return self._steps_left < 0

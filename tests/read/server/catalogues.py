@@ -5,14 +5,22 @@ from idlint.model.layout import Layout, Runner
 from idlint.model.profile import Product
 from idlint.model.schema import ObjectKind, Origin, Storage
 from idlint.model.server import ServerIndex
-from idlint.read.server import read
+from idlint.read.intake import Intake
+from idlint.read.scripts import SchemaSource
+from idlint.read.server import REPLAYS
 from idlint.read.statements import split
 from idlint.sql.types import SERIALS, parse_type
 
 
+def read_statements(statements, dialect):
+    source = SchemaSource("schema.sql", dialect, Layout(Runner.SCHEMA_FILE, ("schema.sql",)), ())
+    replay = REPLAYS[dialect](source, Intake(source, {}))
+    replay.apply(statements)
+    return replay.schema()
+
+
 def read_sql(sql, dialect):
-    layout = Layout(Runner.SCHEMA_FILE, ("schema.sql",))
-    return read(split(sql, "schema.sql", dialect), path="schema.sql", dialect=dialect, layout=layout)
+    return read_statements(split(sql, "schema.sql", dialect), dialect)
 
 
 def run_sql(db, sql):

@@ -7,11 +7,9 @@ import pytest
 
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Large
-from idlint.model.layout import Layout, Runner
 from idlint.read.limits import SAMPLE_ROWS
-from idlint.read.server import read
 from idlint.read.statements import split_chunks
-from tests.read.server.catalogues import read_sql
+from tests.read.server.catalogues import read_sql, read_statements
 
 MYSQL, POSTGRES = Dialect.MYSQL, Dialect.POSTGRES
 KEY = uuid.UUID("9b2f1c3e-7a44-4d0b-8c55-0123456789ab")
@@ -80,10 +78,7 @@ def test_a_long_dump_is_counted_by_its_length_and_the_ddl_after_it_is_read(betwe
     batch = ",".join([f"('{KEY}','{'x' * 400}')"] * 1000)
     head = f"CREATE TABLE t (id CHAR(36) PRIMARY KEY, s TEXT);\n{DUMPING}INSERT INTO `t` VALUES {batch}"
     chunks = chain([head], [between + batch] * 29, [";\nCREATE TABLE last (n INT);"])
-    layout = Layout(Runner.SCHEMA_FILE, ("a.sql",))
-    dumped, last = read(
-        split_chunks(chunks, "a.sql", MYSQL), path="a.sql", dialect=MYSQL, layout=layout
-    ).tables
+    dumped, last = read_statements(split_chunks(chunks, "a.sql", MYSQL), MYSQL).tables
     assert dumped.sample.total == pytest.approx(30_000, rel=0.001)
     assert (dumped.sample.in_arrival_order, last.name) == (False, "last")
 
