@@ -13,7 +13,7 @@ _LOCATION = r"(?i)(?:db[-_.]?|sql[-_.]?)?migrat(?:e|ions?)|flyway"
 
 def nested_files(folder: Path) -> list[Path]:
     """The migrations in the subfolders, unless those hold separate series, as for several engines."""
-    own = _migrations(folder, _names(folder))
+    own = _migrations(folder, next((names for _, _, names in os.walk(folder)), []))
     if not (
         own
         or re.fullmatch(_LOCATION, folder.name)
@@ -37,10 +37,6 @@ def location(project: Project, folder: Path) -> Path:
     above = [parent for parent in folder.parents if parent.is_relative_to(project.root)]
     holding = (top for top in reversed(above) if any(f.is_relative_to(folder) for f in nested_files(top)))
     return next(holding, folder)
-
-
-def _names(folder: Path) -> list[str]:
-    return next((names for _, _, names in os.walk(folder)), [])
 
 
 def _migrations(folder: Path, names: list[str]) -> list[Path]:

@@ -43,7 +43,7 @@ class Piece:
 
 class Splitter:
     def __init__(self, chunks: Iterable[str], dialect: Dialect, section: Section | None = None) -> None:
-        """A named section comes whole. With none, the up section comes without its long runs of INSERTs."""
+        """Gives all of `section`; by default the up section, less long runs of INSERTs."""
         self._section, self._in_down = section, False
         self._cursor = TextCursor(chunks)
         self._syntax = SYNTAX[dialect]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from idlint.evidence.source.tables import SchemaTable
+from idlint.evidence.source.tables import SchemaTable, bare_name
 from idlint.model.evidence import Mention, MentionKind
 from idlint.model.location import Location
 from idlint.model.schema import Origin, Schema
@@ -78,9 +78,9 @@ class _Search:
         self._tables: dict[str, list[SchemaTable]] = {}
         self._indexes: dict[str, list[tuple[SchemaTable, str]]] = {}
         for owner in (SchemaTable(schema, table) for schema in schemas for table in schema.tables):
-            self._tables.setdefault(_bare(owner.table.name), []).append(owner)
+            self._tables.setdefault(bare_name(owner.table.name), []).append(owner)
             for index in (index for index in owner.table.indexes if index.origin is not Origin.PRIMARY_KEY):
-                self._indexes.setdefault(_bare(index.name), []).append((owner, index.name))
+                self._indexes.setdefault(bare_name(index.name), []).append((owner, index.name))
         #: MySQL names an index after its column, and that word is in many a query.
         self._common = {
             *self._tables,
@@ -153,7 +153,7 @@ class _Search:
         for match in re.finditer(_ROWID, query.text):
             alias = (match[1] or "").lower()
             for owner in (*self._named(_READ, whole), *listed):
-                name = _bare(owner.table.name)
+                name = bare_name(owner.table.name)
                 is_meant = alias in ("", "new", "old", name) or re.search(
                     rf"(?i)\b{re.escape(name)}{_QUOTE}\s+(?:as\s+)?{_QUOTE}{alias}\b", whole
                 )
@@ -212,7 +212,3 @@ def _statements(sql: str) -> list[tuple[int, str]]:
 def _blanked(sql: str) -> str:
     """Without comments, except optimizer hints and sqlc's names of queries."""
     return blanked(sql, lambda t: t.kind is TokenKind.COMMENT and not t.text.startswith(("/*+", "-- name:")))
-
-
-def _bare(name: str) -> str:
-    return name.rpartition(".")[2].lower()

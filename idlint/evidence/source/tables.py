@@ -67,14 +67,14 @@ class Tables:
         self.fields: dict[Key, str] = {}
         self._by_stem: dict[str, list[SchemaTable]] = {}
         for target in self.all:
-            self._by_stem.setdefault(stem(_bare(target.table.name)), []).append(target)
+            self._by_stem.setdefault(stem(bare_name(target.table.name)), []).append(target)
 
     @cached_property
     def prefixes(self) -> list[str]:
         """What most of a schema's tables start with, as `tbl_`, and what classes leave out."""
         found = set()
         for schema in self._schemas:
-            names = [_bare(table.name).lower() for table in schema.tables]
+            names = [bare_name(table.name) for table in schema.tables]
             heads = Counter(name.partition("_")[0] for name in names if "_" in name[:9])
             found |= {head for head, count in heads.items() if count > 2 and 3 * count > 2 * len(names)}
         return sorted(found)
@@ -82,7 +82,9 @@ class Tables:
     @cached_property
     def keyed_words(self) -> set[str]:
         """How code may spell the tables that need evidence."""
-        return {word for target in self.all if target.keys for word in spellings(_bare(target.table.name))}
+        return {
+            word for target in self.all if target.keys for word in spellings(bare_name(target.table.name))
+        }
 
     @cached_property
     def class_words(self) -> set[str]:
@@ -101,7 +103,7 @@ class Tables:
         return self.named(names.pop(), path, columns=columns) if len(names) == 1 else []
 
     def has(self, name: str) -> bool:
-        return stem(_bare(name)) in self._by_stem
+        return stem(bare_name(name)) in self._by_stem
 
     def meant(self, name: str, path: str) -> list[SchemaTable]:
         """The tables that a name in the code stands for: by a model's name, else by their own."""
@@ -122,11 +124,11 @@ class Tables:
         inflected: bool = False,
     ) -> list[SchemaTable]:
         """The tables that the file at `path` means by a name: those of the nearest schemas that it fits."""
-        name = _bare(name)
+        name = bare_name(name)
         if stem(name) not in self._by_stem:
             name = next((f"{p}_{name}" for p in self.prefixes if stem(p + name) in self._by_stem), name)
         found = self._by_stem.get(stem(name), [])
-        exact = [target for target in found if plain(_bare(target.table.name)) == plain(name)]
+        exact = [target for target in found if plain(bare_name(target.table.name)) == plain(name)]
         dialect = dialect or dialect_of(path)
         found = [
             target
@@ -146,7 +148,7 @@ class Tables:
         """
         return [
             path
-            for path, columns in self._created.get(plain(_bare(target.table.name)), ())
+            for path, columns in self._created.get(plain(bare_name(target.table.name)), ())
             if not columns or 10 * len(columns & target.columns) < 9 * len(columns)
         ]
 
@@ -180,5 +182,6 @@ def dialect_of(path: str) -> Dialect | None:
     return named.pop() if len(named) == 1 else None
 
 
-def _bare(name: str) -> str:
-    return name.rpartition(".")[2]
+def bare_name(name: str) -> str:
+    """A table's name in lower case, without its schema."""
+    return name.rpartition(".")[2].lower()

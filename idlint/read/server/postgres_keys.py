@@ -181,7 +181,7 @@ class PostgresKeys:
         def is_taken(name: str) -> bool:
             is_constraint = index.origin is not Origin.STATEMENT
             return self._catalogue.new_name([schema or "public", name]) in self._catalogue.tables or any(
-                t.find_index(name) or (is_constraint and _has(t, name))
+                t.find_index(name) or (is_constraint and name in _constraint_names(t))
                 for t in self._neighbours(schema, name)
             )
 
@@ -221,13 +221,14 @@ class PostgresKeys:
         table.require_key_values()
 
     def _constraint_name(self, table: Draft, given: str | None, columns: str, label: str) -> str:
-        if given and _has(table, given):
+        if given and given in _constraint_names(table):
             raise ExistsError(f"{table.name} already has a constraint {given}")
         schema = split_name(table.name)[0]
-        name = given or choose_name(
-            table.name, columns, label, lambda n: any(_has(t, n) for t in self._neighbours(schema, n))
-        )
-        return self._claim(table, name)
+
+        def is_taken(name: str) -> bool:
+            return any(name in _constraint_names(other) for other in self._neighbours(schema, name))
+
+        return self._claim(table, given or choose_name(table.name, columns, label, is_taken))
 
     def _claim(self, table: Draft, name: str) -> str:
         self._holders.setdefault(name, []).append(table)
@@ -248,10 +249,6 @@ def _share_foreign_key(key: ServerForeignKey, partition: Draft) -> None:
 def _constraint_names(table: Draft) -> list[str | None]:
     keys = [index.name for index in table.indexes if index.origin is not Origin.STATEMENT]
     return [*keys, *(key.name for key in table.foreign_keys), *(check.name for check in table.checks)]
-
-
-def _has(table: Draft, constraint: str) -> bool:
-    return constraint in _constraint_names(table)
 
 
 def choose_name(table: str, columns: str, label: str, is_taken: Callable[[str], bool]) -> str:
