@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -62,6 +63,10 @@ class Scratch(ABC):
     #: The server's name in messages, and the packages that hold it.
     title: ClassVar[str]
     packages: ClassVar[str]
+    #: The module of its DB-API driver.
+    driver: ClassVar[str]
+    #: A query for the names of its collations.
+    collations_query: ClassVar[str]
     #: A throwaway server must not run as root.
     refuses_root: ClassVar[bool] = False
 
@@ -73,9 +78,16 @@ class Scratch(ABC):
         self.name = name
         try:
             self._connect()
-        except (self._driver_error(), OSError, UnicodeError, RuntimeError) as error:
+        except (import_module(self.driver).Error, OSError, UnicodeError, RuntimeError) as error:
             reason = address.hide(self._reason(error))
             raise ServerError(f"cannot connect to {self.title} at {address}: {reason}.") from None
+
+    @classmethod
+    def require_driver(cls) -> None:
+        try:
+            import_module(cls.driver)
+        except ImportError:
+            raise ServerError(f"{cls.title} needs its driver: pip install 'idlint[{cls.dialect}]'.") from None
 
     @property
     def engine(self) -> str:
@@ -147,7 +159,7 @@ class Scratch(ABC):
 
     @cached_property
     def _known_collations(self) -> Sequence[str]:
-        return self._collations()
+        return [name for (name,) in self.query(self.collations_query)]
 
     def _create(self, table: Table, *, expressions: bool = True) -> Vetted:
         vetted = self.vet(table, expressions=expressions)
@@ -174,7 +186,7 @@ class Scratch(ABC):
             yield
         except UnicodeError:
             raise RejectedError("it is not valid Unicode") from None
-        except self._driver_error() as error:
+        except import_module(self.driver).Error as error:
             reason = self.address.hide(self._reason(error))
             if self._is_lost(error):
                 raise ServerError(f"lost {self.title} at {self.address} in mid-run: {reason}.") from None
@@ -190,10 +202,6 @@ class Scratch(ABC):
     @abstractmethod
     def find_launch(cls, folder: Path, cache_kib: int) -> Launch | None:
         """None when the server is not installed."""
-
-    @classmethod
-    @abstractmethod
-    def require_driver(cls) -> None: ...
 
     @abstractmethod
     def create_database(self, name: str) -> None: ...
@@ -217,12 +225,6 @@ class Scratch(ABC):
 
     @abstractmethod
     def _add_unvalidated(self, alter: str) -> None: ...
-
-    @abstractmethod
-    def _collations(self) -> Sequence[str]: ...
-
-    @abstractmethod
-    def _driver_error(self) -> type[Exception]: ...
 
     @abstractmethod
     def _reason(self, error: BaseException) -> str: ...

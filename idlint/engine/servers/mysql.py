@@ -37,6 +37,8 @@ class Mysql(Scratch):
     dialect = Dialect.MYSQL
     title = "MySQL"
     packages = f"install MariaDB or MySQL, or set {BINARIES_VARIABLE} to the folder that holds mysqld"
+    driver = "pymysql"
+    collations_query = "SELECT collation_name FROM information_schema.collations"
 
     @classmethod
     def find_launch(cls, folder: Path, cache_kib: int) -> Launch | None:
@@ -77,13 +79,6 @@ class Mysql(Scratch):
         url = f"mysql://root@/?unix_socket={quote(str(socket))}"
         return Launch(initialise, [server, *serve], url, signal.SIGKILL)
 
-    @classmethod
-    def require_driver(cls) -> None:
-        try:
-            import pymysql  # noqa: F401
-        except ImportError:
-            raise ServerError("MySQL needs its driver: pip install 'idlint[mysql]'.") from None
-
     def create_database(self, name: str) -> None:
         self.execute(f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
 
@@ -94,7 +89,7 @@ class Mysql(Scratch):
         self.execute(f"DROP DATABASE IF EXISTS {name}")
 
     def close(self) -> None:
-        with suppress(self._driver_error()):
+        with suppress(self._connection.Error):
             self._connection.close()
 
     def _connect(self) -> None:
@@ -151,14 +146,6 @@ class Mysql(Scratch):
             self.execute(statement)
         finally:
             self.execute("SET SESSION foreign_key_checks = 1")
-
-    def _collations(self) -> Sequence[str]:
-        return [name for (name,) in self.query("SELECT collation_name FROM information_schema.collations")]
-
-    def _driver_error(self) -> type[Exception]:
-        import pymysql
-
-        return pymysql.MySQLError
 
     def _reason(self, error: BaseException) -> str:
         cause = getattr(error, "original_exception", None)

@@ -25,6 +25,8 @@ class Postgres(Scratch):
     dialect = Dialect.POSTGRES
     title = "PostgreSQL"
     packages = f"install PostgreSQL, or set {BINARIES_VARIABLE} to the folder that holds initdb"
+    driver = "psycopg"
+    collations_query = "SELECT collname FROM pg_collation"
     refuses_root = True
 
     def check_deferred(self) -> None:
@@ -61,13 +63,6 @@ class Postgres(Scratch):
             f"postgresql://idlint@:5432/postgres?host={quote(str(folder))}",
             signal.SIGQUIT,
         )
-
-    @classmethod
-    def require_driver(cls) -> None:
-        try:
-            import psycopg  # noqa: F401
-        except ImportError:
-            raise ServerError("PostgreSQL needs its driver: pip install 'idlint[postgres]'.") from None
 
     def create_database(self, name: str) -> None:
         # template1 may hold the owner's own functions and event triggers.
@@ -123,14 +118,6 @@ class Postgres(Scratch):
 
     def _add_unvalidated(self, alter: str) -> None:
         self.execute(f"{alter} NOT VALID")
-
-    def _collations(self) -> Sequence[str]:
-        return [name for (name,) in self.query("SELECT collname FROM pg_collation")]
-
-    def _driver_error(self) -> type[Exception]:
-        import psycopg
-
-        return psycopg.Error
 
     def _reason(self, error: BaseException) -> str:
         primary = getattr(getattr(error, "diag", None), "message_primary", None)
