@@ -17,14 +17,14 @@ from idlint.engine.process import Worker
 from idlint.engine.worker import emit
 from idlint.measure import verdict
 from idlint.measure.cache import Cache
-from idlint.measure.campaign import conduct
-from idlint.measure.job import Specimen, Tally, cache_pages
-from idlint.measure.laboratory import cores
+from idlint.measure.plan import MeasurementPlan
 from idlint.measure.request import Request
+from idlint.measure.run import TableVersion, Tally, cache_pages
+from idlint.measure.schedule import measure_on
 from idlint.measure.shape import Shape
 from idlint.measure.sqlite import PATIENCE, SqliteEngine
-from idlint.measure.sqlite.bench import Bench
-from idlint.measure.study import Study
+from idlint.measure.sqlite.table import TableInSqlite
+from idlint.measure.workers import cores
 from idlint.model.measurement import Change, Counter, Figures, Outcome, Workload
 from idlint.model.profile import Profile
 from idlint.model.progress import no_progress
@@ -94,9 +94,9 @@ def compare(pairs: Sequence[Pair], profile: Profile) -> bool:
 
 def _try(profile: Profile, cache: Cache, loads: dict[str, Figures], pairs: list[Pair]) -> list[_Trial]:
     """One cache serves both runs, since a quick run that goes on to the full size is the same run."""
-    quick = [Request(pair.schema, pair.table, pair.edits, profile) for pair in pairs]
+    quick = [pair.request(profile) for pair in pairs]
     full = [replace(request, profile=replace(profile, full=True)) for request in quick]
-    quickly, fully = (conduct(asked, SqliteEngine(), cache, None, no_progress) for asked in (quick, full))
+    quickly, fully = (measure_on(asked, SqliteEngine(), cache, None, no_progress) for asked in (quick, full))
     return [
         _Trial(pair, first, second, _furthest(request, second, loads))
         for pair, request, first, second in zip(pairs, full, quickly, fully, strict=True)
@@ -106,34 +106,34 @@ def _try(profile: Profile, cache: Cache, loads: dict[str, Figures], pairs: list[
 def _furthest(request: Request, outcome: Outcome, loads: dict[str, Figures]) -> Change | None:
     if (found := outcome.measurement) is None:
         return None
-    trial, differences = Study(request).trials()[0], []
-    for specimen, figures in ((trial.current, found.current), (trial.proposed, found.proposed)):
-        shape = Shape(specimen)
-        key = f"{shape.key} {shape.probes(specimen.probes)}"
+    versions, differences = MeasurementPlan(request).runs()[0].versions, []
+    for version, figures in zip(versions, (found.current, found.proposed), strict=True):
+        shape = Shape(version)
+        key = f"{shape.key} {shape.workloads()}"
         if key not in loads:
             with tempfile.TemporaryDirectory(prefix="idlint-") as folder, Worker() as worker:
                 path = Path(folder) / "slow.db"
-                loads[key] = worker.call(slow_load, specimen, request.profile, path, patience=PATIENCE)
+                loads[key] = worker.call(slow_load, version, request.profile, path, patience=PATIENCE)
         differences += verdict.differences(loads[key], figures, _COMPARED)
     return max(differences, key=_gap)
 
 
-def slow_load(specimen: Specimen, profile: Profile, path: Path) -> Figures:
+def slow_load(version: TableVersion, profile: Profile, path: Path) -> Figures:
     """Every row goes in as an application would send it, on one connection at the real settings."""
-    commit, singles = profile.commit_size, specimen.rows // 200
-    commits = (specimen.rows - singles) // commit
+    commit, singles = profile.commit_size, version.rows // 200
+    commits = (version.rows - singles) // commit
     tallies = {workload: Tally() for workload in (Workload.BULK_INSERT, Workload.SINGLE_INSERT)}
-    with closing(Bench(specimen, path, profile, emit)) as bench:
+    with closing(TableInSqlite(version, path, profile, emit)) as bench:
         bench.create()
         bench.open()
         counted = max(commits // 25, 1)
         bench.insert((commits - counted) * commit, commit)
         bench.insert(counted * commit, commit, tallies[Workload.BULK_INSERT])
-        bench.insert(specimen.rows - bench.rows, 1, tallies[Workload.SINGLE_INSERT])
-        for probe in (probe for probe in specimen.probes if probe.workload is Workload.LOOKUP):
+        bench.insert(version.rows - bench.rows, 1, tallies[Workload.SINGLE_INSERT])
+        for lookup in (workload for workload in version.workloads if workload.name is Workload.LOOKUP):
             warming = 4 * cache_pages(profile)
-            bench.probe(probe, 0, warming, None)
-            bench.probe(probe, warming, 20_000, tallies.setdefault(Workload.LOOKUP, Tally()))
+            bench.operate(lookup, 0, warming, None)
+            bench.operate(lookup, warming, 20_000, tallies.setdefault(Workload.LOOKUP, Tally()))
         return Figures(bench.bytes_per_row(), {name: tally.cost() for name, tally in tallies.items()})
 
 

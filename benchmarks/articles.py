@@ -15,12 +15,13 @@ from idlint.engine.process import Worker
 from idlint.engine.rows.candidates import NULL
 from idlint.engine.rows.ids import EPOCH
 from idlint.engine.rows.series import ROW, Series, scatter
-from idlint.measure.job import Job, Specimen, Tally
-from idlint.measure.laboratory import Laboratory, cores
-from idlint.measure.proof import Repeats, prove
-from idlint.measure.specimens import specimen
+from idlint.measure.proof import prove
+from idlint.measure.run import Run, TableVersion, Tally
 from idlint.measure.sqlite import SqliteEngine
-from idlint.measure.sqlite.bench import Bench
+from idlint.measure.sqlite.table import TableInSqlite
+from idlint.measure.versions import table_version
+from idlint.measure.workers import WorkerPool, cores
+from idlint.model.finding import Claim, Fault
 from idlint.model.measurement import Figures, Workload
 from idlint.model.profile import Profile
 from idlint.report.figures import count, row_count, significant, size
@@ -229,10 +230,10 @@ def _link_table(rows: int) -> bool:
     schemas = [schema_of(sql) for sql, _ in variants.values()]
     sizes = [
         f.bytes_per_row * rows
-        for f in _measure([specimen(s, "t", rows, Profile()) for s in schemas], Profile())
+        for f in _measure([table_version(s, "t", rows, Profile()) for s in schemas], Profile())
     ]
     with Worker() as worker:
-        repeats = [prove(schema, "t", Repeats(("witch", "watch")), worker) for schema in schemas]
+        repeats = [prove(schema, Claim(Fault.REPEATS, "t", ("witch", "watch")), worker) for schema in schemas]
     table = (
         (label, published, "yes" if proof else "no", f"{total / 1e6:.1f} MB", f"{total / sizes[0] - 1:+.0%}")
         for (label, (_, published)), proof, total in zip(variants.items(), repeats, sizes, strict=True)
@@ -243,19 +244,19 @@ def _link_table(rows: int) -> bool:
 
 def _table(
     form: str, key: str, rows: int, storage: str = "", *, value: int = 40, ids: Series | None = None
-) -> Specimen:
+) -> TableVersion:
     schema = schema_of(f"""
         CREATE TABLE t (
           id {form} PRIMARY KEY, -- idlint: key={key}
           data BLOB -- idlint: bytes={value}
         ) {storage};
     """)
-    found = specimen(schema, "t", rows, Profile(rows=rows))
+    found = table_version(schema, "t", rows, Profile(rows=rows))
     found.plan.override("t", {"id": ids})
     return found
 
 
-def _load(table: Specimen, profile: Profile, commit_size: int) -> list[Tally]:
+def _load(table: TableVersion, profile: Profile, commit_size: int) -> list[Tally]:
     """A plain load from empty, as the articles did it, with the counters of each commit."""
     tallies = [Tally() for _ in range(table.rows // commit_size)]
     with _bench(table, profile) as bench:
@@ -265,19 +266,19 @@ def _load(table: Specimen, profile: Profile, commit_size: int) -> list[Tally]:
 
 
 @contextmanager
-def _bench(table: Specimen, profile: Profile) -> Iterator[Bench]:
+def _bench(table: TableVersion, profile: Profile) -> Iterator[TableInSqlite]:
     with (
         tempfile.TemporaryDirectory(prefix="idlint-") as folder,
-        closing(Bench(table, Path(folder) / "load.db", profile, lambda _: None)) as bench,
+        closing(TableInSqlite(table, Path(folder) / "load.db", profile, lambda _: None)) as bench,
     ):
         bench.create()
         bench.open()
         yield bench
 
 
-def _measure(tables: Sequence[Specimen], profile: Profile) -> list[Figures]:
-    with Laboratory(SqliteEngine()) as laboratory:
-        results = laboratory.run(Job(tuple(tables), profile, threads=cores()), lambda _: None)
+def _measure(tables: Sequence[TableVersion], profile: Profile) -> list[Figures]:
+    with WorkerPool(SqliteEngine()) as workers:
+        results = workers.measure(Run(tuple(tables), profile, threads=cores()), lambda _: None)
     return [result.figures for result in results]
 
 

@@ -11,6 +11,7 @@ from idlint.config.settings import Settings
 from idlint.engine.process import Worker
 from idlint.evidence.gather import gather
 from idlint.evidence.source import SourceFacts
+from idlint.measure import Request
 from idlint.model.edits import (
     AddIndex,
     BinaryUuid,
@@ -24,6 +25,7 @@ from idlint.model.edits import (
     UseWithoutRowid,
 )
 from idlint.model.engine import Dialect
+from idlint.model.measurement import INDEX_COSTS, KEY_COSTS, SIZE_ALONE, Criteria, Workload
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema
 from idlint.read.project import Project
@@ -36,6 +38,10 @@ class Pair:
     schema: Schema
     table: str
     edits: tuple[Edit, ...]
+    criteria: Criteria = KEY_COSTS
+
+    def request(self, profile: Profile) -> Request:
+        return Request(self.schema, self.table, self.edits, self.criteria, profile)
 
 
 def schema_of(sql: str, dialect: Dialect = Dialect.SQLITE) -> Schema:
@@ -82,7 +88,10 @@ _INDEXED_LINK = _LINK + "CREATE UNIQUE INDEX t_pair ON t (a_id, b_id); CREATE IN
 _ORDER = (TimeOrderKey("id"),)
 _ROWID = (UseRowid(),)
 
-_PAIRS: list[tuple[str, str, tuple[Edit, ...]]] = [
+_DELETES = INDEX_COSTS | Criteria((Workload.PARENT_DELETE,))
+
+#: A title, a schema, edits to its table t, and their criteria unless those are a key's.
+_PAIRS = [
     ("clustered v4: to v7", _keyed("uuid4", 40), _ORDER),
     ("clustered v4: to an integer key", _keyed("uuid4", 40), (IntegerKey("pk"),)),
     ("clustered v4, 8-byte rows: to rowid", _keyed("uuid4", 8), _ROWID),
@@ -111,15 +120,30 @@ _PAIRS: list[tuple[str, str, tuple[Edit, ...]]] = [
         _keyed("uuid4", 20, form="TEXT", clustered=False, indexes=7),
         _ORDER,
     ),
-    ("text v4: to 16 bytes", _keyed("uuid4", 20, form="TEXT", clustered=False), (BinaryUuid("id"),)),
-    ("text v7, 300-byte rows: to 16 bytes", _keyed("uuid7", 300, form="TEXT"), (BinaryUuid("id"),)),
+    (
+        "text v4: to 16 bytes",
+        _keyed("uuid4", 20, form="TEXT", clustered=False),
+        (BinaryUuid("id"),),
+        SIZE_ALONE,
+    ),
+    (
+        "text v7, 300-byte rows: to 16 bytes",
+        _keyed("uuid7", 300, form="TEXT"),
+        (BinaryUuid("id"),),
+        SIZE_ALONE,
+    ),
     ("(tenant, v4), 100 tenants: to v7", _tenants(100), _ORDER),
     ("(tenant, v4), 1,000 tenants: to v7", _tenants(1000), _ORDER),
     ("(tenant, v4), 10,000 tenants: to v7", _tenants(10_000), _ORDER),
     ("INT key: to the rowid", _keyed("sequence", 40, form="INT", clustered=False), (RowidAlias("id"),)),
-    ("link table: add a unique pair", _LINK, (AddIndex("t_pair", ("a_id", "b_id"), unique=True),)),
-    ("link table: index a foreign key", _LINK, (AddIndex("t_b", ("b_id",)),)),
-    ("link table: drop a prefix index", _INDEXED_LINK, (DropIndex("t_a"),)),
+    (
+        "link table: add a unique pair",
+        _LINK,
+        (AddIndex("t_pair", ("a_id", "b_id"), unique=True),),
+        INDEX_COSTS,
+    ),
+    ("link table: index a foreign key", _LINK, (AddIndex("t_b", ("b_id",)),), _DELETES),
+    ("link table: drop a prefix index", _INDEXED_LINK, (DropIndex("t_a"),), INDEX_COSTS),
     ("link table: drop the id", _INDEXED_LINK, (DropSurrogateKey("id", ("a_id", "b_id")),)),
 ]
 
@@ -132,10 +156,10 @@ def from_applications() -> list[Pair]:
         if finding := next((finding for finding in report.findings if finding.proposals), None):
             proposal = finding.proposals[0]
             title = f"an application's {proposal.id}"
-            pairs.append(Pair(title, report.schemas[0], finding.table, proposal.edits))
+            pairs.append(Pair(title, report.schemas[0], finding.table, proposal.edits, proposal.criteria))
     return pairs
 
 
 def built_in() -> list[Pair]:
-    schemas = {sql: schema_of(sql) for sql in dict.fromkeys(sql for _, sql, _ in _PAIRS)}
-    return [Pair(title, schemas[sql], "t", edits) for title, sql, edits in _PAIRS]
+    schemas = {sql: schema_of(sql) for sql in dict.fromkeys(sql for _, sql, *_ in _PAIRS)}
+    return [Pair(title, schemas[sql], "t", *change) for title, sql, *change in _PAIRS]

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.markdown import print_table
-from idlint.measure.laboratory import cores
+from idlint.measure.workers import cores
 
 _SCHEMA = """
 CREATE TABLE account (id INTEGER PRIMARY KEY);

@@ -10,10 +10,10 @@ from benchmarks.markdown import print_table
 from benchmarks.pairs import schema_of
 from benchmarks.servers import profile_at, servers_are_installed
 from idlint.engine.servers import LOCAL
-from idlint.measure.job import Job, Probe, Step
-from idlint.measure.laboratory import Laboratory
+from idlint.measure.run import BoundStatement, Run, WorkloadPlan
 from idlint.measure.server import engine_for
-from idlint.measure.specimens import specimen
+from idlint.measure.versions import table_version
+from idlint.measure.workers import WorkerPool
 from idlint.model.engine import Dialect
 from idlint.model.measurement import Cost, Figures, Workload
 from idlint.report.figures import count, duration, engine_name, row_count
@@ -31,7 +31,9 @@ CREATE TABLE t (
   payload VARCHAR(100) -- idlint: bytes=23
 ) ENGINE=InnoDB;
 """
-_LATEST = Probe(Workload.LATEST_ROWS, (Step("SELECT * FROM t ORDER BY id DESC LIMIT 100"),), 20)
+_LATEST = WorkloadPlan(
+    Workload.LATEST_ROWS, (BoundStatement("SELECT * FROM t ORDER BY id DESC LIMIT 100"),), 20
+)
 #: Seconds for UUIDv4 and for UUIDv7, by batch size.
 _PUBLISHED_SECONDS = {10_000: (217.83, 28.58), 1000: (290.90, 55.84)}
 
@@ -55,19 +57,23 @@ def run(full: bool) -> bool:
 
 
 def _measure(
-    texts: Sequence[str], dialect: Dialect, rows: int, probes: tuple[Probe, ...] = (), **settings: int
+    texts: Sequence[str],
+    dialect: Dialect,
+    rows: int,
+    workloads: tuple[WorkloadPlan, ...] = (),
+    **settings: int,
 ) -> _Run:
     schemas = [schema_of(text, dialect) for text in texts]
     profile = replace(profile_at(schemas[0], rows), cache_declared=True, **settings)
-    with engine_for(schemas[0], profile, LOCAL) as venue, Laboratory(venue.engine) as laboratory:
-        specimens = tuple(
-            replace(specimen(each, "t", rows, venue.profile), probes=probes) for each in schemas
+    with engine_for(schemas[0], profile, LOCAL) as engine, WorkerPool(engine) as workers:
+        versions = tuple(
+            replace(table_version(each, "t", rows, engine.profile), workloads=workloads) for each in schemas
         )
-        results = laboratory.run(Job(specimens, venue.profile), lambda share: None)
+        results = workers.measure(Run(versions, engine.profile), lambda share: None)
     if reason := next((result for result in results if isinstance(result, str)), None):
         raise SystemExit(reason)
-    figures = (result.with_probes(probes) for result in results)
-    return _Run(engine_name(venue.engine.name), venue.profile.page_size, *figures)
+    figures = (result.with_workloads(workloads) for result in results)
+    return _Run(engine_name(engine.name), engine.profile.page_size, *figures)
 
 
 def _disk_io(full: bool) -> bool:

@@ -12,13 +12,12 @@ from idlint.config.profile import profile_for
 from idlint.config.settings import Assumptions, Settings
 from idlint.engine.servers import LOCAL, is_installed
 from idlint.measure.cache import Cache
-from idlint.measure.campaign import conduct
-from idlint.measure.request import Request
+from idlint.measure.schedule import measure_on
 from idlint.measure.server import engine_for
-from idlint.measure.verdict import BULK_WRITES, LEAST_PAGES, figure, verdict
+from idlint.measure.verdict import LEAST_PAGES, figure, verdict
 from idlint.model.edits import DropIndex, IntegerKey, TimeOrderKey
 from idlint.model.engine import Dialect
-from idlint.model.measurement import Counter, Figures, Measurement, Workload
+from idlint.model.measurement import INDEX_COSTS, KEY_COSTS, Counter, Figures, Measurement, Workload
 from idlint.model.profile import Profile
 from idlint.model.progress import no_progress
 from idlint.model.schema import Schema
@@ -27,7 +26,11 @@ from idlint.report.figures import count, engine_name
 #: The stand-in holds while each of its counts is within this factor of InnoDB's, or within LEAST_PAGES.
 TOLERANCE = 1.5
 
-_COUNTS = (BULK_WRITES, (Workload.BULK_INSERT, Counter.READS), (Workload.LOOKUP, Counter.READS))
+_COUNTS = (
+    (Workload.BULK_INSERT, Counter.WRITES),
+    (Workload.BULK_INSERT, Counter.READS),
+    (Workload.LOOKUP, Counter.READS),
+)
 _ORDERED = (TimeOrderKey("id"),)
 
 
@@ -49,9 +52,8 @@ def profile_at(schema: Schema, rows: int) -> Profile:
 
 
 def _measure(pair: Pair, rows: int, server: str | None) -> Measurement:
-    with engine_for(pair.schema, profile_at(pair.schema, rows), server) as venue:
-        request = Request(pair.schema, pair.table, pair.edits, venue.profile)
-        [outcome] = conduct([request], venue.engine, Cache(None), None, no_progress)
+    with engine_for(pair.schema, profile_at(pair.schema, rows), server) as engine:
+        [outcome] = measure_on([pair.request(engine.profile)], engine, Cache(None), None, no_progress)
     if outcome.measurement is None:
         raise SystemExit(f"{pair.title}: {outcome.reason}")
     return outcome.measurement
@@ -144,7 +146,8 @@ def _shapes() -> Iterator[tuple[Pair, int]]:
         ("(tenant, id), 5,000 tenants: v4, v7", _tenants(5000), _ORDERED, 100_000),
         ("A second index on a random column: kept, dropped", doubled, (DropIndex("again"),), 300_000),
     ):
-        yield Pair(title, schema_of(sql, Dialect.MYSQL), "t", edits), rows
+        criteria = INDEX_COSTS if sql is doubled else KEY_COSTS
+        yield Pair(title, schema_of(sql, Dialect.MYSQL), "t", edits, criteria), rows
 
 
 def _keyed(form: str, size: int, more: str = "") -> str:

@@ -18,8 +18,8 @@ import apsw
 import idlint
 from benchmarks.markdown import print_table
 from benchmarks.process import IDLINT, Run, typical, watch
-from idlint.measure.specimens import specimen
-from idlint.measure.sqlite.bench import LARGE_FILL_KIB, Bench
+from idlint.measure.sqlite.table import LARGE_FILL_KIB, TableInSqlite
+from idlint.measure.versions import table_version
 from idlint.model.profile import Profile
 
 _PEERS = Path(__file__).parent.parent / ".tools" / "peers"
@@ -156,7 +156,7 @@ def _fills(folder: Path, rows: int) -> tuple[float, float]:
     [schema] = idlint.check("event.sql", cwd=folder, bench=False).schemas
     ours, theirs, profile = folder / "ours.db", folder / "theirs.db", Profile()
     started = time.perf_counter()
-    bench = Bench(specimen(schema, "event", rows, profile), ours, profile, lambda _: None)
+    bench = TableInSqlite(table_version(schema, "event", rows, profile), ours, profile, lambda _: None)
     bench.create()
     bench.fill_to(rows)
     middle = time.perf_counter()

@@ -25,7 +25,7 @@ class Baseline:
     new_tables: frozenset[TableId] = frozenset()
 
 
-class Version(NamedTuple):
+class Revision(NamedTuple):
     """A project's schemas and findings, at one commit or in the work tree."""
 
     schemas: Sequence[Schema]
@@ -41,23 +41,23 @@ class _Placed(NamedTuple):
         return self.schema.path, self.table.name
 
 
-def introduced(now: Version, earlier: Sequence[Version]) -> tuple[tuple[Finding, ...], Baseline]:
+def introduced(now: Revision, earlier: Sequence[Revision]) -> tuple[tuple[Finding, ...], Baseline]:
     """The findings that none of the earlier versions has. A merge has two, a first commit none."""
     tables = {placed.id: placed.table for placed in _tables(now)}
     findings, new_tables = list(now.findings), set(tables)
-    for version in earlier:
-        origins = _origins(now, version)
-        findings = _unmatched(findings, tables, version, origins)
+    for revision in earlier:
+        origins = _origins(now, revision)
+        findings = _unmatched(findings, tables, revision, origins)
         new_tables -= origins.keys()
     return tuple(findings), Baseline(len(now.findings) - len(findings), frozenset(new_tables))
 
 
-def _tables(version: Version) -> Iterator[_Placed]:
-    return (_Placed(schema, table) for schema in version.schemas for table in schema.tables)
+def _tables(revision: Revision) -> Iterator[_Placed]:
+    return (_Placed(schema, table) for schema in revision.schemas for table in schema.tables)
 
 
-def _origins(now: Version, earlier: Version) -> dict[TableId, _Placed]:
-    """What each table was. Only one that is gone from its old place can have moved: a copy is new."""
+def _origins(now: Revision, earlier: Revision) -> dict[TableId, _Placed]:
+    """The earlier table that each present one was. A copy of a table that is still there is new."""
     gone = {placed.id: placed for placed in _tables(earlier)}
     origins = {placed.id: gone.pop(placed.id) for placed in _tables(now) if placed.id in gone}
     arrived = [placed for placed in _tables(now) if placed.id not in origins]
@@ -118,25 +118,26 @@ def _overlap(one: set[str], other: set[str]) -> float:
 def _unmatched(
     findings: Sequence[Finding],
     tables: Mapping[TableId, Table],
-    earlier: Version,
+    earlier: Revision,
     origins: Mapping[TableId, _Placed],
 ) -> list[Finding]:
-    """Each earlier finding answers for one at most: a second needless copy of an index is new."""
+    """Each earlier finding matches one at most, so a second needless copy of an index is new."""
     old_tables = {placed.id: placed.table for placed in _tables(earlier)}
     unclaimed: dict[Hashable, list[Finding]] = defaultdict(list)
     for old in earlier.findings:
         place = old.schema, old.table
-        unclaimed[place, _meaning(old, old_tables[place], {})].append(old)
+        unclaimed[place, _meaning(old, old_tables.get(place), {})].append(old)
 
     known: set[int] = set()
     # Indexes that kept their names choose first, so that the one left over is the one that was added.
     for by_name in (True, False):
         for position, new in enumerate(findings):
-            origin = origins.get((new.schema, new.table))
-            if origin is None or position in known:
+            place = new.schema, new.table
+            table, origin = tables.get(place), origins.get(place)
+            if position in known or (table and not origin):
                 continue
-            table = tables[new.schema, new.table]
-            alike = unclaimed[origin.id, _meaning(new, table, _former_names(table, origin.table))]
+            former_names = _former_names(table, origin.table) if table and origin else {}
+            alike = unclaimed[origin.id if origin else place, _meaning(new, table, former_names)]
             for old in alike:
                 if (old.index == new.index or not by_name) and not _is_worse(new, old):
                     alike.remove(old)
@@ -145,7 +146,11 @@ def _unmatched(
     return [finding for position, finding in enumerate(findings) if position not in known]
 
 
-def _meaning(finding: Finding, table: Table, former_names: Mapping[str, str]) -> Hashable:
+def _meaning(finding: Finding, table: Table | None, former_names: Mapping[str, str]) -> Hashable:
+    """What two findings must share to be the same. With no table to go by, it is their file and message."""
+    if table is None:
+        return finding.rule, finding.location.path, finding.message
+
     def former(name: str) -> str:
         return former_names.get(fold(name), fold(name))
 

@@ -26,7 +26,7 @@ def recommend(
 ) -> Recommendation | None:
     """What to do about one table's ranked findings; None if nothing."""
     table = findings[0].table
-    wanted = {p.id: p for finding in findings for p in _choice(finding, is_new=is_new)}
+    wanted = {p.id: p for finding in findings for p in _choice(finding, is_new=is_new) if p.table == table}
     chosen = _without_needless(list(wanted.values()))
     while chosen:
         edits = combine(chosen)
@@ -49,7 +49,7 @@ def combine(proposals: Sequence[Proposal]) -> tuple[Edit, ...]:
 
 
 def _choice(finding: Finding, *, is_new: bool) -> Iterator[Proposal]:
-    """The best proposal that is safe to take unasked, and those that follow from it."""
+    """The best proposal that is safe to apply by default, and those that require it."""
     if finding.severity is Severity.NOTE or finding.confidence is Confidence.POSSIBLE:
         return
     best = next(

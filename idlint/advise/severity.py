@@ -6,12 +6,13 @@ from idlint.checks.sizes import rough_bytes_per_row
 from idlint.model.finding import Finding, Severity
 from idlint.model.measurement import Verdict
 from idlint.model.profile import Profile
-from idlint.model.schema import Table
+from idlint.model.schema import Schema, Table
 
 
-def settle(finding: Finding, table: Table, profile: Profile) -> Finding:
+def settle(finding: Finding, schema: Schema, profile: Profile) -> Finding:
     """The finding, as a note if the table is too small to matter or the benchmark refutes its advice."""
-    if finding.correctness:
+    table = schema.find_table(finding.table)
+    if finding.correctness or table is None:
         return finding
     reason = _fits_in_cache(finding, table, profile) or _refuted(finding)
     return replace(finding, severity=Severity.NOTE, withdrawn=reason) if reason else finding

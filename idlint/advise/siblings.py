@@ -9,7 +9,7 @@ from idlint.model.schema import Schema, fold
 
 
 def merge_siblings(findings: Iterable[Finding], schemas: Sequence[Schema]) -> list[Finding]:
-    """The most severe of them stays, SQLite's if it can, since that one can always be measured."""
+    """The most severe of like findings stays; among equals SQLite's, which can always be measured."""
     family = {schema.path: min((schema.path, *schema.layout.siblings)) for schema in schemas}
     dialect = {schema.path: list(Dialect).index(schema.dialect) for schema in schemas}
     kept: list[Finding] = []
@@ -18,7 +18,7 @@ def merge_siblings(findings: Iterable[Finding], schemas: Sequence[Schema]) -> li
         meaning = (
             family[finding.schema],
             finding.rule,
-            fold(finding.table),
+            fold(finding.table) or finding.message,
             frozenset(map(fold, finding.columns)),
         )
         place = places.setdefault(meaning, len(kept))

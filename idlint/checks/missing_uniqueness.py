@@ -6,12 +6,13 @@ from dataclasses import replace
 from idlint.checks import indexes, proposals
 from idlint.checks.links import as_link, is_confirmed_unique, is_event_log, keeps_history
 from idlint.checks.proposals import listed
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import names, rows
 from idlint.evidence.references import implied_parent
 from idlint.model.edits import AddIndex
 from idlint.model.evidence import Confidence
-from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
+from idlint.model.finding import Claim, Fault, Finding, Proposal, ProposalKind, Severity
+from idlint.model.measurement import INDEX_COSTS
 from idlint.model.schema import Column, Index, IndexPart, Origin, Storage, Table
 
 #: When more of the real rows than this repeat, the application means them to.
@@ -23,7 +24,7 @@ _IF_MEANT = (
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     if not subject.table.complete:
         return
     found = {f.columns: f for f in (*_public_ids(subject), *_link(subject), *_targets(subject))}
@@ -31,14 +32,14 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 
 def _is_in_a_key(table: Table, columns: tuple[str, ...]) -> bool:
-    """Someone has thought about these columns' uniqueness, if only under a condition or an expression."""
+    """Whether a unique index has one of these columns, or an expression: then the choice is deliberate."""
     return any(
         index.unique and (set(index.columns) & set(columns) or "<expr>" in index.columns)
         for index in table.indexes
     )
 
 
-def _link(subject: Subject) -> Iterator[Finding]:
+def _link(subject: TableSubject) -> Iterator[Finding]:
     table, link = subject.table, as_link(subject.schema, subject.table)
     if link is None or _is_in_a_key(table, link.pair):
         return
@@ -60,7 +61,7 @@ def _link(subject: Subject) -> Iterator[Finding]:
     )
 
 
-def _names_the_row(subject: Subject, column: Column) -> bool:
+def _names_the_row(subject: TableSubject, column: Column) -> bool:
     """`id`, or `price_id` in `prices`. `carrier_id` in `device_carriers` is a carrier's, and no row's."""
     table, prefix = subject.table, names.stem(column.name)[:-1]
     return (
@@ -70,7 +71,7 @@ def _names_the_row(subject: Subject, column: Column) -> bool:
     )
 
 
-def _public_ids(subject: Subject) -> Iterator[Finding]:
+def _public_ids(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     for column in table.columns:
         key, own = subject.key(column.name), (column.name,)
@@ -82,7 +83,7 @@ def _public_ids(subject: Subject) -> Iterator[Finding]:
             yield _finding(subject, message, own, Severity.WARNING, label, is_known=key.exposed and is_own)
 
 
-def _targets(subject: Subject) -> Iterator[Finding]:
+def _targets(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     # InnoDB allows a reference to any indexed columns. SQLite fails each write to the child.
     is_broken = table.storage is not Storage.INNODB
@@ -104,7 +105,7 @@ def _targets(subject: Subject) -> Iterator[Finding]:
         yield finding
 
 
-def _keyless(subject: Subject) -> Iterator[Finding]:
+def _keyless(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     # A template only lends its columns to other tables, and holds no rows.
     if any(index.unique for index in table.indexes) or names.stem(table.name)[0] == "template":
@@ -122,16 +123,26 @@ def _keyless(subject: Subject) -> Iterator[Finding]:
     yield subject.finding(
         message,
         (),
-        table.location,
+        location=table.location,
         severity=Severity.NOTE if is_deliberate or table.foreign_keys else Severity.WARNING,
         confidence=Confidence.LIKELY,
         label="a whole row can be stored twice",
         hint="Add a primary key on the columns that identify a row.",
+        claim=_claim(subject, ()),
     )
 
 
+def _claim(subject: TableSubject, columns: tuple[str, ...]) -> Claim:
+    """What proves that these columns are not unique. With no columns, it is that a whole row can repeat."""
+    table = subject.table
+    for child, key in subject.schema.references_to(table.name):
+        if key.parent_columns == columns:
+            return Claim(Fault.REJECTS_ROWS, child.name, key.columns)
+    return Claim(Fault.REPEATS, table.name, columns or tuple(column.name for column in table.columns))
+
+
 def _finding(
-    subject: Subject,
+    subject: TableSubject,
     message: str,
     columns: tuple[str, ...],
     severity: Severity,
@@ -154,10 +165,8 @@ def _finding(
         if examined >= 20 and repeats > examined * _ACCIDENTAL_SHARE:
             severity, confidence = Severity.NOTE, Confidence.POSSIBLE
             hint = "So many rows repeat that perhaps they are meant to."
-    location = table.column(columns[0]).location
-    return subject.finding(
-        message, columns, location, *offered, severity=severity, confidence=confidence, label=label, hint=hint
-    )
+    finding = subject.finding(message, columns, *offered, severity=severity, confidence=confidence)
+    return replace(finding, label=label, help=hint, claim=_claim(subject, columns))
 
 
 def _repeats(table: Table, columns: tuple[str, ...]) -> tuple[int, int]:
@@ -168,14 +177,19 @@ def _repeats(table: Table, columns: tuple[str, ...]) -> tuple[int, int]:
     return (rows.repeats(table.sample, columns), len(table.sample.rows)) if table.sample else (0, 0)
 
 
-def _proposals(subject: Subject, columns: tuple[str, ...]) -> Iterator[Proposal]:
+def _proposals(subject: TableSubject, columns: tuple[str, ...]) -> Iterator[Proposal]:
     table, edit = subject.table, proposals.new_index(subject, columns, unique=True)
     advice = (
         f"Add a unique index on {listed(columns)}. An insert that would repeat then fails, so code that"
         " may insert twice must handle the conflict."
     )
-    unique = proposals.propose(
-        table, ProposalKind.ADD_UNIQUE, edit, title="unique key", advice=advice, detail=",".join(columns)
+    unique = subject.propose(
+        ProposalKind.ADD_UNIQUE,
+        edit,
+        INDEX_COSTS,
+        title="unique key",
+        advice=advice,
+        detail=",".join(columns),
     )
     yield unique
     new = _as_index(subject, edit)
@@ -184,12 +198,12 @@ def _proposals(subject: Subject, columns: tuple[str, ...]) -> Iterator[Proposal]
         if is_served and indexes.can_be_dropped(subject.schema, table, index):
             advice = f"Then drop {index.name}: the unique index does its work."
             drop = proposals.drop_index(
-                table, index, f"{advice} {indexes.lost_order(table, index, new)}".rstrip()
+                subject, index, f"{advice} {indexes.lost_order(table, index, new)}".rstrip()
             )
             yield replace(drop, title="one index less", edits=(edit, *drop.edits), requires=(unique.id,))
 
 
-def _as_index(subject: Subject, edit: AddIndex) -> Index:
+def _as_index(subject: TableSubject, edit: AddIndex) -> Index:
     table, is_reported = subject.table, subject.schema.engine.reports_index_collations
     collations = (table.column(name).collation for name in edit.columns)
     parts = (
@@ -199,4 +213,4 @@ def _as_index(subject: Subject, edit: AddIndex) -> Index:
     return Index(edit.name, tuple(parts), Origin.STATEMENT, table.location, unique=True)
 
 
-RULE = Rule("missing-uniqueness", Severity.ERROR, check, correctness=True)
+RULE = Rule("missing-uniqueness", Severity.ERROR, on_table=check, correctness=True)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
-from idlint.checks import proposals, sizes
+from idlint.checks import sizes
 from idlint.checks.links import as_link, is_confirmed_unique
 from idlint.checks.proposals import listed
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence.references import implied_parent
 from idlint.model.edits import DropSurrogateKey
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, ProposalKind, Severity
+from idlint.model.measurement import KEY_COSTS
 from idlint.model.schema import Schema, Table
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table, link = subject.table, as_link(subject.schema, subject.table)
     if link is None or link.surrogate is None or subject.key(link.surrogate).exposed:
         return
@@ -38,11 +39,10 @@ def check(subject: Subject) -> Iterator[Finding]:
     yield subject.finding(
         f"{table.name}.{link.surrogate} is a key that no table refers to",
         (link.surrogate,),
-        table.column(link.surrogate).location,
-        proposals.propose(
-            table,
+        subject.propose(
             ProposalKind.DROP_SURROGATE_KEY,
             DropSurrogateKey(link.surrogate, pair),
+            KEY_COSTS,
             title="pair as key",
             advice=advice,
             breaks=True,
@@ -59,4 +59,6 @@ def _is_referred_to(schema: Schema, table: Table) -> bool:
     return bool(schema.references_to(table.name)) or any(to and to[0] == table.name for to in implied)
 
 
-RULE = Rule("needless-surrogate-key", Severity.WARNING, check, speculative=(ProposalKind.DROP_SURROGATE_KEY,))
+RULE = Rule(
+    "needless-surrogate-key", Severity.WARNING, on_table=check, speculative=(ProposalKind.DROP_SURROGATE_KEY,)
+)

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from idlint.checks import proposals
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import ddl, names, rows
 from idlint.evidence.references import implied_parent
 from idlint.model.edits import RowidAlias
 from idlint.model.engine import Dialect
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.generators import Order
+from idlint.model.measurement import KEY_COSTS
 from idlint.model.schema import Column, Kind, ObjectKind, fold
 from idlint.sql.tokens import tokenize
 
 _NULL_TESTS = ("new . {} is", "new . {} not", "null ( new . {} ,", "coalesce ( new . {} ,")
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     if table.without_rowid or table.rowid_alias or len(table.primary_key) != 1:
         return
@@ -30,15 +30,14 @@ def check(subject: Subject) -> Iterator[Finding]:
         f"Declare {column.name} exactly INTEGER PRIMARY KEY. The table is rebuilt; no query changes, but an"
         " insert whose key is missing or NULL now gets the next number."
     )
-    proposal = proposals.propose(
-        table, ProposalKind.ROWID_ALIAS, RowidAlias(column.name), title="INTEGER", advice=advice
+    proposal = subject.propose(
+        ProposalKind.ROWID_ALIAS, RowidAlias(column.name), KEY_COSTS, title="INTEGER", advice=advice
     )
     obstacle = _obstacle(subject, column)
     is_descending = column.type.upper() == "INTEGER"
     yield subject.finding(
         f"{table.name}.{column.name} is not the rowid, so it costs a second B-tree",
         (column.name,),
-        column.location,
         replace(proposal, obstacle=obstacle),
         severity=Severity.NOTE if obstacle else Severity.WARNING,
         label="DESC keeps it from being the rowid"
@@ -47,7 +46,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     )
 
 
-def _obstacle(subject: Subject, column: Column) -> str | None:
+def _obstacle(subject: TableSubject, column: Column) -> str | None:
     """Why SQLite must not be left to number this column."""
     schema, table, name = subject.schema, subject.table, column.name
     declared = next((key.parent for key in table.foreign_keys if name in key.columns), None)
@@ -68,4 +67,4 @@ def _obstacle(subject: Subject, column: Column) -> str | None:
     return None
 
 
-RULE = Rule("not-rowid-alias", Severity.WARNING, check, dialects=(Dialect.SQLITE,))
+RULE = Rule("not-rowid-alias", Severity.WARNING, on_table=check, dialects=(Dialect.SQLITE,))

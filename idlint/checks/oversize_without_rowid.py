@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from idlint.checks import proposals, sizes
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence, Source
 from idlint.model.finding import Finding, Severity
@@ -16,7 +16,7 @@ _HOW_KNOWN = {
 }
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table, page = subject.table, subject.profile.page_size
     size = sizes.least_row_size(table)
     if not table.without_rowid or size <= sizes.guideline(page):
@@ -32,8 +32,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     yield subject.finding(
         f"{table.name} is WITHOUT ROWID with rows of {size:,} bytes; rows {harm}",
         (largest.name,),
-        largest.location,
-        proposals.use_rowid(table),
+        proposals.use_rowid(subject),
         severity=Severity.ERROR if overflows else Severity.WARNING,
         confidence=Confidence.PROVEN if is_declared else Confidence.LIKELY,
         label=_label(largest),
@@ -45,4 +44,4 @@ def _label(column: Column) -> str:
     return f"{sizes.known_size(column):,} bytes" + (f", {how}" if how else "")
 
 
-RULE = Rule("oversize-without-rowid", Severity.ERROR, check, dialects=(Dialect.SQLITE,))
+RULE = Rule("oversize-without-rowid", Severity.ERROR, on_table=check, dialects=(Dialect.SQLITE,))

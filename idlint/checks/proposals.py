@@ -1,31 +1,19 @@
 """Proposals that more than one rule makes, and the words that go with them."""
 
+from collections.abc import Container
 from dataclasses import replace
+from itertools import chain, count
 
-from idlint.checks.rule import Subject
+from idlint.checks.rule import TableSubject
 from idlint.evidence import names
-from idlint.model.edits import AddIndex, DropIndex, Edit, IntegerKey, TimeOrderKey, UseRowid
+from idlint.model.edits import AddIndex, DropIndex, IntegerKey, TimeOrderKey, UseRowid
 from idlint.model.evidence import Key, Source
 from idlint.model.finding import Proposal, ProposalKind
+from idlint.model.measurement import INDEX_COSTS, KEY_COSTS
 from idlint.model.schema import Column, Index, Kind, Table, fold
 
 #: PostgreSQL cuts longer names short, and MySQL refuses those above 64.
 _LONGEST_NAME = 63
-
-
-def propose(
-    table: Table,
-    kind: ProposalKind,
-    *edits: Edit,
-    title: str,
-    advice: str,
-    detail: str = "",
-    breaks: bool = False,
-) -> Proposal:
-    """`detail` tells it from the table's other proposals of that kind. `breaks`: existing queries fail."""
-    return Proposal(
-        f"{table.name}:{kind}:{detail}".rstrip(":"), kind, table.name, edits, title, advice, breaks
-    )
 
 
 def listed(columns: tuple[str, ...]) -> str:
@@ -61,7 +49,7 @@ def how_to_declare(table: Table, column: str) -> str:
     )
 
 
-def time_ordered_key(subject: Subject, name: str) -> Proposal:
+def time_ordered_key(subject: TableSubject, name: str) -> Proposal:
     table, key = subject.table, subject.key(name)
     title = "time-led id" if table.column(name).kind is Kind.INTEGER else "UUIDv7"
     sources = {item.source for item in key.evidence}
@@ -78,8 +66,8 @@ def time_ordered_key(subject: Subject, name: str) -> Proposal:
     if Source.DECLARED in sources:
         steps += " Then update its key= declaration."
     advice = f"{steps} Existing ids stay as they are; a new id shows when it was made."
-    proposal = propose(
-        table, ProposalKind.TIME_ORDERED_KEY, TimeOrderKey(name), title=title, advice=advice, detail=name
+    proposal = subject.propose(
+        ProposalKind.TIME_ORDERED_KEY, TimeOrderKey(name), KEY_COSTS, title=title, advice=advice, detail=name
     )
     return replace(proposal, code_changes=changes, obstacle=_obstacle(table, table.column(name), key))
 
@@ -101,15 +89,16 @@ def _obstacle(table: Table, column: Column, key: Key) -> str | None:
     return None
 
 
-def use_rowid(table: Table) -> Proposal:
+def use_rowid(subject: TableSubject) -> Proposal:
     advice = (
         "Drop WITHOUT ROWID: rows are then appended, and the key gets an index of its own."
         " The table is rebuilt; no query changes."
     )
-    return propose(table, ProposalKind.USE_ROWID, UseRowid(), title="rowid table", advice=advice)
+    return subject.propose(ProposalKind.USE_ROWID, UseRowid(), KEY_COSTS, title="rowid table", advice=advice)
 
 
-def integer_key(table: Table) -> Proposal:
+def integer_key(subject: TableSubject) -> Proposal:
+    table = subject.table
     taken = {fold(column.name) for column in table.columns}
     name = next(n for n in ("id", "pk", *(f"pk{n}" for n in range(2, len(taken) + 3))) if n not in taken)
     old = listed(table.clustered_index.columns if table.clustered_index else table.primary_key)
@@ -117,19 +106,24 @@ def integer_key(table: Table) -> Proposal:
         f"Add an integer primary key, {name}, and keep {old} as a unique key. Queries that use"
         " SELECT * or an INSERT with no column list must change."
     )
-    return propose(
-        table, ProposalKind.INTEGER_KEY, IntegerKey(name), title="integer key", advice=advice, breaks=True
+    return subject.propose(
+        ProposalKind.INTEGER_KEY, IntegerKey(name), KEY_COSTS, title="integer key", advice=advice, breaks=True
     )
 
 
-def new_index(subject: Subject, columns: tuple[str, ...], *, unique: bool) -> AddIndex:
+def new_index(subject: TableSubject, columns: tuple[str, ...], *, unique: bool) -> AddIndex:
     """An index with a name that nothing else in the schema has."""
     words = "_".join((subject.table.name.rpartition(".")[2], *columns))
     base = words.encode()[: _LONGEST_NAME - 7].decode(errors="ignore") + ("_key" if unique else "_idx")
-    choices = (base, *(f"{base}{number}" for number in range(2, 1000)))
-    return AddIndex(next(n for n in choices if fold(n) not in subject.schema.names), columns, unique)
+    return AddIndex(unused_name(base, subject.schema.names), columns, unique)
 
 
-def drop_index(table: Table, index: Index, advice: str) -> Proposal:
-    edit = DropIndex(index.name)
-    return propose(table, ProposalKind.DROP_INDEX, edit, title="without it", advice=advice, detail=index.name)
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name itself, or else with the least number that frees it. `taken` holds folded names."""
+    choices = chain([name], (f"{name}{number}" for number in count(2)))
+    return next(choice for choice in choices if fold(choice) not in taken)
+
+
+def drop_index(subject: TableSubject, index: Index, advice: str) -> Proposal:
+    kind, edit = ProposalKind.DROP_INDEX, DropIndex(index.name)
+    return subject.propose(kind, edit, INDEX_COSTS, title="without it", advice=advice, detail=index.name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from idlint.checks import proposals
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import names
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence, Key, Source
@@ -18,11 +18,11 @@ _KEEP_RANDOM = (
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     if (index := table.clustered_index) is None or (name := _deciding_column(subject, index)) is None:
         return
-    column, key = table.column(name), subject.key(name)
+    key = subject.key(name)
     leads = name == index.columns[0]
     is_known = key.order in (Order.RANDOM, Order.WRAPPING) and key.confidence is not Confidence.POSSIBLE
     if is_known:
@@ -39,7 +39,6 @@ def check(subject: Subject) -> Iterator[Finding]:
     finding = subject.finding(
         message,
         (name,),
-        column.location,
         *_proposals(subject, name, key),
         severity=_severity(subject, key, leads=leads) if is_known else _severity_in_doubt(key),
         confidence=key.confidence if is_known else Confidence.POSSIBLE,
@@ -50,7 +49,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     yield replace(finding, remedy=_KEEP_RANDOM) if key.stays_random else finding
 
 
-def _deciding_column(subject: Subject, index: Index) -> str | None:
+def _deciding_column(subject: TableSubject, index: Index) -> str | None:
     """The leading column; or the next, under a parent whose row count tells the number of append points."""
     first, *others = index.columns
     copied = subject.key(first).copies
@@ -60,7 +59,7 @@ def _deciding_column(subject: Subject, index: Index) -> str | None:
     return others[0] if others and has_count and subject.key(others[0]).copies is None else None
 
 
-def _may_be_random(subject: Subject, index: Index, key: Key) -> bool:
+def _may_be_random(subject: TableSubject, index: Index, key: Key) -> bool:
     if key.conflict or key.order is Order.RANDOM:
         return True
     column = subject.table.column(index.columns[0])
@@ -69,7 +68,7 @@ def _may_be_random(subject: Subject, index: Index, key: Key) -> bool:
     return key.order is Order.UNKNOWN and is_own and names.is_shaped_like_generated_id(column)
 
 
-def _severity(subject: Subject, key: Key, *, leads: bool) -> Severity:
+def _severity(subject: TableSubject, key: Key, *, leads: bool) -> Severity:
     table = subject.table
     # InnoDB clusters every table, so a random key there is nobody's choice, and often harmless.
     size_is_known = table.rows is not None or subject.profile.rows_declared
@@ -84,20 +83,20 @@ def _severity_in_doubt(key: Key) -> Severity:
     return Severity.NOTE if only_old_rows or (key.stays_random and key.generator) else Severity.WARNING
 
 
-def _proposals(subject: Subject, name: str, key: Key) -> Iterator[Proposal]:
+def _proposals(subject: TableSubject, name: str, key: Key) -> Iterator[Proposal]:
     table = subject.table
     if not key.stays_random:
         yield proposals.time_ordered_key(subject, name)
     if table.without_rowid:
-        yield proposals.use_rowid(table)
+        yield proposals.use_rowid(subject)
     if not table.rowid_alias:
-        yield proposals.integer_key(table)
+        yield proposals.integer_key(subject)
 
 
 RULE = Rule(
     "random-clustered-key",
     Severity.ERROR,
-    check,
+    on_table=check,
     dialects=(Dialect.SQLITE, Dialect.MYSQL),
     # Both leave an index that is written at random.
     speculative=(ProposalKind.USE_ROWID, ProposalKind.INTEGER_KEY),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from idlint.checks import proposals
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import names
 from idlint.model.evidence import Confidence, Key
 from idlint.model.finding import Finding, Severity
@@ -15,7 +15,7 @@ _NAMED_IN_NOTE = 5
 _KEEP = "These keys must stay as they are."
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     for column in _indexed_keys(table):
         key = subject.key(column.name)
@@ -23,7 +23,6 @@ def check(subject: Subject) -> Iterator[Finding]:
             yield subject.finding(
                 f"the evidence on whether {table.name}.{column.name} is random conflicts",
                 (column.name,),
-                column.location,
                 severity=Severity.NOTE,
                 confidence=Confidence.POSSIBLE,
                 label=proposals.cite(key),
@@ -35,7 +34,6 @@ def check(subject: Subject) -> Iterator[Finding]:
             finding = subject.finding(
                 f"the index on {table.name}.{column.name} is written {how}",
                 (column.name,),
-                column.location,
                 confidence=key.confidence,
                 label=proposals.cite(key),
                 evidence=key.evidence,
@@ -71,7 +69,7 @@ def _unknown_key(table: Table) -> Column | None:
     return None
 
 
-def _unknown_keys(subject: Subject) -> Iterator[Finding]:
+def _unknown_keys(subject: TableSubject) -> Iterator[Finding]:
     """One note for the whole schema, on the first table that it is about."""
     table, column = subject.table, _unknown_key(subject.table)
     if column is None or next(filter(_unknown_key, subject.schema.tables)) is not table:
@@ -81,7 +79,6 @@ def _unknown_keys(subject: Subject) -> Iterator[Finding]:
     yield subject.finding(
         f"nothing shows how the key is generated in {', '.join(unknown[:_NAMED_IN_NOTE])}{more}",
         (column.name,),
-        column.location,
         severity=Severity.NOTE,
         confidence=Confidence.POSSIBLE,
         label="if it is random, so are the writes to its index",
@@ -89,4 +86,4 @@ def _unknown_keys(subject: Subject) -> Iterator[Finding]:
     )
 
 
-RULE = Rule("random-index-key", Severity.WARNING, check)
+RULE = Rule("random-index-key", Severity.WARNING, on_table=check)

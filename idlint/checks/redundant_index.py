@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from idlint.checks import proposals
 from idlint.checks.indexes import can_be_dropped, enforces, lost_order, serves
 from idlint.checks.proposals import listed
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.model.finding import Finding, Severity
 from idlint.model.schema import Index, Origin, Storage, Table
 from idlint.sql.names import names_in
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     if not table.complete:
         return
@@ -28,8 +28,8 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield subject.finding(
             f"{index.name} repeats {_described(better)}",
             tuple(name for name in index.columns if table.find_column(name)),
-            index.location,
-            proposals.drop_index(table, index, advice),
+            proposals.drop_index(subject, index, advice),
+            location=index.location,
             label=f"both are on {listed(index.columns)}"
             if better.columns == index.columns
             else f"{listed(better.columns)} serves every search on {listed(index.columns)}",
@@ -38,14 +38,14 @@ def check(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _replaces(subject: Subject, other: Index, index: Index) -> bool:
+def _replaces(subject: TableSubject, other: Index, index: Index) -> bool:
     table = subject.table
     if index is table.clustered_index or other.origin is Origin.FOREIGN_KEY or not serves(other, index):
         return False
     return enforces(other, index) and not (index.unique and _is_the_one_in_force(subject, table, index))
 
 
-def _is_the_one_in_force(subject: Subject, table: Table, index: Index) -> bool:
+def _is_the_one_in_force(subject: TableSubject, table: Table, index: Index) -> bool:
     """Whether a unique index matters even beside an equal key."""
     # It rejects the row that a key with ON CONFLICT would ignore or replace.
     if "conflict" in names_in(table.sql):
@@ -61,4 +61,4 @@ def _described(index: Index) -> str:
     return "the primary key" if index.origin is Origin.PRIMARY_KEY else "a unique key"
 
 
-RULE = Rule("redundant-index", Severity.WARNING, check)
+RULE = Rule("redundant-index", Severity.WARNING, on_table=check)

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from idlint.checks import proposals
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import names
 from idlint.model.edits import DropColumn
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.generators import Order, Reveals
+from idlint.model.measurement import SIZE_ALONE
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     if len(table.primary_key) != 1:
         return
@@ -30,11 +31,10 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield subject.finding(
             f"{table.name}.{column.name} repeats the time in {name}",
             (column.name,),
-            column.location,
-            proposals.propose(
-                table,
+            subject.propose(
                 ProposalKind.DROP_TIMESTAMP,
                 DropColumn(column.name),
+                SIZE_ALONE,
                 title="without it",
                 advice=advice,
                 detail=column.name,
@@ -46,4 +46,4 @@ def check(subject: Subject) -> Iterator[Finding]:
         )
 
 
-RULE = Rule("redundant-timestamp", Severity.NOTE, check, on_by_default=False)
+RULE = Rule("redundant-timestamp", Severity.NOTE, on_table=check, on_by_default=False)

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from idlint.checks import proposals
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import names
 from idlint.model.edits import AddPublicId
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.generators import Reveals
+from idlint.model.measurement import KEY_COSTS
 from idlint.model.schema import Table
 
 _PUBLIC_ID = "public_id"
 _TOLD = {Reveals.COUNT: "how many rows there are", Reveals.TIME: "when the row was made"}
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     if _has_opaque_id(table):
         return
@@ -29,11 +30,10 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield subject.finding(
             f"{table.name}.{column.name} tells clients {_TOLD[key.generator.reveals]}",
             (column.name,),
-            column.location,
-            proposals.propose(
-                table,
+            subject.propose(
                 ProposalKind.PUBLIC_ID,
                 AddPublicId(_PUBLIC_ID),
+                KEY_COSTS,
                 title="public id",
                 advice=advice,
                 breaks=True,
@@ -51,4 +51,4 @@ def _has_opaque_id(table: Table) -> bool:
     return bool(column and names.is_public_id(table, column) and generator and generator.reveals not in _TOLD)
 
 
-RULE = Rule("revealing-id", Severity.WARNING, check, correctness=True)
+RULE = Rule("revealing-id", Severity.WARNING, on_table=check, correctness=True)

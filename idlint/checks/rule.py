@@ -1,51 +1,64 @@
-"""What a rule is, and what it is given."""
+"""What a rule is, and what it is given.
+
+A rule has a hook for each kind of thing that it looks at. A new kind is a subclass of `Subject`, a field of
+`Rule`, and a loop in `run.py`.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from idlint.model.edits import Edit
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence, Evidence, Key
-from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
+from idlint.model.finding import Claim, Finding, Proposal, ProposalKind, Severity
 from idlint.model.location import Location
+from idlint.model.measurement import Criteria
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema, Table
 
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """One table, under one rule."""
+    """What every hook is given."""
 
     rule: "Rule"
     schema: Schema
     profile: Profile
-    table: Table
+    #: What the rule has worked out about this schema, kept from one call to the next.
+    memo: dict[Any, Any]
 
-    def key(self, column: str) -> Key:
-        return self.table.column(column).key or Key()
+    @property
+    def table_name(self) -> str:
+        """The table that a finding is about, unless it names another."""
+        return ""
 
     def finding(
         self,
         message: str,
         columns: tuple[str, ...],
-        location: Location,
         *proposals: Proposal,
+        table: str = "",
+        location: Location | None = None,
         severity: Severity | None = None,
         confidence: Confidence = Confidence.PROVEN,
         label: str = "",
         hint: str = "",
         evidence: tuple[Evidence, ...] = (),
         index: str | None = None,
+        claim: Claim | None = None,
     ) -> Finding:
-        """With no severity, it is as severe as the rule and the confidence allow."""
+        """By default it points at its first column, and is as severe as the rule and the confidence allow."""
+        table = table or self.table_name
         limits = [self.rule.ceiling, severity or Severity.ERROR]
         if confidence is Confidence.POSSIBLE:
             limits.append(Severity.WARNING)
         return Finding(
             rule=self.rule.name,
             schema=self.schema.path,
-            table=self.table.name,
+            table=table,
             columns=columns,
-            location=location,
+            location=location or self.schema.table(table).column(columns[0]).location,
             severity=max(limits, key=lambda limit: limit.rank),
             confidence=confidence,
             message=message,
@@ -55,7 +68,37 @@ class Subject:
             evidence=evidence,
             index=index,
             correctness=self.rule.correctness,
+            claim=claim,
         )
+
+
+@dataclass(frozen=True, slots=True)
+class TableSubject(Subject):
+    """One table of the schema, as it is after all migrations."""
+
+    table: Table
+
+    @property
+    def table_name(self) -> str:
+        return self.table.name
+
+    def key(self, column: str) -> Key:
+        return self.table.column(column).key or Key()
+
+    def propose(
+        self,
+        kind: ProposalKind,
+        edit: Edit,
+        criteria: Criteria,
+        *,
+        title: str,
+        advice: str,
+        detail: str = "",
+        breaks: bool = False,
+    ) -> Proposal:
+        """`detail` tells it from the table's other proposals of its kind. `breaks`: existing queries fail."""
+        long_id = f"{self.table.name}:{kind}:{detail}".rstrip(":")
+        return Proposal(long_id, kind, self.table.name, (edit,), title, advice, breaks, criteria=criteria)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +106,7 @@ class Rule:
     name: str
     #: The most that one of its findings can be.
     ceiling: Severity
-    check: Callable[[Subject], Iterator[Finding]]
+    on_table: Callable[[TableSubject], Iterator[Finding]] | None = None
     dialects: tuple[Dialect, ...] = tuple(Dialect)
     on_by_default: bool = True
     #: It is about right and wrong, not speed or size.

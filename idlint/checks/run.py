@@ -1,12 +1,14 @@
 """Running every rule on a schema, and finishing the proposals that they make."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 from idlint import edit
 from idlint.checks.registry import RULES
-from idlint.checks.rule import Subject
+from idlint.checks.rule import TableSubject
 from idlint.model.edits import Edit
 from idlint.model.finding import Finding, Proposal, Severity
 from idlint.model.profile import Profile
@@ -17,17 +19,18 @@ _NO_USUAL_REMEDY = "The usual fix is withheld for these. --verbose shows what el
 
 def check_schema(schema: Schema, profile: Profile, selected: Collection[str]) -> list[Finding]:
     """The selected rules' findings. All rules run, so that a proposal's id does not depend on the choice."""
-    findings = [
-        finding
-        for table in schema.tables
-        # A partition takes its keys and indexes from its parent, which is where they are changed.
-        if table.partition_of is None
-        for rule in RULES.values()
-        if schema.dialect in rule.dialects
-        for finding in rule.check(Subject(rule, schema, profile, table))
-    ]
+    findings = list(_findings(schema, profile))
     ids = _ids(findings)
     return [_finished(f, schema, profile, ids) for f in findings if f.rule in selected]
+
+
+def _findings(schema: Schema, profile: Profile) -> Iterator[Finding]:
+    rules = [(rule, dict[Any, Any]()) for rule in RULES.values() if schema.dialect in rule.dialects]
+    # A partition takes its keys and indexes from its parent, which is where they are changed.
+    tables = [table for table in schema.tables if table.partition_of is None]
+    for table, (rule, memo) in product(tables, rules):
+        if rule.on_table:
+            yield from rule.on_table(TableSubject(rule, schema, profile, memo, table))
 
 
 def _ids(findings: Sequence[Finding]) -> dict[tuple[str, tuple[Edit, ...]], str]:
@@ -71,9 +74,8 @@ def _finished(
             )
         )
     finished = replace(finding, proposals=tuple(proposals), help=" ".join(remarks))
-    if not finding.proposals or any(
-        p.id == final[finding.proposals[0].id] and not p.obstacle for p in proposals
-    ):
+    usual = final[finding.proposals[0].id] if finding.proposals else None
+    if usual is None or any(p.id == usual and not p.obstacle for p in proposals):
         return finished
     # The rule's usual remedy is the proposal that was just withheld.
     finished = replace(finished, remedy=finding.remedy or _NO_USUAL_REMEDY)

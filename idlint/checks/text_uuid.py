@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from idlint.checks import proposals
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import names, rows
 from idlint.evidence.restraint import HANDED_OUT
 from idlint.model.edits import BinaryUuid
 from idlint.model.evidence import Confidence, Evidence, Key, Source, UseKind
 from idlint.model.finding import Finding, ProposalKind, Severity
+from idlint.model.measurement import SIZE_ALONE
 from idlint.model.schema import Column, Kind, Table
 
 _TEXT_SIZES = (32, 36)
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     for name in dict.fromkeys(part.column for index in table.unique_indexes for part in index.parts):
         column = table.column(name) if name else None
@@ -32,11 +33,10 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield subject.finding(
             f"{table.name}.{column.name} spends {size} characters on a 16-byte id",
             (column.name,),
-            column.location,
-            proposals.propose(
-                table,
+            subject.propose(
                 ProposalKind.BINARY_UUID,
                 BinaryUuid(column.name),
+                SIZE_ALONE,
                 title="16 bytes",
                 advice=advice,
                 detail=column.name,
@@ -79,4 +79,4 @@ def _text_size(column: Column, key: Key) -> tuple[int, Confidence] | None:
     return (32, key.confidence) if is_hex else None
 
 
-RULE = Rule("text-uuid", Severity.WARNING, check, speculative=(ProposalKind.BINARY_UUID,))
+RULE = Rule("text-uuid", Severity.WARNING, on_table=check, speculative=(ProposalKind.BINARY_UUID,))

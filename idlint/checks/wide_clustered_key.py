@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from idlint.checks import proposals, sizes
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, ProposalKind, Severity
@@ -24,16 +24,15 @@ def repeated_bytes(table: Table, key: Index) -> list[int]:
     return [size for size in carried if size >= _WIDE]
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table, key = subject.table, subject.table.clustered_index
     if key is None or len(repeated := repeated_bytes(table, key)) < _LEAST_INDEXES:
         return
     yield subject.finding(
         f"{len(repeated)} indexes of {table.name} each repeat its key of {max(repeated)} bytes",
         key.columns,
-        table.column(key.columns[0]).location,
-        *([proposals.use_rowid(table)] if table.without_rowid else []),
-        proposals.integer_key(table),
+        *([proposals.use_rowid(subject)] if table.without_rowid else []),
+        proposals.integer_key(subject),
         confidence=Confidence.LIKELY,
         label="every index entry points to its row by this key",
     )
@@ -42,7 +41,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 RULE = Rule(
     "wide-clustered-key",
     Severity.WARNING,
-    check,
+    on_table=check,
     dialects=(Dialect.SQLITE, Dialect.MYSQL),
     speculative=(ProposalKind.INTEGER_KEY,),
 )

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from idlint.checks import proposals, sizes
+from idlint.checks import sizes
 from idlint.checks.proposals import listed
-from idlint.checks.rule import Rule, Subject
+from idlint.checks.rule import Rule, TableSubject
 from idlint.checks.wide_clustered_key import repeated_bytes
 from idlint.evidence import names
 from idlint.model.edits import UseWithoutRowid
@@ -12,12 +12,13 @@ from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.generators import Order
+from idlint.model.measurement import KEY_COSTS
 from idlint.model.schema import Column, Kind
 
 _NARROW = 40
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: TableSubject) -> Iterator[Finding]:
     table, key = subject.table, subject.table.primary_index
     if key is None or table.clustered_index or not table.complete:
         return
@@ -40,9 +41,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     yield subject.finding(
         f"{table.name} keeps {listed(key.columns)} twice, and its rows are small",
         key.columns,
-        in_key[0].location,
-        proposals.propose(
-            table, ProposalKind.USE_WITHOUT_ROWID, UseWithoutRowid(), title="WITHOUT ROWID", advice=advice
+        subject.propose(
+            ProposalKind.USE_WITHOUT_ROWID, UseWithoutRowid(), KEY_COSTS, title="WITHOUT ROWID", advice=advice
         ),
         confidence=Confidence.LIKELY,
         label="once in the table, once in the key's index",
@@ -56,4 +56,4 @@ def _may_be_random(column: Column) -> bool:
     return order in (Order.RANDOM, Order.WRAPPING)
 
 
-RULE = Rule("without-rowid-candidate", Severity.NOTE, check, dialects=(Dialect.SQLITE,))
+RULE = Rule("without-rowid-candidate", Severity.NOTE, on_table=check, dialects=(Dialect.SQLITE,))

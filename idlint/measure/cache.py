@@ -1,11 +1,11 @@
 """Results kept between runs.
 
-An entry is one small JSON file, written whole and then renamed, so runs can share a folder. It is never a
-pickle: CI restores this folder from elsewhere. A cache that cannot be read or written is simply empty.
+An entry is one small file of JSON behind a checksum, written whole and then renamed, so runs can share a
+folder. It is never a pickle: CI restores this folder from elsewhere. A cache that cannot be read or written
+is treated as empty.
 """
 
 import functools
-import json
 import os
 import sys
 import threading
@@ -16,16 +16,24 @@ from pathlib import Path
 from typing import Any, Self
 
 from idlint import __version__
+from idlint.model.measurement import Figures, Outcome
 from idlint.model.schema import Column, Schema, Table
 
 #: Entries that no run has written for this long are removed.
 KEPT_DAYS = 60
 
+#: The answer to a request, or for each version in a run its figures or why it has none.
+Record = Outcome | tuple[Figures | str, ...]
+
 
 class Cache:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._memory: dict[str, Any] = {}
+        self._memory: dict[str, Record] = {}
+        if folder:
+            from pydantic import TypeAdapter
+
+            self._records: TypeAdapter[Record] = TypeAdapter(Record)
 
     @classmethod
     def open(cls, *, enabled: bool) -> Self:
@@ -36,20 +44,20 @@ class Cache:
         if key in self._memory or self._folder is None:
             return self._memory.get(key)
         try:
-            entry = json.loads((self._folder / f"{key}.json").read_bytes())
-            return json.loads(entry["value"]) if entry["check"] == _checksum(key, entry["value"]) else None
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+            check, _, text = (self._folder / f"{key}.json").read_bytes().partition(b"\n")
+            return self._records.validate_json(text) if check == _checksum(key, text) else None
+        except (OSError, ValueError):
             return None
 
-    def put(self, key: str, value: object) -> None:
-        text = json.dumps(value, separators=(",", ":"))
-        self._memory[key] = json.loads(text)
+    def put(self, key: str, record: Record) -> None:
+        self._memory[key] = record
         if self._folder is None:
             return
+        text = self._records.dump_json(record)
         draft = self._folder / f"{key}.{os.getpid()}.{threading.get_ident()}.json"
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            draft.write_text(json.dumps({"check": _checksum(key, text), "value": text}), encoding="ascii")
+            draft.write_bytes(_checksum(key, text) + b"\n" + text)
             draft.replace(self._folder / f"{key}.json")
         except OSError:
             with suppress(OSError):
@@ -67,16 +75,17 @@ def cache_folder() -> Path | None:
     """None when the user has no home."""
     if chosen := os.environ.get("IDLINT_CACHE_DIR"):
         return Path(chosen)
-    if base := os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"):
-        return Path(base) / "idlint"
-    try:
-        return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "idlint"
-    except RuntimeError:
-        return None
+    from platformdirs import user_cache_path
+
+    # With no home it raises, or in older releases leaves the ~ in place.
+    with suppress(RuntimeError):
+        if (folder := user_cache_path("idlint", appauthor=False, opinion=False)).is_absolute():
+            return folder
+    return None
 
 
 def digest(*parts: object) -> str:
-    """A key for these things, under this version of idlint."""
+    """A cache key made from the repr of each part, and from idlint's own code."""
     return sha256(ascii((_code_version(), parts)).encode()).hexdigest()[:40]
 
 
@@ -90,7 +99,7 @@ def _table(table: Table) -> object:
     return (
         (table.name, table.sql, table.storage, table.checks, table.rows and table.rows.value),
         [_column(column) for column in table.columns],
-        [(i.name, i.sql or (i.parts, i.unique, i.where, i.method, i.include)) for i in table.indexes],
+        [(i.name, i.sql, i.parts, i.unique, i.where, i.method, i.include) for i in table.indexes],
         [(k.columns, k.parent, k.parent_columns, k.on_delete) for k in table.foreign_keys],
     )
 
@@ -103,7 +112,7 @@ def _column(column: Column) -> object:
 
 @functools.cache
 def _code_version() -> str:
-    """The whole package stands for the version: a list of the modules that matter would go stale."""
+    """A digest of every file in the package, since a list of the modules that matter would go stale."""
     package = Path(__file__).parent.parent
     code = sha256(f"{__version__} {sys.version_info[:2]}".encode())
     for folder, inner, names in os.walk(package):
@@ -114,5 +123,5 @@ def _code_version() -> str:
     return code.hexdigest()
 
 
-def _checksum(key: str, text: str) -> str:
-    return sha256(f"{key}{text}".encode("ascii")).hexdigest()[:16]
+def _checksum(key: str, text: bytes) -> bytes:
+    return sha256(key.encode() + text).hexdigest()[:16].encode()

@@ -16,17 +16,18 @@ from idlint.model.profile import Product
 _SIZE_DRIFT = 1.01
 _STRUCTURE_DRIFT = 1.03
 _STEADY_DRIFT = 1.05
-#: These shrink a ratio that rests on one side being partly cached.
+#: A ratio shrinks this much if it is large only because one version is still partly cached.
 _LOOKUP_DRIFT = 1.5
 _UNSTEADY_DRIFT = 1.9
 
-#: A table below this many caches hides its reads.
+#: A table that is smaller than this many caches reads fewer pages than a large one will.
 _NEAR_CACHE = 2
 #: A quick run follows a table that is still cached up to this size.
 _CHEAP_BYTES = 80 * 10**6
 
 
 def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
+    """Whether the verdict would be the same at the table's expected size."""
     if _defers_writes(found) and _is_cached(found, found.current) and any(c.counter for c in differences):
         return False
     gain, loss = (_answer(found, differences, gain=gain) for gain in (True, False))
@@ -35,7 +36,7 @@ def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
 
 
 def can_stand(found: Measurement, differences: Sequence[Change]) -> bool:
-    """Whether an uncertain verdict may be shown as such. A table that is still cached refutes nothing."""
+    """Whether an uncertain verdict may be shown as a close call: not if the cache may hide every gain."""
     if not _is_cached(found, found.current) or not any(change.counter for change in differences):
         return True
     is_held_whole = _bytes(found.current, found.rows) <= found.profile.cache_kib * 1024
@@ -63,7 +64,7 @@ def _answer(found: Measurement, differences: Sequence[Change], *, gain: bool) ->
 
 
 def _defers_writes(found: Measurement) -> bool:
-    """A server writes a page when it leaves the cache, not at each commit, so a cached tree costs nothing."""
+    """A server writes a page when it leaves the cache, not at each commit, so a cached tree shows none."""
     return found.profile.target.product is not Product.SQLITE
 
 
@@ -94,7 +95,7 @@ def _drift(found: Measurement, change: Change) -> float:
 
 
 def _may_come_to_count(change: Change, drift: float) -> bool:
-    """A few reads that one side has and the other lacks are the start of more, as with a wrapping key."""
+    """Whether it may count in a larger table. A few reads on one side alone can grow to many."""
     low, high = sorted((change.current, change.proposed))
     budding = change.counter is Counter.READS and high >= 0.015 and high >= 2 * LEAST_RATIO * low
     return budding or counts(change, 1 / drift)

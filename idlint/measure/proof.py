@@ -1,8 +1,7 @@
 """Proving a correctness finding, by making SQLite accept the row that it should refuse."""
 
-from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 import apsw
@@ -13,9 +12,9 @@ from idlint.engine.rows.fill import REFUSALS, insert_rows
 from idlint.engine.rows.plan import RowPlan, UnfillableError, stored_columns
 from idlint.engine.rows.series import select
 from idlint.engine.sqlite import ENGINE, connect
-from idlint.measure.specimens import excerpt
+from idlint.measure.versions import excerpt
 from idlint.model.engine import Dialect
-from idlint.model.finding import Proof
+from idlint.model.finding import Claim, Fault, Proof
 from idlint.model.schema import ObjectKind, Schema, Table, fold
 from idlint.sql.names import identifier, literal
 
@@ -26,36 +25,11 @@ _PARENT_ROWS = 12
 _Row = dict[str, str | bytes | float | None]
 
 
-@dataclass(frozen=True, slots=True)
-class Repeats:
-    """Two rows can agree in these columns."""
-
-    columns: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class AdmitsNull:
-    """A row can have NULL in these columns."""
-
-    columns: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class ChildRejected:
-    """No row of `child` can be written, because what these columns of it refer to is not unique."""
-
-    child: str
-    columns: tuple[str, ...]
-
-
-Claim = Repeats | AdmitsNull | ChildRejected
-
-
-def prove(schema: Schema, table: str, claim: Claim, worker: Worker) -> Proof | None:
+def prove(schema: Schema, claim: Claim, worker: Worker) -> Proof | None:
     """None if SQLite did not do what is claimed, if no rows could be made, or if the schema is a server's."""
-    if not schema.engine.is_embedded:
+    if not schema.engine.is_embedded or not schema.find_table(claim.table):
         return None
-    subject = schema.table(claim.child if isinstance(claim, ChildRejected) else table).name
+    subject = schema.table(claim.table).name
     part = excerpt(schema, [subject])
     # A trigger may be what guards the table, and it may use any other table or view.
     guarded = any(o.kind is ObjectKind.TRIGGER and fold(o.table) == fold(subject) for o in schema.objects)
@@ -114,10 +88,10 @@ def _needed(table: Table) -> set[str]:
 
 def _show(db: apsw.Connection, table: Table, rows: list[_Row], claim: Claim) -> Proof | None:
     first, second = rows
-    if isinstance(claim, ChildRejected):
+    if claim.fault is Fault.REJECTS_ROWS:
         return _show_rejection(db, _insert(table, first))
     columns = [table.column(column).name for column in claim.columns] or list(first)
-    if isinstance(claim, AdmitsNull):
+    if claim.fault is Fault.ADMITS_NULL:
         first = first | dict.fromkeys(columns)
         columns = list(dict.fromkeys((*table.primary_key, *columns)))
     second = second | {column: first[column] for column in columns if column in first}
@@ -129,7 +103,7 @@ def _show(db: apsw.Connection, table: Table, rows: list[_Row], claim: Claim) -> 
     if db.execute(f"SELECT count(*) FROM {identifier(table.name)} WHERE {same}").get != 2:
         return None
     names = ", ".join(claim.columns or columns)
-    what = f"NULL in {names}" if isinstance(claim, AdmitsNull) else f"the same {names}"
+    what = f"NULL in {names}" if claim.fault is Fault.ADMITS_NULL else f"the same {names}"
     return Proof(ENGINE, statements, f"accepted: 2 rows with {what}")
 
 
@@ -142,7 +116,7 @@ def _show_rejection(db: apsw.Connection, statement: str) -> Proof | None:
     return None
 
 
-def _insert(table: Table, row: Mapping[str, str | bytes | float | None]) -> str:
+def _insert(table: Table, row: _Row) -> str:
     if not row:
         return f"INSERT INTO {identifier(table.name)} DEFAULT VALUES;"
     columns, values = ", ".join(map(identifier, row)), ", ".join(map(literal, row.values()))

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 
 from idlint.model.edits import Edit
+from idlint.model.measurement import Criteria
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Do these edits make this table better?"""
+    """Do these edits make this table better, by these criteria?"""
 
     schema: Schema
     table: str
     edits: tuple[Edit, ...]
+    criteria: Criteria
     profile: Profile

@@ -1,10 +1,10 @@
-"""A specimen without its names, so that tables which differ only in those share one measurement."""
+"""A version of a table without its names, so that tables which differ only in those share one measurement."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from idlint.measure.cache import digest
-from idlint.measure.job import Probe, Specimen, Step
+from idlint.measure.run import BoundStatement, TableVersion
 from idlint.model.measurement import Figures
 from idlint.model.schema import Table, fold
 from idlint.sql.names import KEYWORDS
@@ -12,35 +12,37 @@ from idlint.sql.tokens import TokenKind, tokenize
 
 
 class Shape:
-    def __init__(self, specimen: Specimen) -> None:
-        self._specimen = specimen
-        self._dialect = specimen.plan.schema.dialect
-        tables = specimen.plan.tables
+    def __init__(self, version: TableVersion) -> None:
+        self.version = version
+        self._dialect = version.plan.schema.dialect
+        tables = version.plan.tables
         #: Each name is known by its place in this list.
-        self._names = [name for table in tables for name in _names(table)]
+        self.names = [name for table in tables for name in _names(table)]
         self._places: dict[str, int] = {}
-        for place, name in enumerate(self._names):
+        for place, name in enumerate(self.names):
             self._places.setdefault(fold(name), place)
-        counted = [self._places[fold(name)] for name in (*specimen.growing, *specimen.children)]
-        stubs = specimen.plan.schema.stubs
-        #: Equal for specimens that fill alike, whatever their probes.
+        counted = [self._places[fold(name)] for name in (*version.growing, *version.children)]
+        stubs = version.plan.schema.stubs
+        #: Equal for versions that fill alike, whatever their workloads.
         self.key = digest(
-            self._dialect, [self._table(t) for t in tables], counted, specimen.foreign_keys, stubs
+            self._dialect, [self._table(t) for t in tables], counted, version.foreign_keys, stubs
         )
 
-    def probes(self, probes: tuple[Probe, ...]) -> object:
+    def workloads(self) -> object:
+        """Equal for versions that have this shape and do the same work."""
         return [
-            (p.workload, p.operations, [self._step(step) for step in (*p.setup, *p.steps)]) for p in probes
+            (w.name, w.operations, [self._statement(statement) for statement in (*w.setup, *w.statements)])
+            for w in self.version.workloads
         ]
 
     def anonymous(self, figures: Figures) -> Figures:
-        return _renamed(figures, {name: str(place) for place, name in enumerate(self._names)})
+        return _renamed(figures, {name: str(place) for place, name in enumerate(self.names)})
 
     def named(self, figures: Figures) -> Figures:
-        return _renamed(figures, {str(place): name for place, name in enumerate(self._names)})
+        return _renamed(figures, {str(place): name for place, name in enumerate(self.names)})
 
     def _table(self, table: Table) -> object:
-        plan = self._specimen.plan
+        plan = self.version.plan
         return (
             (
                 table.storage,
@@ -68,10 +70,9 @@ class Shape:
             ],
         )
 
-    def _step(self, step: Step) -> object:
-        return self._text(step.sql), [
-            (self._place(a.table), self._place(a.column), a.row) for a in step.arguments
-        ]
+    def _statement(self, statement: BoundStatement) -> object:
+        arguments = [(self._place(a.table), self._place(a.column), a.row) for a in statement.arguments]
+        return self._text(statement.sql), arguments
 
     def _place(self, name: str | None) -> int | None:
         return self._places.get(fold(name or ""))

@@ -1,41 +1,29 @@
 """Which differences count, and what they add up to. Only counters and sizes do: times do not repeat."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from idlint.model.edits import AddIndex, BinaryUuid, DropColumn, DropIndex, Edit, NotNull
 from idlint.model.measurement import Change, Counter, Figures, Verdict, Workload
 
 #: A change counts from this ratio on and, if it is in pages, from this many pages a row.
 LEAST_RATIO = 1.25
 LEAST_PAGES = 0.1
 
-#: A workload's counter, or with neither the size.
+#: A workload or query, and one of its counters. With neither, it is the size.
 Criterion = tuple[str | None, Counter | None]
 
 SIZE: Criterion = (None, None)
-BULK_WRITES: Criterion = (Workload.BULK_INSERT, Counter.WRITES)
-_INSERTS: tuple[Criterion, ...] = tuple(
-    (workload, counter)
-    for workload in (Workload.BULK_INSERT, Workload.SINGLE_INSERT)
-    for counter in (Counter.WRITES, Counter.READS, Counter.WAL_BYTES)
-)
-_LOOKUP: Criterion = (Workload.LOOKUP, Counter.READS)
-# A scan of a cached table reads nothing, and is slow all the same.
-_PARENT_DELETE: Criterion = (Workload.PARENT_DELETE, Counter.VISITS)
+_INSERTS = (Counter.WRITES, Counter.READS, Counter.WAL_BYTES)
+_COUNTERS: dict[str, tuple[Counter, ...]] = {
+    Workload.BULK_INSERT: _INSERTS,
+    Workload.SINGLE_INSERT: _INSERTS,
+    Workload.LOOKUP: (Counter.READS,),
+}
 
 
-def criteria(edits: Sequence[Edit]) -> tuple[Criterion, ...]:
-    """What these edits can change, and so what they are judged on."""
-    chosen: set[Criterion] = {SIZE}
-    for edit in edits:
-        if isinstance(edit, BinaryUuid | DropColumn | NotNull):
-            continue
-        chosen.update(_INSERTS)
-        if not isinstance(edit, AddIndex | DropIndex):
-            chosen.add(_LOOKUP)
-        elif isinstance(edit, AddIndex) and not edit.unique:
-            chosen.add(_PARENT_DELETE)
-    return tuple(criterion for criterion in (*_INSERTS, _LOOKUP, _PARENT_DELETE, SIZE) if criterion in chosen)
+def judged_on(names: Iterable[str]) -> list[Criterion]:
+    """The counters that decide for these workloads and queries, and the size."""
+    # Whatever may scan is judged on visits: a scan of a cached table reads nothing, and is slow all the same.
+    return [*((name, counter) for name in names for counter in _COUNTERS.get(name, (Counter.VISITS,))), SIZE]
 
 
 def figure(figures: Figures, criterion: Criterion) -> float | None:
@@ -73,7 +61,7 @@ def verdict(changes: Iterable[Change]) -> Verdict:
 
 
 def hurts_from(current: Figures, proposed: Figures) -> int | None:
-    """The size from which on the current table's bulk insert is worse at every stop."""
+    """The least size on the growth curve from which the current table's bulk insert is always worse."""
     start = None
     for old, new in zip(current.growth, proposed.growth, strict=False):
         pairs = (

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from idlint.model.edits import Edit
 from idlint.model.evidence import CodeChange, Confidence, Evidence
 from idlint.model.location import Location, Unchecked
-from idlint.model.measurement import Measurement, Outcome, Verdict, untried
+from idlint.model.measurement import SIZE_ALONE, Criteria, Measurement, Outcome, Verdict, untried
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema
 
@@ -42,6 +44,17 @@ class ProposalKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class JointEdits:
+    """Edits from several proposals that gain little one by one, and so are measured as one change."""
+
+    edits: tuple[Edit, ...]
+    #: It replaces the proposal's title above the figures.
+    title: str
+    #: A phrase for the measurement's assumptions, which says what was measured and why.
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
 class Proposal:
     id: str
     kind: ProposalKind
@@ -63,6 +76,11 @@ class Proposal:
     needs: str | None = None
     #: Why it must not be made as things stand. Such a proposal is never recommended.
     obstacle: str | None = None
+    criteria: Criteria = SIZE_ALONE
+    #: What is measured in place of `edits`, which are among these.
+    measured_with: JointEdits | None = None
+    #: Phrases for the measurement's assumptions, on what its figures leave out.
+    caveats: tuple[str, ...] = ()
     outcome: Outcome = NOT_RUN
 
     @property
@@ -72,6 +90,24 @@ class Proposal:
     @property
     def measurement(self) -> Measurement | None:
         return self.outcome.measurement
+
+
+class Fault(StrEnum):
+    #: Two rows can agree in the columns.
+    REPEATS = "repeats"
+    #: A row can have NULL in the columns.
+    ADMITS_NULL = "admits null"
+    #: No row can be written, because what the columns refer to is not unique.
+    REJECTS_ROWS = "rejects rows"
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """What the engine must be made to do, to show that a finding is true."""
+
+    fault: Fault
+    table: str
+    columns: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +124,7 @@ class Finding:
     rule: str
     #: The path of its schema.
     schema: str
+    #: Empty where no table suffers. It can also be one that the schema no longer has.
     table: str
     columns: tuple[str, ...]
     location: Location
@@ -108,6 +145,8 @@ class Finding:
     index: str | None = None
     #: It is about right and wrong, so no benchmark can refute it.
     correctness: bool = False
+    #: The benchmark tries to prove it. A rule that has run the engine itself sets `proof` instead.
+    claim: Claim | None = None
     proof: Proof | None = None
     #: Why a speed or size finding dropped to a note.
     withdrawn: str | None = None
@@ -128,6 +167,11 @@ class Recommendation:
     #: The baseline lacks this table, so its statement can simply be edited.
     is_new: bool = False
     outcome: Outcome = NOT_RUN
+
+    @property
+    def criteria(self) -> Criteria:
+        """It is judged on all that any of its proposals is."""
+        return reduce(or_, (proposal.criteria for proposal in self.proposals))
 
 
 @dataclass(frozen=True, slots=True)

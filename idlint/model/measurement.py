@@ -1,10 +1,11 @@
 """Figures from a run. Page counts repeat exactly; times are good only as ratios within one run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from idlint.model.profile import Profile
+from idlint.model.query import Query
 
 
 class Verdict(StrEnum):
@@ -32,6 +33,36 @@ class Workload(StrEnum):
     JOIN_PAGE = "join_page"
     CHILDREN = "children"
     MIXED_CRUD = "mixed_crud"
+
+
+@dataclass(frozen=True, slots=True)
+class Criteria:
+    """What a change is judged on, besides the table's size."""
+
+    workloads: tuple[Workload, ...] = ()
+    #: Queries that it is meant to speed up.
+    queries: tuple[Query, ...] = ()
+    #: Queries that it must not slow down. A loss in one counts, and a gain does not.
+    guards: tuple[Query, ...] = ()
+
+    @property
+    def is_size_alone(self) -> bool:
+        """Only a smaller table can be a gain."""
+        return not (self.workloads or self.queries)
+
+    def __or__(self, other: "Criteria") -> "Criteria":
+        queries = dict.fromkeys(self.queries + other.queries)
+        return Criteria(
+            tuple(workload for workload in Workload if workload in self.workloads + other.workloads),
+            tuple(queries),
+            tuple(query for query in dict.fromkeys(self.guards + other.guards) if query not in queries),
+        )
+
+
+#: For a shorter value or a dropped column; for an index; and for a new key, key order or storage.
+SIZE_ALONE = Criteria()
+INDEX_COSTS = Criteria((Workload.BULK_INSERT, Workload.SINGLE_INSERT))
+KEY_COSTS = INDEX_COSTS | Criteria((Workload.LOOKUP,))
 
 
 class Counter(StrEnum):
@@ -118,11 +149,13 @@ class Figures:
 
     #: The table with its indexes. None on a stand-in, where size does not carry over.
     bytes_per_row: float | None
-    #: By workload.
+    #: By the name of the workload or query.
     costs: Mapping[str, Cost]
     trees: tuple[Tree, ...] = ()
     growth: tuple[GrowthPoint, ...] = ()
     page_map: PageMap | None = None
+    #: Why a workload or query has no cost, by its name.
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +178,11 @@ class Change:
     proposed: float
     #: It counts only with the children's share added. The figures are then for a row and its children.
     with_children: bool = False
+
+    def __post_init__(self) -> None:
+        # The cache gives a workload back as a plain string.
+        if self.workload in tuple(Workload):
+            object.__setattr__(self, "workload", Workload(self.workload))
 
     @property
     def is_gain(self) -> bool:

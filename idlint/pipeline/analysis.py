@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from idlint.advise.severity import settle
 from idlint.checks.registry import DEFAULT_RULES
 from idlint.checks.run import check_schema
 from idlint.config import file as settings_file
@@ -18,7 +19,7 @@ from idlint.errors import IdlintError, did_you_mean
 from idlint.evidence.database import RealRows
 from idlint.evidence.gather import gather
 from idlint.evidence.source import SourceFacts, scan
-from idlint.model.finding import Finding
+from idlint.model.finding import Fault, Finding
 from idlint.model.layout import Runner
 from idlint.model.location import Unchecked
 from idlint.model.profile import Profile
@@ -44,6 +45,10 @@ class Analysis:
 
     def schema(self, path: str) -> Schema:
         return next(schema for schema in self.schemas if schema.path == path)
+
+    def settled(self, findings: Sequence[Finding]) -> list[Finding]:
+        """With those that would gain nothing withdrawn."""
+        return [settle(f, self.schema(f.schema), self.profiles[f.schema]) for f in findings]
 
     def require_schema(self) -> None:
         if not self.schemas:
@@ -113,9 +118,9 @@ def _analyse_schema(
     selected = (options.select or settings.select or DEFAULT_RULES) - options.ignore
     found = check_schema(schema, profile, selected)
     # Only now is it known which columns to search for repeats.
-    if rows and (
-        keys := [(f.table, f.columns) for f in found if f.rule == "missing-uniqueness" and f.columns]
-    ):
+    faults = (Fault.REPEATS, Fault.REJECTS_ROWS)
+    keys = [(f.table, f.columns) for f in found if f.columns and f.claim and f.claim.fault in faults]
+    if rows and keys:
         schema = rows.with_repeats(schema, keys)
         found = check_schema(schema, profile, selected)
     kept = [finding for finding in found if not declarations.ignores(finding)]

@@ -6,18 +6,16 @@ from dataclasses import replace
 
 from idlint.engine.process import Worker
 from idlint.measure import Request, measure_all
-from idlint.measure.parent_deletes import explained, together
-from idlint.measure.proof import AdmitsNull, ChildRejected, Repeats, prove
+from idlint.measure.proof import prove
 from idlint.model.edits import Edit
 from idlint.model.finding import Finding, Proposal, Recommendation, Severity
-from idlint.model.measurement import Outcome, unmeasured
+from idlint.model.measurement import Criteria, Outcome, unmeasured
 from idlint.model.progress import Progress
-from idlint.model.schema import Schema
 from idlint.pipeline.analysis import Analysis
 from idlint.pipeline.options import Options
 
-#: A schema's path, a table, and edits to it.
-_Change = tuple[str, str, tuple[Edit, ...]]
+#: A schema's path, a table, edits to it, and what they are judged on.
+_Change = tuple[str, str, tuple[Edit, ...], Criteria]
 
 _NOT_SHOWN = unmeasured("notes are measured with --verbose")
 
@@ -36,37 +34,37 @@ class Benchmark:
         """The same findings, with an outcome on each proposal and a proof where one can be had."""
         wanted = [f for f in ranked if self._is_wanted(f)]
         wanted.sort(key=lambda finding: finding.severity.rank)
-        self._measure([together(self._request(f, p.edits)) for f in wanted for p in f.proposals])
+        self._measure([_change(f, p) for f in wanted for p in f.proposals])
         measured = [
             replace(f, proposals=tuple(self._with_outcome(f, p) for p in f.proposals)) for f in ranked
         ]
-        if not any(finding.correctness for finding in wanted):
+        if not any(finding.claim for finding in wanted):
             return measured
         with Worker() as worker:
-            return [self._proved(f, worker) if f.correctness and self._is_wanted(f) else f for f in measured]
+            return [self._proved(finding, worker) for finding in measured]
 
     def recommendations(self, recommended: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
         """Each is measured as it is, since that is what its migration will do."""
-        requests = [self._request(r, r.edits) for r in recommended]
-        self._measure(requests)
+        changes = [(r.schema, r.table, r.edits, r.criteria) for r in recommended]
+        self._measure(changes)
         return tuple(
-            replace(r, outcome=self._outcome(q, q)) for r, q in zip(recommended, requests, strict=True)
+            replace(r, outcome=self._outcome(change, [caveat for p in r.proposals for caveat in p.caveats]))
+            for r, change in zip(recommended, changes, strict=True)
         )
 
     def _is_wanted(self, finding: Finding) -> bool:
         return self._options.measure_notes or finding.severity is not Severity.NOTE
 
-    def _request(self, about: Finding | Recommendation, edits: tuple[Edit, ...]) -> Request:
-        analysis = self._analysis
-        return Request(analysis.schema(about.schema), about.table, edits, analysis.profiles[about.schema])
-
-    def _measure(self, requests: Sequence[Request]) -> None:
-        new = {_change(request): request for request in requests if _change(request) not in self._outcomes}
+    def _measure(self, changes: Sequence[_Change]) -> None:
+        new = [change for change in dict.fromkeys(changes) if change not in self._outcomes]
         if not new:
             return
-        options, spent = self._options, time.monotonic() - self._started
+        analysis, options, spent = self._analysis, self._options, time.monotonic() - self._started
         outcomes = measure_all(
-            list(new.values()),
+            [
+                Request(analysis.schema(path), table, edits, criteria, analysis.profiles[path])
+                for path, table, edits, criteria in new
+            ],
             cache=options.cache,
             budget=None if options.budget is None else max(0.0, options.budget - spent),
             server=options.server,
@@ -74,35 +72,25 @@ class Benchmark:
         )
         self._outcomes.update(zip(new, outcomes, strict=True))
 
-    def _outcome(self, asked: Request, measured: Request) -> Outcome:
-        return explained(self._outcomes.get(_change(measured), _NOT_SHOWN), asked, measured)
+    def _outcome(self, change: _Change, notes: Sequence[str]) -> Outcome:
+        outcome = self._outcomes.get(change, _NOT_SHOWN)
+        if (found := outcome.measurement) is None:
+            return outcome
+        assumptions = (*dict.fromkeys(notes), *found.assumptions)
+        return replace(outcome, measurement=replace(found, assumptions=assumptions))
 
     def _with_outcome(self, finding: Finding, proposal: Proposal) -> Proposal:
-        asked = self._request(finding, proposal.edits)
-        measured = together(asked)
-        outcome = self._outcome(asked, measured)
-        # The title heads the column of figures.
-        if outcome.measurement and len(measured.edits) > len(asked.edits):
-            proposal = replace(proposal, title=f"with all {len(measured.edits)} indexes")
-        return replace(proposal, outcome=outcome)
+        joint = proposal.measured_with
+        notes = (joint.note, *proposal.caveats) if joint else proposal.caveats
+        outcome = self._outcome(_change(finding, proposal), notes)
+        title = joint.title if joint and outcome.measurement else proposal.title
+        return replace(proposal, title=title, outcome=outcome)
 
     def _proved(self, finding: Finding, worker: Worker) -> Finding:
-        schema = self._analysis.schema(finding.schema)
-        claim = _claim(finding, schema)
-        return replace(finding, proof=prove(schema, finding.table, claim, worker)) if claim else finding
+        if finding.claim is None or not self._is_wanted(finding):
+            return finding
+        return replace(finding, proof=prove(self._analysis.schema(finding.schema), finding.claim, worker))
 
 
-def _change(request: Request) -> _Change:
-    return request.schema.path, request.table, request.edits
-
-
-def _claim(finding: Finding, schema: Schema) -> Repeats | AdmitsNull | ChildRejected | None:
-    """What the engine must be made to do, to show that the finding is true."""
-    if finding.rule == "nullable-primary-key":
-        return AdmitsNull(finding.columns)
-    if finding.rule != "missing-uniqueness":
-        return None
-    for child, key in schema.references_to(finding.table):
-        if key.parent_columns == finding.columns:
-            return ChildRejected(child.name, key.columns)
-    return Repeats(finding.columns or tuple(column.name for column in schema.table(finding.table).columns))
+def _change(finding: Finding, proposal: Proposal) -> _Change:
+    return finding.schema, proposal.table, (proposal.measured_with or proposal).edits, proposal.criteria

@@ -8,7 +8,6 @@ from typing import Any
 from idlint.advise.baseline import Baseline
 from idlint.advise.ranking import rank
 from idlint.advise.recommend import recommend
-from idlint.advise.severity import settle
 from idlint.advise.siblings import merge_siblings
 from idlint.model.finding import Finding, Recommendation, Report, Severity
 from idlint.model.progress import Progress, no_progress
@@ -27,14 +26,14 @@ def check(*paths: StrPath, **options: Any) -> Report:
 def run(options: Options, progress: Progress = no_progress) -> Report:
     analysis, baseline = _analyse(options)
     # Withdrawn findings are measured too, but they are notes, which a report may not show.
-    findings = merge_siblings(_settled(analysis.findings, analysis), analysis.schemas)
+    findings = merge_siblings(analysis.settled(analysis.findings), analysis.schemas)
     seconds = None
     if options.bench and findings:
         from idlint.pipeline.benchmark import Benchmark
 
         started = time.monotonic()
         benchmark = Benchmark(analysis, options, progress)
-        findings = _settled(benchmark.findings(rank(findings)), analysis)
+        findings = analysis.settled(benchmark.findings(rank(findings)))
         recommendations = benchmark.recommendations(_recommended(rank(findings), analysis, baseline))
         seconds = time.monotonic() - started if benchmark.has_run else None
     else:
@@ -64,12 +63,6 @@ def _analyse(options: Options) -> tuple[Analysis, Baseline]:
     analysis = analyse(options)
     analysis.require_schema()
     return analysis, Baseline()
-
-
-def _settled(findings: Sequence[Finding], analysis: Analysis) -> list[Finding]:
-    return [
-        settle(f, analysis.schema(f.schema).table(f.table), analysis.profiles[f.schema]) for f in findings
-    ]
 
 
 def _recommended(

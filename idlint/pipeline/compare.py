@@ -110,9 +110,9 @@ def _measure(
     if not schema.engine.is_embedded:
         from idlint.measure.server import engine_for
 
-        with engine_for(schema, profile, options.server) as venue:
-            found = measure(venue.profile, venue.engine, cache=options.cache and venue.is_private)
-            return venue.reviewed_comparison(found, schema)
+        with engine_for(schema, profile, options.server) as engine:
+            found = measure(engine.profile, engine, cache=options.cache and engine.is_private)
+            return engine.reviewed_comparison(found, schema)
     if options.server:
         raise IdlintError(
             f"--server is for MySQL and PostgreSQL schemas, and {schema.path} is SQLite; see --dialect."

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from idlint.advise.baseline import Version
-from idlint.advise.severity import settle
+from idlint.advise.baseline import Revision
 from idlint.config import file as settings_file
 from idlint.config.settings import SETTINGS_FILE
 from idlint.errors import IdlintError
@@ -79,15 +78,9 @@ class Earlier:
         return [self._copy.path(schema.path)] if present and schema.layout.is_migrations else present
 
 
-def version_of(analysis: Analysis) -> Version:
+def version_of(analysis: Analysis) -> Revision:
     """Withdrawn findings are notes here, so that one is new when its table stops being small."""
-    settled = [
-        settle(
-            finding, analysis.schema(finding.schema).table(finding.table), analysis.profiles[finding.schema]
-        )
-        for finding in analysis.findings
-    ]
-    return Version(analysis.schemas, settled)
+    return Revision(analysis.schemas, analysis.settled(analysis.findings))
 
 
 def read_earlier(now: Analysis, options: Options, copy: Project) -> Earlier:

@@ -11,10 +11,10 @@ import pytest
 
 import idlint
 from idlint.measure import Request, measure_all
-from idlint.measure.cache import Cache
+from idlint.measure.cache import Cache, cache_folder
 from idlint.measure.sqlite import SqliteEngine
 from idlint.model.edits import TimeOrderKey
-from idlint.model.measurement import Verdict
+from idlint.model.measurement import KEY_COSTS, Verdict, Workload
 from idlint.model.profile import Profile
 from tests.measure.schemas import schema_of
 
@@ -39,35 +39,50 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def jobs(monkeypatch):
-    """The table of each job that reached the engine."""
-    tables, run = [], SqliteEngine.run
+def runs(monkeypatch):
+    """The table of each run that reached the engine."""
+    tables, measure = [], SqliteEngine.measure
 
-    def counted(self, job, *rest):
-        tables.append(job.specimens[0].table)
-        return run(self, job, *rest)
+    def counted(self, run, *rest):
+        tables.append(run.versions[0].table)
+        return measure(self, run, *rest)
 
-    monkeypatch.setattr(SqliteEngine, "run", counted)
+    monkeypatch.setattr(SqliteEngine, "measure", counted)
     return tables
 
 
 def measure(schema, *tables, profile=PROFILE, **options):
-    return measure_all([Request(schema, t, (TimeOrderKey("id"),), profile) for t in tables], **options)
+    requests = [Request(schema, table, (TimeOrderKey("id"),), KEY_COSTS, profile) for table in tables]
+    return measure_all(requests, **options)
 
 
-def test_tables_that_differ_only_in_names_share_a_run_and_keep_their_names(schema, jobs, home):
+def test_tables_that_differ_only_in_names_share_a_run_and_keep_their_names(schema, runs, home):
     first, second, _ = (o.measurement.current for o in measure(schema, "a", "b b", "c", cache=False))
-    assert len(jobs) == 2
+    assert len(runs) == 2
     assert first.costs == second.costs
     assert [(tree.name, tree.columns) for tree in second.trees][::2] == [("b b", ()), ("by_y", ("y",))]
     assert not home.exists()
 
 
-def test_a_second_run_measures_nothing_until_the_profile_changes(schema, jobs):
+def test_a_second_run_measures_nothing_until_the_profile_changes(schema, runs):
     assert measure(schema, "a") == measure(schema, "a")
-    assert len(jobs) == 1
+    assert len(runs) == 1
     measure(schema, "a", profile=replace(PROFILE, page_size=8192))
-    assert len(jobs) == 2
+    assert len(runs) == 2
+
+
+def test_a_cached_change_still_names_its_workload_by_the_enum(schema):
+    small = replace(PROFILE, cache_kib=20, commit_size=20)
+    for _ in ("measured", "cached"):
+        assert measure(schema, "a", profile=small)[0].measurement.changes[0].workload is Workload.BULK_INSERT
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="each system has its own place")
+def test_the_folder_is_the_chosen_one_or_else_the_systems(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert cache_folder() == home
+    monkeypatch.delenv("IDLINT_CACHE_DIR")
+    assert cache_folder() == tmp_path / "idlint"
 
 
 def test_a_spent_budget_leaves_unmeasured_only_what_is_not_cached(schema):
@@ -97,12 +112,12 @@ def test_any_change_to_the_package_changes_the_key(tmp_path):
     assert len({*keys, key()}) == 4
 
 
-def test_damaged_entries_are_measured_again(schema, jobs, home):
+def test_damaged_entries_are_measured_again(schema, runs, home):
     [first] = measure(schema, "a")
     for path in home.iterdir():
         path.write_bytes(path.read_bytes().replace(b"1", b"2"))
     [second] = measure(schema, "a")
-    assert len(jobs) == 2
+    assert len(runs) == 2
     assert second.measurement.current.trees == first.measurement.current.trees
 
 
@@ -118,7 +133,7 @@ def test_a_cache_that_cannot_be_written_is_no_error(schema, home):
 
 
 def test_readers_see_only_whole_entries_while_others_write(tmp_path):
-    values = [[n] * 5000 for n in range(4)]
+    values = [(str(n),) * 5000 for n in range(4)]
 
     def use(value):
         Cache(tmp_path).put("key", value)

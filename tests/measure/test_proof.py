@@ -3,10 +3,11 @@
 import pytest
 
 from idlint.engine.process import Worker
-from idlint.measure.proof import AdmitsNull, ChildRejected, Repeats, prove
+from idlint.measure.proof import prove
+from idlint.model.finding import Claim, Fault
 from tests.measure.schemas import schema_of
 
-PAIR = Repeats(("a", "b"))
+PAIR, NULL_NAME = (Fault.REPEATS, ("a", "b")), (Fault.ADMITS_NULL, ("name",))
 
 
 @pytest.fixture(scope="module")
@@ -24,15 +25,15 @@ def proof_of():
         CREATE TABLE child (code TEXT REFERENCES p (code));
     """)
     with Worker() as worker:
-        yield lambda table, claim: prove(schema, table, claim, worker)
+        yield lambda table, claim: prove(schema, Claim(claim[0], table, claim[1]), worker)
 
 
 @pytest.mark.parametrize(
     ("table", "claim", "result"),
     [
         ("loose", PAIR, "accepted: 2 rows with the same a, b"),
-        ("named", AdmitsNull(("name",)), "accepted: 2 rows with NULL in name"),
-        ("p", ChildRejected("child", ("code",)), "foreign key mismatch"),
+        ("named", NULL_NAME, "accepted: 2 rows with NULL in name"),
+        ("child", (Fault.REJECTS_ROWS, ("code",)), "foreign key mismatch"),
     ],
 )
 def test_a_true_claim_is_shown(proof_of, table, claim, result):
@@ -40,7 +41,7 @@ def test_a_true_claim_is_shown(proof_of, table, claim, result):
 
 
 @pytest.mark.parametrize(
-    ("table", "claim"), [("ignoring", PAIR), ("guarded", PAIR), ("clustered", AdmitsNull(("name",)))]
+    ("table", "claim"), [("ignoring", PAIR), ("guarded", PAIR), ("dropped", PAIR), ("clustered", NULL_NAME)]
 )
 def test_a_false_claim_has_no_proof(proof_of, table, claim):
     assert proof_of(table, claim) is None

@@ -14,7 +14,7 @@ import pytest
 from idlint.errors import IdlintError
 from idlint.measure import Request, measure_all, sqlite
 from idlint.model.edits import TimeOrderKey
-from idlint.model.measurement import Verdict
+from idlint.model.measurement import KEY_COSTS, Verdict
 from idlint.model.profile import Profile
 from tests.measure.schemas import schema_of
 
@@ -33,7 +33,7 @@ def scratch(tmp_path, monkeypatch):
 
 
 def measure(sql, rows=2000, **options):
-    request = Request(schema_of(sql), "t", (TimeOrderKey("id"),), Profile(rows=rows, full=True))
+    request = Request(schema_of(sql), "t", (TimeOrderKey("id"),), KEY_COSTS, Profile(rows=rows, full=True))
     return measure_all([request], cache=False, **options)[0]
 
 

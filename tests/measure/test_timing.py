@@ -8,12 +8,12 @@ import pytest
 
 from idlint.engine.servers import scratch
 from idlint.measure import Request, measure_all, timing
-from idlint.measure.job import REPEATS, Tally
+from idlint.measure.run import REPEATS, Tally
 from idlint.measure.server.engine import ServerEngine
 from idlint.measure.sqlite import SqliteEngine
-from idlint.measure.sqlite.session import run_job
+from idlint.measure.sqlite.run import measure_run
 from idlint.model.edits import TimeOrderKey
-from idlint.model.measurement import Workload
+from idlint.model.measurement import KEY_COSTS, Workload
 from idlint.model.profile import Profile
 from tests.measure.schemas import schema_of
 from tests.servers import DIALECTS, server_url
@@ -56,10 +56,14 @@ def test_a_busy_machine_costs_only_the_times_that_wait_for_the_disk(monkeypatch,
     schema = schema_of("CREATE TABLE timed (id BLOB PRIMARY KEY, at INT); -- idlint: key=uuid4")
     monkeypatch.setattr(timing, "WALL", Machine(rivals=3).clock)
     # In this process, where the clock is replaced.
-    monkeypatch.setattr(SqliteEngine, "run", lambda _self, job, _worker, folder, _step: run_job(job, folder))
+    monkeypatch.setattr(
+        SqliteEngine, "measure", lambda _self, run, _worker, folder, _step: measure_run(run, folder)
+    )
     profile = replace(Profile(), rows=10_000, commit_size=100, synchronous=synchronous)
     for _ in ("measured", "cached"):
-        found = measure_all([Request(schema, "timed", (TimeOrderKey("id"),), profile)])[0].measurement
+        found = measure_all([Request(schema, "timed", (TimeOrderKey("id"),), KEY_COSTS, profile)])[
+            0
+        ].measurement
         assert found.current.costs[Workload.LOOKUP].times
         assert bool(found.current.costs[Workload.BULK_INSERT].times) is is_timed
         assert (timing.DISTURBED not in found.assumptions) is is_timed
@@ -69,7 +73,7 @@ def test_a_busy_machine_costs_only_the_times_that_wait_for_the_disk(monkeypatch,
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_local_server_is_timed_by_its_work_and_not_by_waiting(dialect):
     with scratch(server_url(dialect), dialect) as db:
-        meter = ServerEngine(db).meter
+        meter = ServerEngine(db, Profile(), is_private=True).meter
         began, wall = meter.clock.now(), time.perf_counter()
         meter.spin(100_000)
         db.query("SELECT SLEEP(0.3)" if dialect == "mysql" else "SELECT pg_sleep(0.3)")

@@ -4,10 +4,20 @@ from dataclasses import replace
 
 import pytest
 
-from idlint.measure import Request, measure_all, specimens, study
+from idlint.measure import Request, measure_all, plan, versions
 from idlint.measure.verdict import counts
 from idlint.model.edits import AddIndex, BinaryUuid, TimeOrderKey, UseRowid
-from idlint.model.measurement import Change, Counter, Method, Verdict, Workload
+from idlint.model.measurement import (
+    INDEX_COSTS,
+    KEY_COSTS,
+    SIZE_ALONE,
+    Change,
+    Counter,
+    Criteria,
+    Method,
+    Verdict,
+    Workload,
+)
 from idlint.model.profile import Profile
 from tests.measure.schemas import schema_of
 
@@ -31,8 +41,8 @@ def schema():
     """)
 
 
-def measure(schema, table, edits, profile=SMALL):
-    return measure_all([Request(schema, table, edits, profile)], cache=False)[0]
+def measure(schema, table, edits, profile=SMALL, criteria=KEY_COSTS):
+    return measure_all([Request(schema, table, edits, criteria, profile)], cache=False)[0]
 
 
 @pytest.fixture(scope="module")
@@ -83,14 +93,15 @@ def test_overflow_pages_are_counted_and_cured(schema):
 
 
 def test_a_verdict_on_size_needs_few_rows_and_takes_in_the_children(schema):
-    outcome = measure(schema, "doc", (BinaryUuid("id"),), Profile())
-    assert (outcome.verdict, outcome.measurement.rows) == (Verdict.CONFIRMED, study.FEW_ROWS)
+    outcome = measure(schema, "doc", (BinaryUuid("id"),), Profile(), SIZE_ALONE)
+    assert (outcome.verdict, outcome.measurement.rows) == (Verdict.CONFIRMED, plan.FEW_ROWS)
     [child] = outcome.measurement.children
     assert child.current.bytes_per_row > 1.5 * child.proposed.bytes_per_row
 
 
 def test_an_index_on_a_foreign_key_is_judged_on_deleting_a_parent(schema):
-    found = measure(schema, "page", (AddIndex("page_doc", ("doc_id",)),)).measurement
+    criteria = INDEX_COSTS | Criteria((Workload.PARENT_DELETE,))
+    found = measure(schema, "page", (AddIndex("page_doc", ("doc_id",)),), criteria=criteria).measurement
     assert [change.workload for change in found.changes if change.is_gain] == [Workload.PARENT_DELETE]
     assert "1,000 rows in doc (assumed)" in found.assumptions
 
@@ -102,29 +113,29 @@ def test_a_table_that_cannot_be_filled_gets_a_reason_and_no_figure(schema):
 
 
 def test_a_quick_run_stops_when_it_can_tell_and_a_full_one_does_not(schema, monkeypatch):
-    monkeypatch.setattr(specimens, "QUICK_ROWS", 6000)
+    monkeypatch.setattr(versions, "QUICK_ROWS", 6000)
     quick, full = (measure(schema, "event", ORDER, replace(SMALL, full=f)).measurement for f in (False, True))
     assert [(m.method, m.rows) for m in (quick, full)] == [(Method.QUICK, 6000), (Method.FULL, 10_000)]
 
 
 def test_a_run_that_fits_in_the_cache_goes_on_before_it_refutes(schema, monkeypatch):
-    monkeypatch.setattr(specimens, "QUICK_ROWS", 1000)
+    monkeypatch.setattr(versions, "QUICK_ROWS", 1000)
     outcome = measure(schema, "event", ORDER, replace(SMALL, commit_size=1000, cache_kib=300))
     assert outcome.verdict is Verdict.CONFIRMED
     assert outcome.measurement.rows > 1000
 
 
 def test_a_close_call_is_flagged_and_a_full_run_settles_it(schema, monkeypatch):
-    monkeypatch.setattr(specimens, "QUICK_ROWS", 5000)
-    monkeypatch.setattr(study, "is_certain", lambda *_: False)
+    monkeypatch.setattr(versions, "QUICK_ROWS", 5000)
+    monkeypatch.setattr(plan, "is_certain", lambda *_: False)
     found = (measure(schema, "event", ORDER, replace(SMALL, full=f)).measurement for f in (False, True))
     assert [(m.rows, m.is_close_call) for m in found] == [(5000, True), (10_000, False)]
 
 
 def test_unrelated_tables_change_no_verdict_and_no_count(folder, monkeypatch):
-    monkeypatch.setattr(specimens, "QUICK_ROWS", 3000)
+    monkeypatch.setattr(versions, "QUICK_ROWS", 3000)
     # Close calls are where a run could choose how far to go.
-    monkeypatch.setattr(study, "is_certain", lambda *_: False)
+    monkeypatch.setattr(plan, "is_certain", lambda *_: False)
     own = """
         CREATE TABLE doc (id BLOB NOT NULL PRIMARY KEY, n INT) WITHOUT ROWID; -- idlint: key=uuid4
         CREATE TABLE page (id INTEGER PRIMARY KEY, doc_id BLOB REFERENCES doc, a INT, b INT);
@@ -167,8 +178,8 @@ def test_a_change_counts_from_a_quarter_and_a_tenth_of_a_page(counter, before, a
 
 
 def test_a_table_that_is_too_dear_to_take_out_of_the_cache_is_not_refuted(schema, monkeypatch):
-    monkeypatch.setattr(specimens, "QUICK_ROWS", 1000)
-    monkeypatch.setattr(study, "is_cheap", lambda *_: False)
+    monkeypatch.setattr(versions, "QUICK_ROWS", 1000)
+    monkeypatch.setattr(plan, "is_cheap", lambda *_: False)
     outcome = measure(schema, "event", ORDER, replace(SMALL, commit_size=1000, cache_kib=300))
     assert (outcome.verdict, outcome.measurement) == (Verdict.UNMEASURED, None)
     assert "--full" in outcome.reason

@@ -67,6 +67,8 @@ class Scratch(ABC):
     driver: ClassVar[str]
     #: A query for the names of its collations.
     collations_query: ClassVar[str]
+    #: What follows a new foreign key that the present rows need not meet.
+    not_valid: ClassVar[str] = ""
     #: A throwaway server must not run as root.
     refuses_root: ClassVar[bool] = False
 
@@ -131,7 +133,7 @@ class Scratch(ABC):
 
         Without `validate`, they hold only for rows that come later, and no table is read or rebuilt.
         """
-        add = self.execute if validate else self._add_unvalidated
+        add, suffix = (self.execute, "") if validate else (self._without_key_checks, self.not_valid)
         write, names = writer(self.dialect), {table.name for table in tables}
         linked, left_out = [], []
         for table in tables:
@@ -142,7 +144,7 @@ class Scratch(ABC):
                     left_out.append(what)
                     continue
                 try:
-                    add(f"ALTER TABLE {write.table_name(table.name)} ADD {write.foreign_key(key)}")
+                    add(f"ALTER TABLE {write.table_name(table.name)} ADD {write.foreign_key(key)}{suffix}")
                     kept.append(key)
                 except RejectedError as error:
                     left_out.append(f"{what} ({error.reason})")
@@ -151,7 +153,8 @@ class Scratch(ABC):
 
     def drop(self, *tables: str) -> None:
         """Drop those that exist, whatever foreign keys join them."""
-        self._drop(f"DROP TABLE IF EXISTS {', '.join(map(writer(self.dialect).table_name, tables))} CASCADE")
+        names = ", ".join(map(writer(self.dialect).table_name, tables))
+        self._without_key_checks(f"DROP TABLE IF EXISTS {names} CASCADE")
 
     def vet(self, table: Table, *, expressions: bool = True) -> Vetted:
         """The table as it may be sent to this server."""
@@ -192,7 +195,7 @@ class Scratch(ABC):
                 raise ServerError(f"lost {self.title} at {self.address} in mid-run: {reason}.") from None
             raise RejectedError(reason) from None
 
-    def _drop(self, statement: str) -> None:
+    def _without_key_checks(self, statement: str) -> None:
         self.execute(statement)
 
     def _prepare_for(self, table: Table) -> None:  # noqa: B027
@@ -222,9 +225,6 @@ class Scratch(ABC):
 
     @abstractmethod
     def _load(self, into: str, width: int, rows: Iterable[Sequence[Any]]) -> None: ...
-
-    @abstractmethod
-    def _add_unvalidated(self, alter: str) -> None: ...
 
     @abstractmethod
     def _reason(self, error: BaseException) -> str: ...

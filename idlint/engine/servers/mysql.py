@@ -134,12 +134,6 @@ class Mysql(Scratch):
         while batch := list(islice(remaining, _BATCH)):
             self._connection.cursor().executemany(statement, batch)
 
-    def _add_unvalidated(self, alter: str) -> None:
-        self._without_key_checks(alter)
-
-    def _drop(self, statement: str) -> None:
-        self._without_key_checks(statement)
-
     def _without_key_checks(self, statement: str) -> None:
         self.execute("SET SESSION foreign_key_checks = 0")
         try:

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from idlint.engine.servers.binaries import find_binary
-from idlint.engine.servers.database import CONNECT_SECONDS, STATEMENT_SECONDS, Launch, Scratch, ServerError
+from idlint.engine.servers.database import CONNECT_SECONDS, STATEMENT_SECONDS, Launch, Scratch
 from idlint.model.engine import Dialect
 from idlint.model.profile import Product, Target
 from idlint.model.schema import Table
@@ -27,6 +27,7 @@ class Postgres(Scratch):
     packages = f"install PostgreSQL, or set {BINARIES_VARIABLE} to the folder that holds initdb"
     driver = "psycopg"
     collations_query = "SELECT collname FROM pg_collation"
+    not_valid = " NOT VALID"
     refuses_root = True
 
     def check_deferred(self) -> None:
@@ -115,9 +116,6 @@ class Postgres(Scratch):
     def _prepare_for(self, table: Table) -> None:
         if schema := split_name(table.name)[0]:
             self.execute(f"CREATE SCHEMA IF NOT EXISTS {POSTGRES.name(schema)}")
-
-    def _add_unvalidated(self, alter: str) -> None:
-        self.execute(f"{alter} NOT VALID")
 
     def _reason(self, error: BaseException) -> str:
         primary = getattr(getattr(error, "diag", None), "message_primary", None)

@@ -8,16 +8,22 @@ from idlint.edit import EditError, ddl_of
 from idlint.engine.process import WorkerLostError
 from idlint.engine.rows import UnfillableError
 from idlint.errors import IdlintError
-from idlint.measure.cache import Cache, digest
+from idlint.measure.cache import Cache
 from idlint.measure.comparison.choice import choose, with_relative_costs
-from idlint.measure.comparison.queries import probes
+from idlint.measure.comparison.queries import StrategyWorkloads
 from idlint.measure.comparison.rekey import Keyed, keyed_by, own_key
-from idlint.measure.job import Engine, Job, Specimen
-from idlint.measure.laboratory import Laboratory, cores
-from idlint.measure.records import read_figures, write_figures
-from idlint.measure.shape import Shape
-from idlint.measure.specimens import assumptions, expected_rows, quick_rows, specimen
+from idlint.measure.run import MeasuringEngine, Run, TableVersion
+from idlint.measure.sharing import CachedRun, RunFigures, fill_cache
 from idlint.measure.timing import DISTURBED
+from idlint.measure.versions import (
+    MOST_CHILDREN,
+    assumptions,
+    expected_rows,
+    largest_children,
+    quick_rows,
+    table_version,
+)
+from idlint.measure.workers import WorkerPool, cores
 from idlint.model.comparison import CURRENT, Comparison, Entry, Strategy
 from idlint.model.generators import Order, Reveals
 from idlint.model.measurement import Figures
@@ -25,7 +31,6 @@ from idlint.model.profile import QUICK_ROWS, Profile
 from idlint.model.progress import Progress, no_progress
 from idlint.model.schema import Schema, Table
 
-MOST_CHILDREN = 3
 #: A quick run gives a child at most this many rows for each of its parent's.
 _MOST_CHILD_ROWS = 3
 
@@ -35,38 +40,40 @@ def compare_strategies(
     table: str,
     strategies: Sequence[Strategy],
     profile: Profile,
-    engine: Engine,
+    engine: MeasuringEngine,
     *,
     cache: bool = True,
     progress: Progress = no_progress,
 ) -> Comparison:
-    """All strategies go into one job, so that their timed repeats take turns."""
+    """All strategies go into one run, so that their timed repeats take turns."""
     started = time.monotonic()
     subject = schema.table(table)
     expected = expected_rows(subject, profile)
-    every_child = _children(schema, subject, profile)
-    children = every_child[:MOST_CHILDREN]
+    every_child = largest_children(
+        schema, subject, profile, lambda _, key: own_key(subject) in key.parent_columns
+    )
+    children = [child.name for child in every_child[:MOST_CHILDREN]]
     rows = expected if profile.full else min(expected, quick_rows(schema, [subject.name, *children]))
     counts = {name: _child_rows(schema.table(name), rows, expected, profile) for name in children}
     keyed: dict[Strategy, Keyed] = {}
-    specimens: dict[Strategy, Specimen] = {}
+    versions: dict[Strategy, TableVersion] = {}
     results: dict[Strategy, Figures | str] = {}
     for strategy in strategies:
         try:
             keyed[strategy] = keyed_by(schema, subject.name, strategy, profile.target)
-            like = next(iter(specimens.values()), None)
-            specimens[strategy] = _specimen(
-                keyed[strategy], like.rows if like else rows, counts, profile, like
-            )
+            like = next(iter(versions.values()), None)
+            versions[strategy] = _version(keyed[strategy], like.rows if like else rows, counts, profile, like)
         except (EditError, UnfillableError) as error:
             results[strategy] = str(error)
-    results |= _measure(specimens, profile, engine, Cache.open(enabled=cache), progress)
+    if versions:
+        run = Run(tuple(versions.values()), profile)
+        results.update(zip(versions, _measure(run, engine, Cache.open(enabled=cache), progress), strict=True))
     if all(isinstance(result, str) for result in results.values()):
         raise IdlintError(f"{subject.name} cannot be measured: {results[strategies[0]]}.")
     entries = with_relative_costs(
         [_entry(s, subject, keyed.get(s), children, results[s]) for s in strategies]
     )
-    first = next(iter(specimens.values()))
+    first = next(iter(versions.values()))
     notes = list(assumptions(first))
     sizes = [
         entry.figures.bytes_per_row for entry in entries if entry.figures and entry.figures.bytes_per_row
@@ -98,68 +105,33 @@ def compare_strategies(
     )
 
 
-def _children(schema: Schema, table: Table, profile: Profile) -> list[str]:
-    """The tables that copy its key, largest first."""
-    key = own_key(table)
-    found = {
-        child.name: child for child, ref in schema.references_to(table.name) if key in ref.parent_columns
-    }
-    found.pop(table.name, None)
-    return sorted(found, key=lambda name: -expected_rows(found[name], profile))
-
-
 def _child_rows(child: Table, rows: int, expected: int, profile: Profile) -> int:
     theirs = expected_rows(child, profile)
-    return (
-        theirs
-        if profile.full
-        else max(1, min(theirs * rows // expected, max(rows, QUICK_ROWS) * _MOST_CHILD_ROWS))
-    )
+    most = max(rows, QUICK_ROWS) * _MOST_CHILD_ROWS
+    return theirs if profile.full else max(1, min(theirs * rows // expected, most))
 
 
-def _specimen(
-    keyed: Keyed, rows: int, children: dict[str, int], profile: Profile, like: Specimen | None
-) -> Specimen:
+def _version(
+    keyed: Keyed, rows: int, children: dict[str, int], profile: Profile, like: TableVersion | None
+) -> TableVersion:
     companions = (keyed.mapping,) if keyed.mapping else ()
     others = children | dict.fromkeys(companions, rows)
-    found = specimen(keyed.schema, keyed.table, rows, profile, others=others, like=like)
+    found = table_version(keyed.schema, keyed.table, rows, profile, others=others, like=like)
     found = replace(found, companions=companions, children=tuple(children))
-    return replace(found, probes=probes(found, keyed))
+    return replace(found, workloads=StrategyWorkloads(found, keyed).each())
 
 
-def _measure(
-    specimens: dict[Strategy, Specimen], profile: Profile, engine: Engine, cache: Cache, progress: Progress
-) -> dict[Strategy, Figures | str]:
-    """Strategies that store and query alike, as a masked key and a plain one do, share one specimen."""
-    if not specimens:
-        return {}
-    shapes = {strategy: Shape(found) for strategy, found in specimens.items()}
-    keys = {s: digest(shapes[s].key, shapes[s].probes(found.probes)) for s, found in specimens.items()}
-    distinct = {key: strategy for strategy, key in keys.items()}
-    job_key = digest(engine.name, profile, list(distinct))
-    records = cache.get(job_key)
-    if records is None:
-        job = Job(tuple(specimens[strategy] for strategy in distinct.values()), profile, threads=cores())
-        table = job.specimens[0].table
-        with Laboratory(engine) as laboratory:
-            try:
-                results = laboratory.run(job, lambda share: progress(round(share * 1000), 1000, table))
-            except WorkerLostError as error:
-                raise IdlintError(f"filling {table} was stopped: {error}.") from None
-        records = {
-            key: result
-            if isinstance(result, str)
-            else write_figures(shapes[strategy].anonymous(result.with_probes(specimens[strategy].probes)))
-            for (key, strategy), result in zip(distinct.items(), results, strict=True)
-        }
-        if not any(isinstance(record, str) for record in records.values()):
-            cache.put(job_key, records)
-    return {
-        strategy: records[key]
-        if isinstance(records[key], str)
-        else shapes[strategy].named(read_figures(records[key]))
-        for strategy, key in keys.items()
-    }
+def _measure(run: Run, engine: MeasuringEngine, cache: Cache, progress: Progress) -> RunFigures:
+    """Strategies that store alike, as a masked key and a plain one do, are measured once."""
+    wanted, table = CachedRun(run, engine), run.versions[0].table
+    with WorkerPool(engine) as workers:
+        try:
+            fill_cache(
+                [wanted], cache, workers, cores(), lambda done: progress(round(done * 1000), 1000, table)
+            )
+        except WorkerLostError as error:
+            raise IdlintError(f"filling {table} was stopped: {error}.") from None
+    return wanted.load(cache) or ()
 
 
 def _entry(

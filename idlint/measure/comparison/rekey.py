@@ -1,9 +1,9 @@
 """A schema in which one table is keyed by a given strategy, and its children follow."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from idlint import edit
+from idlint.checks.proposals import unused_name
 from idlint.edit.model import EditError, linked_columns, with_column
 from idlint.measure.comparison.sqlite_text import mapping_sql, retyped_sql
 from idlint.model.comparison import Strategy
@@ -54,7 +54,7 @@ def keyed_by(schema: Schema, name: str, strategy: Strategy, target: Target) -> K
         raise EditError("WITHOUT ROWID is SQLite's alone")
     key = own_key(schema.table(name))
     if key is None:
-        key = _unused("id", (column.name for column in schema.table(name).columns))
+        key = unused_name("id", {fold(column.name) for column in schema.table(name).columns})
         schema = edit.apply(schema, name, [IntegerKey(key)], target).schema
     before, linked = schema, linked_columns(schema, name, key)
     for owner, column in linked:
@@ -64,7 +64,7 @@ def keyed_by(schema: Schema, name: str, strategy: Strategy, target: Target) -> K
     table, public = schema.table(name), None
     table = with_column(table, replace(table.column(key), not_null=True))
     if strategy.public_id:
-        public = _unused("public_id", (column.name for column in table.columns))
+        public = unused_name("public_id", {fold(column.name) for column in table.columns})
         table = _with_public_id(table, public, schema.dialect, indexed=strategy.public_id == "index")
     if in_sqlite:
         is_alias = table.column(key).kind is Kind.INTEGER
@@ -96,7 +96,7 @@ def _holding(old: Column, generator: str, dialect: Dialect, *, as_text: bool = F
 
 
 def _without_checks_on(table: Table, column: str, dialect: Dialect) -> Table:
-    """They describe the old key's form."""
+    """Such CHECKs describe the form of the old key, which the new one lacks."""
     checks = tuple(check for check in table.checks if fold(column) not in names_in(check, dialect))
     return (
         replace(table, checks=checks, check_names=())
@@ -112,10 +112,10 @@ def _with_public_id(table: Table, name: str, dialect: Dialect, *, indexed: bool)
 
 
 def _mapping(schema: Schema, table: Table, key: str, public: str) -> Table:
-    """Its foreign key names both columns only in the model, which makes its rows match the table's."""
+    """The table from a public id to the key. In the model it refers to both, so that its rows match."""
     place = table.location
     mapping = Table(
-        name=_unused(f"{table.name}_ids", schema.table_names),
+        name=unused_name(f"{table.name}_ids", schema.names),
         columns=(table.column(public), table.column(key)),
         storage=table.storage,
         location=place,
@@ -123,10 +123,3 @@ def _mapping(schema: Schema, table: Table, key: str, public: str) -> Table:
         foreign_keys=(ForeignKey((public, key), table.name, (public, key), place),),
     )
     return replace(mapping, sql=mapping_sql(mapping)) if schema.engine.is_embedded else mapping
-
-
-def _unused(name: str, taken: Iterable[str]) -> str:
-    folded = set(map(fold, taken))
-    return next(
-        n for n in (name, *(f"{name}{i}" for i in range(2, len(folded) + 3))) if fold(n) not in folded
-    )

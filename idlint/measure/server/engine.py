@@ -1,20 +1,19 @@
 """The benchmark on a real server."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from idlint.engine.process import Worker
 from idlint.engine.rows import UnfillableError
 from idlint.engine.servers import RejectedError, Scratch
-from idlint.measure.job import Job, Result
-from idlint.measure.server.bench import Bench, build
+from idlint.measure.run import Result, Run
 from idlint.measure.server.innodb import InnodbMeter
-from idlint.measure.server.limits import require_innodb, require_same_indexes
 from idlint.measure.server.postgres import PostgresMeter
+from idlint.measure.server.review import ServerLikeEngine, require_innodb, require_same_indexes
+from idlint.measure.server.table import TableOnServer, build
 from idlint.model.engine import Dialect
-from idlint.model.measurement import Method
 from idlint.model.profile import Profile
 from idlint.model.schema import Table
 
@@ -24,30 +23,19 @@ _METERS: dict[Dialect, type[InnodbMeter | PostgresMeter]] = {
 }
 
 
-class ServerEngine:
-    """A server has one cache, so specimens are measured one after another, each dropped before the next."""
+class ServerEngine(ServerLikeEngine):
+    """A server has one cache, so versions are measured one after another, each dropped before the next."""
 
-    def __init__(self, db: Scratch) -> None:
-        self.name = db.engine
+    def __init__(self, db: Scratch, profile: Profile, *, is_private: bool) -> None:
+        self.name, self.is_private = db.engine, is_private
         self.meter = _METERS[db.dialect](db)
+        self.profile = replace(profile, cache_kib=self.meter.cache_kib, page_size=self.meter.page_size)
         self._turn = threading.Lock()
 
-    def method(self, profile: Profile) -> Method:
-        return Method.FULL if profile.full else Method.QUICK
-
-    def left_out(self, table: Table) -> Sequence[str]:
-        """What this server's copy of the table lacks."""
-        try:
-            return build(self.meter.db, [table]).left_out
-        except RejectedError:
-            return ()
-        finally:
-            self.meter.db.drop(table.name)
-
-    def run(
-        self, job: Job, worker: Worker, folder: Path, on_step: Callable[[float], None]
+    def measure(
+        self, run: Run, worker: Worker, folder: Path, on_step: Callable[[float], None]
     ) -> list[Result | str]:
-        total = sum(each.plan.count(table.name) for each in job.specimens for table in each.plan.tables)
+        total = sum(each.plan.count(table.name) for each in run.versions for table in each.plan.tables)
         done = 0
 
         def advance(rows: int) -> None:
@@ -57,22 +45,35 @@ class ServerEngine:
 
         results: list[Result | str] = []
         unbuilt: list[set[str]] = []
-        # The first specimen's table can go on with only one other's rows.
-        follower, mixed = min(job.mixed, default=None), None
+        # There is one copy of the first version, so only one other's rows can be inserted into it.
+        follower, mixed = min(run.mixed, default=None), None
         with self._turn:
-            for position, specimen in enumerate(job.specimens):
-                bench = Bench(specimen, job.profile, self.meter, worker, advance)
+            for position, version in enumerate(run.versions):
+                table = TableOnServer(version, run.profile, self.meter, worker, advance)
                 try:
-                    require_innodb(specimen)
-                    unbuilt.append(bench.create())
+                    require_innodb(version)
+                    unbuilt.append(table.create())
                     require_same_indexes(unbuilt[0], unbuilt[-1], self.name)
-                    result = bench.measure()
+                    result = table.measure()
                     if position == 0 and follower is not None:
-                        mixed = bench.go_on_with(job.specimens[follower].plan)
+                        mixed = table.insert_rows_of(run.versions[follower].plan)
                     results.append(replace(result, mixed=mixed) if position == follower else result)
                 except UnfillableError as error:
                     results.append(str(error))
                 except RejectedError as error:
                     results.append(f"{self.name} refused the table or its generated rows: {error.reason}")
-                bench.clear()
+                table.clear()
         return results
+
+    def _caveats(self, table: Table) -> list[str]:
+        try:
+            left_out = [f"{phrase} left out" for phrase in build(self.meter.db, [table]).left_out]
+        except RejectedError:
+            left_out = []
+        self.meter.db.drop(table.name)
+        timed = "by the wall clock" if self.meter.clock.spin else "in the server's processor time"
+        return [*left_out, *self.meter.caveats, f"the tables timed one after the other, {timed}"]
+
+    def _why_a_gain_may_hide(self, rows: int, *, cached: bool) -> str | None:
+        remedy = "measure more rows, with --rows and --full" if self.is_private else "use --server local"
+        return f"the server has {self._too_large(rows)}: {remedy}" if cached else None

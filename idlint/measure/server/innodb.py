@@ -3,6 +3,7 @@
 from idlint.engine.servers import RejectedError, Scratch, ServerError
 from idlint.measure.server.meter import Meter, Transactions, Usage
 from idlint.model.measurement import Tree
+from idlint.model.profile import Product
 from idlint.model.schema import Origin, Table
 from idlint.sql.render import MYSQL
 
@@ -40,8 +41,15 @@ class InnodbMeter(Meter):
     def spin(self, units: int) -> None:
         self.db.execute(f"DO BENCHMARK({units:d}, RAND())")
 
+    def limit_statements(self, seconds: int) -> None:
+        is_mariadb = self.db.target.product is Product.MARIADB
+        name, value = (
+            ("max_statement_time", seconds) if is_mariadb else ("max_execution_time", seconds * 1000)
+        )
+        self.db.execute(f"SET SESSION {name} = {value:d}")
+
     def count(self, transactions: Transactions, usage: Usage) -> None:
-        """A batch of writes is counted only when it ends, so no moment between two repeats goes unwatched."""
+        """Counting goes on between repeats, since InnoDB counts a batch of page writes only when it ends."""
         before, began = usage.mark or self._counters(), self.clock.now()
         self.send(transactions)
         usage.seconds += self.clock.now() - began

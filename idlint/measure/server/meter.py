@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from idlint.engine.servers import Scratch
 from idlint.engine.servers.local import process_of
-from idlint.measure.job import Tally
+from idlint.measure.run import Tally
 from idlint.measure.timing import Clock, process_clock
 from idlint.model.measurement import Tree
 from idlint.model.schema import Table
@@ -17,7 +17,7 @@ Transactions = Sequence[Sequence[str]]
 
 @dataclass
 class Usage(Tally):
-    """A write is a clean page made dirty: it must be written once, however long the server puts that off."""
+    """A server's tally. It counts a write when a clean page is made dirty, since the write may come later."""
 
     #: None where the engine does not tell, or a checkpoint has inflated it.
     wal_bytes: int | None = 0
@@ -51,6 +51,10 @@ class Meter(ABC):
     @abstractmethod
     def spin(self, units: int) -> None:
         """Keep the server computing, for a time in proportion to `units`, without touching a page."""
+
+    @abstractmethod
+    def limit_statements(self, seconds: int) -> None:
+        """Have the server stop any query of this session that takes longer."""
 
     def send(self, transactions: Transactions) -> None:
         for statements in transactions:

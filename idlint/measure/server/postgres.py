@@ -37,6 +37,9 @@ class PostgresMeter(Meter):
     def spin(self, units: int) -> None:
         self.db.value(f"SELECT count(*) FROM (SELECT generate_series(1, {units:d})) AS numbers")
 
+    def limit_statements(self, seconds: int) -> None:
+        self.db.execute(f"SET statement_timeout = '{seconds:d}s'")
+
     def count(self, transactions: Transactions, usage: Usage) -> None:
         for call in [_EXPLAIN.format(", ".join(map(POSTGRES.string, each))) for each in transactions]:
             began = self.clock.now()

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from idlint.engine.process import Worker
 from idlint.engine.rows import UnfillableError
-from idlint.measure.job import Job, Result, Specimen
-from idlint.measure.server.limits import require_innodb, require_same_indexes
+from idlint.measure.run import Result, Run, TableVersion, WorkloadPlan
+from idlint.measure.server.review import ServerLikeEngine, require_innodb, require_same_indexes
 from idlint.measure.sqlite import SqliteEngine
 from idlint.model.measurement import Cost, Figures, Method, Workload
 from idlint.model.profile import Profile
@@ -29,36 +29,47 @@ _RESERVED_KIB = 4096
 _DENSITY = 0.75
 
 
-class StandIn:
+class StandIn(ServerLikeEngine):
     name = SqliteEngine.name
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
 
     def method(self, profile: Profile) -> Method:
         return Method.STAND_IN
 
-    def left_out(self, table: Table) -> Sequence[str]:
-        computed = [f"the generated column {table.name}.{c.name}" for c in table.columns if c.generated]
-        return [*computed, *(f"the index {name}" for name in sorted(_unbuilt(table)))]
-
-    def run(
-        self, job: Job, worker: Worker, folder: Path, on_step: Callable[[float], None]
+    def measure(
+        self, run: Run, worker: Worker, folder: Path, on_step: Callable[[float], None]
     ) -> list[Result | str]:
         results: dict[int, Result | str] = {}
-        twins: dict[int, Specimen] = {}
-        for position, specimen in enumerate(job.specimens):
+        twins: dict[int, TableVersion] = {}
+        for position, version in enumerate(run.versions):
             try:
-                _require_likeness(specimen, job.specimens[0], job.profile)
-                twins[position] = _twin(specimen)
+                _require_likeness(version, run.versions[0], run.profile)
+                twins[position] = _twin(version)
             except UnfillableError as error:
                 results[position] = str(error)
         if twins:
-            profile = _like_innodb(job.profile, job.specimens[0].rows)
-            mixed = frozenset(n for n, position in enumerate(twins) if position in job.mixed and 0 in twins)
-            translated = replace(job, specimens=tuple(twins.values()), profile=profile, mixed=mixed)
-            found = SqliteEngine().run(translated, worker, folder, on_step)
-            results |= {
-                n: r if isinstance(r, str) else _holding(r) for n, r in zip(twins, found, strict=True)
-            }
-        return [results[position] for position in range(len(job.specimens))]
+            profile = _like_innodb(run.profile, run.versions[0].rows)
+            mixed = frozenset(n for n, position in enumerate(twins) if position in run.mixed and 0 in twins)
+            translated = replace(run, versions=tuple(twins.values()), profile=profile, mixed=mixed)
+            found = SqliteEngine().measure(translated, worker, folder, on_step)
+            for n, result in zip(twins, found, strict=True):
+                results[n] = result if isinstance(result, str) else _trusted(result, run.versions[n])
+        return [results[position] for position in range(len(run.versions))]
+
+    def _caveats(self, table: Table) -> list[str]:
+        return [
+            *(f"the generated column {table.name}.{c.name} left out" for c in table.columns if c.generated),
+            *(f"the index {name} left out" for name in sorted(_unbuilt(table))),
+            "approximate page counts, and no time or size, which need --server",
+        ]
+
+    def _why_a_gain_may_hide(self, rows: int, *, cached: bool) -> str:
+        return "the SQLite stand-in shows no gain in pages, and cannot show size: measure it with --server"
+
+    def _shown(self, figures: Figures) -> Figures:
+        return replace(figures, trees=())
 
 
 def _like_innodb(profile: Profile, rows: int) -> Profile:
@@ -66,26 +77,26 @@ def _like_innodb(profile: Profile, rows: int) -> Profile:
     return replace(profile, commit_size=max(1, rows // _COMMITS), cache_kib=max(1, round(usable * _DENSITY)))
 
 
-def _require_likeness(specimen: Specimen, first: Specimen, profile: Profile) -> None:
-    require_innodb(specimen)
-    now, then = (_unbuilt(each.plan.schema.table(each.table)) for each in (first, specimen))
+def _require_likeness(version: TableVersion, first: TableVersion, profile: Profile) -> None:
+    require_innodb(version)
+    now, then = (_unbuilt(each.plan.schema.table(each.table)) for each in (first, version))
     require_same_indexes(now, then, "the SQLite stand-in: measure it with --server")
-    if specimen.plan.record_size(specimen.table) > profile.page_size // 20:
+    if version.plan.record_size(version.table) > profile.page_size // 20:
         raise UnfillableError(
-            f"the rows of {specimen.table} are too wide for the SQLite stand-in: measure it with --server"
+            f"the rows of {version.table} are too wide for the SQLite stand-in: measure it with --server"
         )
 
 
-def _twin(specimen: Specimen) -> Specimen:
+def _twin(version: TableVersion) -> TableVersion:
     """The same rows, in tables that have SQLite's DDL."""
-    plan = copy(specimen.plan)
+    plan = copy(version.plan)
     tables = (
-        _in_sqlite(table, linked=specimen.foreign_keys and table.name == specimen.table)
+        _in_sqlite(table, linked=version.foreign_keys and table.name == version.table)
         for table in plan.schema.tables
     )
     plan.schema = replace(plan.schema, tables=tuple(tables))
-    probes = tuple(probe for probe in specimen.probes if probe.workload is Workload.LOOKUP)
-    return replace(specimen, plan=plan, probes=probes)
+    lookups = tuple(workload for workload in version.workloads if workload.name is Workload.LOOKUP)
+    return replace(version, plan=plan, workloads=lookups)
 
 
 def _in_sqlite(table: Table, *, linked: bool) -> Table:
@@ -142,9 +153,10 @@ def _names(columns: Sequence[str]) -> str:
     return ", ".join(map(quote, columns))
 
 
-def _holding(result: Result) -> Result:
-    """Sizes stay in the trees and the growth curve for now, since they decide how far to fill."""
-    costs = {probe: Cost(page_reads_per_row=cost.page_reads_per_row) for probe, cost in result.costs.items()}
+def _trusted(result: Result, version: TableVersion) -> Result:
+    """Only the figures that hold for InnoDB. Sizes stay in the trees, since they decide how far to fill."""
+    costs: dict[WorkloadPlan, Cost | str] = {w: "it needs --server" for w in version.workloads if w.is_query}
+    costs |= {w: Cost(None, c.page_reads_per_row) for w, c in result.costs.items() if isinstance(c, Cost)}
     return Result(_bulk_insert(result.figures), costs, result.mixed and _bulk_insert(result.mixed))
 
 

@@ -1,4 +1,4 @@
-"""A workload's steps as complete statements for a server, with their generated values written in."""
+"""A workload's statements as complete text for a server, with their generated values written in."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -10,7 +10,7 @@ from idlint.engine.rows.fill import REFUSALS
 from idlint.engine.rows.series import at, select
 from idlint.engine.servers.rows import converter
 from idlint.engine.sqlite import connect
-from idlint.measure.job import Step
+from idlint.measure.run import BoundStatement
 from idlint.model.engine import Dialect
 from idlint.model.schema import Column
 from idlint.sql.render import writer
@@ -34,15 +34,15 @@ class Template:
     columns: tuple[Column, ...]
 
     @classmethod
-    def of(cls, step: Step, plan: RowPlan) -> "Template":
+    def of(cls, statement: BoundStatement, plan: RowPlan) -> "Template":
         dialect, names = plan.schema.dialect, plan.schema.table_names
         head, body, end = "", "", 0
-        for token in tokenize(step.sql, dialect):
+        for token in tokenize(statement.sql, dialect):
             text = token.text
-            # A step quotes `audit.event` whole, and PostgreSQL needs each part quoted.
+            # A workload quotes `audit.event` whole, and PostgreSQL needs each part quoted.
             if token.kind is TokenKind.QUOTED and "." in token.name and token.name in names:
                 text = writer(dialect).table_name(token.name)
-            body += step.sql[end : token.start]
+            body += statement.sql[end : token.start]
             body += "{}" if token.word == "?" else text.replace("{", "{{").replace("}", "}}")
             end = token.end
             if token.word == "VALUES":
@@ -51,8 +51,8 @@ class Template:
             dialect,
             head,
             body,
-            select(at(plan.expression(a.table, a.column), a.row) for a in step.arguments),
-            tuple(plan.schema.table(a.table).column(a.column) for a in step.arguments),
+            select(at(plan.expression(a.table, a.column), a.row) for a in statement.arguments),
+            tuple(plan.schema.table(a.table).column(a.column) for a in statement.arguments),
         )
 
 

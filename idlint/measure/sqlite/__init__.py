@@ -8,31 +8,26 @@ from tempfile import gettempdir
 from idlint.engine.process import Worker
 from idlint.engine.sqlite import ENGINE
 from idlint.errors import IdlintError
-from idlint.measure.job import Job, Result
-from idlint.measure.specimens import disk_bytes
-from idlint.measure.sqlite.session import run_job
-from idlint.model.measurement import Method
-from idlint.model.profile import Profile
+from idlint.measure.run import MeasuringEngine, Result, Run
+from idlint.measure.sqlite.run import measure_run
+from idlint.measure.versions import disk_bytes
 
 #: Seconds that a worker may spend on one statement.
 PATIENCE = 60.0
 
 
-class SqliteEngine:
+class SqliteEngine(MeasuringEngine):
     name = ENGINE
 
-    def method(self, profile: Profile) -> Method:
-        return Method.FULL if profile.full else Method.QUICK
-
-    def run(
-        self, job: Job, worker: Worker, folder: Path, on_step: Callable[[float], None]
+    def measure(
+        self, run: Run, worker: Worker, folder: Path, on_step: Callable[[float], None]
     ) -> list[Result | str]:
-        sizes = [disk_bytes(specimen, job.profile) for specimen in job.specimens]
-        needed, free = sum(sizes) + sizes[0] * len(job.mixed), shutil.disk_usage(folder).free
+        sizes = [disk_bytes(version, run.profile) for version in run.versions]
+        needed, free = sum(sizes) + sizes[0] * len(run.mixed), shutil.disk_usage(folder).free
         if needed > free:
             raise IdlintError(
-                f"measuring {job.specimens[0].table} at {job.specimens[0].rows:,} rows needs about "
+                f"measuring {run.versions[0].table} at {run.versions[0].rows:,} rows needs about "
                 f"{needed / 1e6:,.0f} MB, and {gettempdir()} has {free / 1e6:,.0f} MB free: "
                 "set TMPDIR to a larger disk, or measure fewer rows."
             )
-        return worker.call(run_job, job, folder, patience=PATIENCE, on_event=on_step)
+        return worker.call(measure_run, run, folder, patience=PATIENCE, on_event=on_step)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,35 +39,17 @@ def logged_pages(database: Path, page_size: int) -> tuple[int, ...]:
 
 def trees(db: apsw.Connection, tables: Sequence[str], written: Sequence[int]) -> tuple[Tree, ...]:
     """Each table's own B-tree and then its indexes, with their shares of the `written` pages."""
-    found: list[tuple[str, tuple[str, ...], bool, Any]] = []
+    found, writes = [], []
     for table in tables:
         for name, columns in _orderings(db, table):
-            summary = db.execute(_SUMMARY, (name, json.dumps(written))).fetchall()[0]
-            found.append((name, columns, name == table, summary))
-    writes = sum(summary[-1] for *_, summary in found)
-    return tuple(
-        Tree(
-            name=name,
-            bytes=size,
-            write_share=touched / writes if writes else None,
-            depth=depth,
-            # The root is rarely full, so it speaks for the fan-out only where it is the one interior page.
-            fan_out=fan_out or root_fan_out,
-            fill=1 - unused / size,
-            overflow_pages=overflow,
-            columns=columns,
-            holds_rows=holds_rows,
-        )
-        for name, columns, holds_rows, (
-            size,
-            unused,
-            overflow,
-            depth,
-            fan_out,
-            root_fan_out,
-            touched,
-        ) in found
-    )
+            summary: Any = db.execute(_SUMMARY, (name, json.dumps(written))).fetchall()[0]
+            size, unused, overflow, depth, fan_out, root_fan_out, touched = summary
+            writes.append(touched)
+            # The root is rarely full, so it gives the fan-out only where it is the one interior page.
+            fan_out, fill = fan_out or root_fan_out, 1 - unused / size
+            found.append(Tree(name, size, None, depth, fan_out, fill, overflow, columns, name == table))
+    shares = (touched / sum(writes) if any(writes) else None for touched in writes)
+    return tuple(replace(tree, write_share=share) for tree, share in zip(found, shares, strict=True))
 
 
 def _orderings(db: apsw.Connection, table: str) -> list[tuple[str, tuple[str, ...]]]:

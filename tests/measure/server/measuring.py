@@ -5,7 +5,7 @@ from dataclasses import replace
 from idlint.config.profile import profile_for
 from idlint.config.settings import Assumptions, Settings
 from idlint.measure import Request, measure_all
-from idlint.model.measurement import Workload
+from idlint.model.measurement import KEY_COSTS, Workload
 from tests.measure.schemas import schema_of
 
 
@@ -19,11 +19,11 @@ def keyed(form, size=40, more=""):
     """
 
 
-def measure(sql, dialect, *edits, rows=1000, server=None, table="t", budget=None, **settings):
+def measure(sql, dialect, *edits, on=KEY_COSTS, rows=1000, server=None, table="t", budget=None, **settings):
     schema = schema_of(sql, dialect)
     profile = replace(profile_for(schema, {}, Settings(), Assumptions(), full=True), rows=rows, **settings)
     [outcome] = measure_all(
-        [Request(schema, table, edits, profile)], cache=False, server=server, budget=budget
+        [Request(schema, table, edits, on, profile)], cache=False, server=server, budget=budget
     )
     return outcome
 

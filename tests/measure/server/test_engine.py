@@ -7,7 +7,7 @@ from idlint.engine.servers import ServerError, scratch
 from idlint.measure.server.innodb import InnodbMeter
 from idlint.model.edits import AddIndex, BinaryUuid, DropIndex, TimeOrderKey
 from idlint.model.engine import Dialect
-from idlint.model.measurement import Counter, Method, Verdict, Workload
+from idlint.model.measurement import INDEX_COSTS, SIZE_ALONE, Counter, Criteria, Method, Verdict, Workload
 from tests.measure.server.measuring import bulk, keyed, measure
 from tests.servers import DIALECTS, server_url, user_url
 
@@ -36,7 +36,11 @@ def test_a_random_key_costs_innodb_page_writes_and_space():
 
 def test_postgresql_tells_each_index_from_the_heap_and_counts_its_wal():
     found = on_server(
-        keyed("text", 10) + "CREATE INDEX copy ON t (id);", POSTGRES, DropIndex("copy"), rows=1000
+        keyed("text", 10) + "CREATE INDEX copy ON t (id);",
+        POSTGRES,
+        DropIndex("copy"),
+        on=INDEX_COSTS,
+        rows=1000,
     ).measurement
     heap, random, copy = found.current.trees
     assert (heap.holds_rows, random.columns, copy.name) == (True, ("id",), "copy")
@@ -50,7 +54,8 @@ def test_postgresql_counts_the_scan_that_a_parents_delete_sets_off():
         CREATE TABLE "a{b}".parent (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "who?" text);
         CREATE TABLE t (id serial PRIMARY KEY, parent_id bigint REFERENCES "a{b}".parent, note text);
     """
-    outcome = on_server(sql, POSTGRES, AddIndex("by_parent", ("parent_id",)), rows=5000)
+    deletes = INDEX_COSTS | Criteria((Workload.PARENT_DELETE,))
+    outcome = on_server(sql, POSTGRES, AddIndex("by_parent", ("parent_id",)), on=deletes, rows=5000)
     [gain] = [change for change in outcome.measurement.changes if change.is_gain]
     assert (gain.workload, gain.counter) == (Workload.PARENT_DELETE, Counter.VISITS)
     assert gain.current > 3 * gain.proposed
@@ -60,7 +65,7 @@ def test_postgresql_counts_the_scan_that_a_parents_delete_sets_off():
 def test_a_text_uuid_is_measured_with_its_children(dialect):
     sql = keyed("CHAR(36)", 10).replace("uuid4", "uuid7")
     sql += "CREATE TABLE c (t_id CHAR(36), FOREIGN KEY (t_id) REFERENCES t (id));"
-    outcome = on_server(sql, dialect, BinaryUuid("id"), rows=3000)
+    outcome = on_server(sql, dialect, BinaryUuid("id"), on=SIZE_ALONE, rows=3000)
     [child] = outcome.measurement.children
     assert outcome.verdict is Verdict.CONFIRMED
     assert child.proposed.bytes_per_row < child.current.bytes_per_row
@@ -85,7 +90,7 @@ def test_a_text_uuid_is_measured_with_its_children(dialect):
 )
 def test_any_column_is_filled_and_no_function_of_the_input_is_sent(dialect, columns):
     sql = f"CREATE TABLE t (n INT, {columns}, CHECK (mine(n)));"
-    outcome = on_server(sql, dialect, AddIndex("once", ("n",), unique=True), rows=300)
+    outcome = on_server(sql, dialect, AddIndex("once", ("n",), unique=True), on=INDEX_COSTS, rows=300)
     assert outcome.reason is None
     assert outcome.measurement.proposed.bytes_per_row > outcome.measurement.current.bytes_per_row
 
@@ -99,7 +104,10 @@ def test_a_run_inside_the_cache_refutes_nothing_and_says_why(dialect, form):
 
 def test_an_index_that_cannot_be_built_is_not_refuted():
     sql = "CREATE TABLE t (a text); CREATE INDEX odd ON t (mine(a));"
-    assert "the index odd cannot be built" in on_server(sql, POSTGRES, DropIndex("odd"), rows=50).reason
+    assert (
+        "the index odd cannot be built"
+        in on_server(sql, POSTGRES, DropIndex("odd"), on=INDEX_COSTS, rows=50).reason
+    )
 
 
 def test_other_sessions_work_is_not_passed_off_as_the_tables(monkeypatch):
@@ -111,22 +119,25 @@ def test_other_sessions_work_is_not_passed_off_as_the_tables(monkeypatch):
             send(meter, transactions)
 
         monkeypatch.setattr(InnodbMeter, "send", send_in_company)
-        outcome = on_server(keyed("CHAR(36)"), MYSQL, BinaryUuid("id"), rows=300)
+        outcome = on_server(keyed("CHAR(36)"), MYSQL, BinaryUuid("id"), on=SIZE_ALONE, rows=300)
     assert "other sessions were using the server" in outcome.reason
 
 
 def test_postgresql_needs_only_the_right_to_create_a_database():
     url = user_url(POSTGRES, "hunter2", may_create=True)
-    assert measure(keyed("text"), POSTGRES, BinaryUuid("id"), server=url).verdict is Verdict.CONFIRMED
+    assert (
+        measure(keyed("text"), POSTGRES, BinaryUuid("id"), on=SIZE_ALONE, server=url).verdict
+        is Verdict.CONFIRMED
+    )
 
 
 def test_innodb_names_the_one_further_privilege_that_it_needs():
     url = user_url(MYSQL, "hunter2", may_create=True)
     with pytest.raises(ServerError, match=r"needs SELECT on mysql\.innodb_index_stats"):
-        measure(keyed("CHAR(36)"), MYSQL, BinaryUuid("id"), server=url)
+        measure(keyed("CHAR(36)"), MYSQL, BinaryUuid("id"), on=SIZE_ALONE, server=url)
     with scratch(server_url(MYSQL), MYSQL) as db:
         db.execute(f"GRANT SELECT ON mysql.innodb_index_stats TO {url.split('/')[2].split(':')[0]}@localhost")
-    assert measure(keyed("CHAR(36)"), MYSQL, BinaryUuid("id"), server=url).measurement
+    assert measure(keyed("CHAR(36)"), MYSQL, BinaryUuid("id"), on=SIZE_ALONE, server=url).measurement
 
 
 def test_a_spent_budget_leaves_the_proposal_unmeasured():
@@ -158,6 +169,10 @@ def test_the_reports_name_the_server_and_its_cache(folder):
 
 def test_a_small_innodb_index_is_no_smaller_than_its_values():
     found = on_server(
-        keyed("CHAR(36)", 10) + "CREATE INDEX copy ON t (id);", MYSQL, DropIndex("copy"), rows=3000
+        keyed("CHAR(36)", 10) + "CREATE INDEX copy ON t (id);",
+        MYSQL,
+        DropIndex("copy"),
+        on=INDEX_COSTS,
+        rows=3000,
     ).measurement
     assert [36 * 3000 < tree.bytes < 200 * 3000 for tree in found.current.trees] == [True, True]

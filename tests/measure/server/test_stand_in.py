@@ -2,7 +2,7 @@ import pytest
 
 from idlint.model.edits import AddIndex, BinaryUuid, DropIndex, TimeOrderKey
 from idlint.model.engine import Dialect
-from idlint.model.measurement import Method, Verdict, Workload
+from idlint.model.measurement import INDEX_COSTS, KEY_COSTS, SIZE_ALONE, Method, Verdict, Workload
 from tests.measure.server.measuring import bulk, keyed, measure
 
 MYSQL = Dialect.MYSQL
@@ -32,7 +32,9 @@ def test_it_takes_mysqls_own_kinds_of_column_and_index():
           KEY name (title(5) DESC), FULLTEXT KEY words (title), FOREIGN KEY (owner_id) REFERENCES owner (id)
         );
     """
-    found = measure(sql, MYSQL, AddIndex("once", ("owner_id", "title"), unique=True)).measurement
+    found = measure(
+        sql, MYSQL, AddIndex("once", ("owner_id", "title"), unique=True), on=INDEX_COSTS
+    ).measurement
     assert found.profile.cache_kib == 10 * 1024
     assert {"the generated column t.twice left out", "the index words left out"} <= set(found.assumptions)
 
@@ -51,7 +53,7 @@ def test_it_takes_mysqls_own_kinds_of_column_and_index():
     ],
 )
 def test_what_it_cannot_show_is_unmeasured_and_never_refuted(sql, edit, reason):
-    outcome = measure(sql, MYSQL, edit)
+    outcome = measure(sql, MYSQL, edit, on=SIZE_ALONE if isinstance(edit, BinaryUuid) else KEY_COSTS)
     assert (outcome.verdict, outcome.measurement) == (Verdict.UNMEASURED, None)
     assert reason in outcome.reason
     assert "--server" in outcome.reason

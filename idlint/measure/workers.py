@@ -1,7 +1,6 @@
-"""Worker processes, a scratch folder and a deadline, shared by the threads that run jobs."""
+"""Worker processes, a scratch folder and a deadline, shared by the threads that measure."""
 
 import os
-import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from typing import Self
 from idlint.engine.process import Worker, WorkerLostError
 from idlint.engine.temporary import temporary_folder
 from idlint.errors import IdlintError
-from idlint.measure.job import Engine, Job, Result
+from idlint.measure.run import MeasuringEngine, Result, Run
 
 #: Each worker may hold a large page cache, so a big machine's cores are not all taken.
 MOST_WORKERS = 8
@@ -27,15 +26,15 @@ def cores() -> int:
     return min(usable or 1, MOST_WORKERS)
 
 
-class Laboratory:
-    """Nothing is started until a job needs it, and nothing outlives the `with`."""
+class WorkerPool:
+    """Nothing is started until a run needs it, and nothing outlives the `with`."""
 
-    def __init__(self, engine: Engine, budget: float | None = None) -> None:
-        self._engine = engine
+    def __init__(self, engine: MeasuringEngine, budget: float | None = None) -> None:
+        self.engine = engine
         self._deadline = None if budget is None else time.monotonic() + budget
         self._lock = threading.Lock()
         self._workers: list[Worker] = []
-        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self._idle: list[Worker] = []
         self._stopped = False
         self._timer = threading.Timer(min(budget or 0.0, threading.TIMEOUT_MAX), self.stop)
         self._timer.daemon = True
@@ -49,36 +48,34 @@ class Laboratory:
         self._timer.cancel()
         self.stop()
 
-    def run(self, job: Job, on_step: Callable[[float], None]) -> list[Result | str]:
+    def measure(self, run: Run, on_step: Callable[[float], None]) -> list[Result | str]:
         """Raises WorkerLostError when the table's own SQL hangs or kills the worker."""
-        with self._worker() as worker, _scratch() as folder:
-            try:
-                return self._engine.run(job, worker, folder, on_step)
-            except WorkerLostError:
-                if self._stopped:
-                    raise OutOfTimeError from None
-                raise
+        worker = self._idle_worker()
+        try:
+            with _scratch() as folder:
+                return self.engine.measure(run, worker, folder, on_step)
+        except WorkerLostError:
+            if self._stopped:
+                raise OutOfTimeError from None
+            raise
+        finally:
+            self._idle.append(worker)
 
     def stop(self) -> None:
-        """End every job now. Safe from any thread."""
+        """End every run now. Safe from any thread."""
         with self._lock:
             self._stopped = True
             for worker in self._workers:
                 worker.close()
 
-    @contextmanager
-    def _worker(self) -> Iterator[Worker]:
+    def _idle_worker(self) -> Worker:
         with self._lock:
             if self._stopped or (self._deadline is not None and time.monotonic() >= self._deadline):
                 raise OutOfTimeError
-            if self._idle.empty():
-                self._workers.append(Worker())
-                self._idle.put(self._workers[-1])
-            worker = self._idle.get()
-        try:
-            yield worker
-        finally:
-            self._idle.put(worker)
+            if self._idle:
+                return self._idle.pop()
+            self._workers.append(Worker())
+            return self._workers[-1]
 
 
 @contextmanager

@@ -1,10 +1,10 @@
-"""Cutting one table, with the parents that it needs, out of its schema."""
+"""A version of one table, cut out of its schema with the other tables that it needs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from idlint.engine.rows.plan import RowPlan, UnfillableError, resolve, stored_columns
-from idlint.measure.job import Specimen
+from idlint.measure.run import TableVersion
 from idlint.model.profile import QUICK_ROWS, Profile
 from idlint.model.schema import Column, ForeignKey, Schema, Table, fold
 from idlint.sql.names import names_in
@@ -13,7 +13,9 @@ from idlint.sql.names import names_in
 PARENT_ROWS = 10_000
 #: A quick run stops at this many bytes of records, however few rows that is.
 QUICK_BYTES = 256 * 2**20
-#: A parent is there for its key, so its other values are no longer than this.
+#: How many of the tables that copy a changed key are measured with it.
+MOST_CHILDREN = 3
+#: Only the key of a parent is used, so its other values are cut to this length.
 _PARENT_VALUE_BYTES = 200
 
 
@@ -21,32 +23,44 @@ def expected_rows(table: Table, profile: Profile) -> int:
     return max(1, table.rows.value if table.rows else profile.rows)
 
 
-def record_size(schema: Schema, table: str) -> int:
-    """The bytes of one of the benchmark's rows as SQLite stores it, header included."""
-    return RowPlan(excerpt(schema, [table]), {table: 1}, default=1, seed=0).record_size(table)
+def largest_children(
+    schema: Schema, table: Table, profile: Profile, is_changed: Callable[[Table, ForeignKey], object]
+) -> list[Table]:
+    """The other tables that refer to this one by a foreign key that is changed, largest first."""
+    found = {child.name: child for child, key in schema.references_to(table.name) if is_changed(child, key)}
+    found.pop(table.name, None)
+    return sorted(found.values(), key=lambda child: -expected_rows(child, profile))
 
 
 def quick_rows(schema: Schema, tables: Iterable[str]) -> int:
     """How many rows a quick run puts in these tables. Very wide ones outgrow any cache sooner."""
-    record = sum(record_size(schema, table) for table in tables)
+    record = sum(RowPlan(excerpt(schema, [t]), {t: 1}, default=1, seed=0).record_size(t) for t in tables)
     return min(QUICK_ROWS, max(QUICK_BYTES // record, 100))
 
 
-def specimen(
+def table_version(
     schema: Schema,
     table: str,
     rows: int,
     profile: Profile,
     *,
     others: Mapping[str, int] | None = None,
+    joined: Sequence[str] = (),
     along: str | None = None,
-    like: Specimen | None = None,
-) -> Specimen:
-    """The table at `rows` rows, or as many as its keys allow. `others` are filled too, to these counts."""
+    like: TableVersion | None = None,
+) -> TableVersion:
+    """The table at `rows` rows, or as many as its keys allow. `others` are filled too, to these counts.
+
+    So are the `joined` tables: an ancestor of the table as any parent is, and the rest to `rows` at most.
+    """
     subject = schema.table(table)
     counts = {subject.name: rows, **(others or {})}
-    part = excerpt(schema, counts)
+    part = excerpt(schema, [*counts, *joined])
     _refuse_stubs(part, subject)
+    ancestors = RowPlan(part, {subject.name: 1}, default=1, seed=0).tables if joined else ()
+    for other in map(part.table, joined):
+        if other not in ancestors:
+            counts[other.name] = min(expected_rows(other, profile), rows)
     for parent in part.tables:
         if parent.rows:
             counts.setdefault(parent.name, max(1, min(parent.rows.value, rows)))
@@ -55,7 +69,7 @@ def specimen(
         part, counts, default=assumed, seed=profile.seed, along=along, like=like.plan if like else None
     )
     enforceable = all(_is_enforceable(schema, subject, key) for key in subject.foreign_keys)
-    return Specimen(plan, subject.name, foreign_keys=enforceable)
+    return TableVersion(plan, subject.name, joined=tuple(joined), foreign_keys=enforceable)
 
 
 def excerpt(schema: Schema, names: Iterable[str]) -> Schema:
@@ -79,11 +93,12 @@ def excerpt(schema: Schema, names: Iterable[str]) -> Schema:
     return Schema(schema.path, schema.dialect, schema.layout, tuple(tables), stubs=schema.stubs)
 
 
-def assumptions(found: Specimen) -> tuple[str, ...]:
+def assumptions(found: TableVersion) -> tuple[str, ...]:
     """What the figures rest on that the user has not said."""
     plan, table = found.plan, found.plan.schema.table(found.table)
     phrases = []
-    for name in dict.fromkeys(key.parent for key in table.foreign_keys if key.parent != table.name):
+    parents = (key.parent for key in table.foreign_keys if key.parent != table.name)
+    for name in dict.fromkeys((*parents, *found.joined)):
         declared, count = plan.schema.table(name).rows, plan.count(name)
         note = (
             " (assumed)" if not declared else f" (of {declared.value:,})" if declared.value != count else ""
@@ -102,8 +117,8 @@ def assumptions(found: Specimen) -> tuple[str, ...]:
     return tuple(phrases)
 
 
-def disk_bytes(found: Specimen, profile: Profile) -> int:
-    """Roughly what the filled tables take. It sizes up the disk, and is never reported."""
+def disk_bytes(found: TableVersion, profile: Profile) -> int:
+    """Roughly what the filled tables take. It is only for checking that the disk has room."""
     plan, total = found.plan, 0
     for table in plan.tables:
         record = plan.record_size(table.name)

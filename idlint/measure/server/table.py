@@ -1,25 +1,18 @@
-"""One specimen in a scratch database, from empty tables to figures."""
+"""One version of a table in a scratch database, from empty tables to figures."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from idlint.engine.process import Worker
 from idlint.engine.rows import RowPlan, UnfillableError
 from idlint.engine.servers import Built, RejectedError, Scratch
+from idlint.engine.servers.database import STATEMENT_SECONDS
 from idlint.measure import workloads
-from idlint.measure.job import (
-    REPEATS,
-    Probe,
-    Result,
-    Specimen,
-    Step,
-    counted_at,
-    growth_stops,
-    warming_operations,
-    window,
-)
+from idlint.measure.run import REPEATS, BoundStatement, InsertSchedule, Result, TableVersion, WorkloadPlan
 from idlint.measure.server.meter import Meter, Usage
 from idlint.measure.server.statements import Template, transactions
+from idlint.measure.server.vetting import vetted
 from idlint.model.measurement import Cost, Figures, GrowthPoint, Tree, Workload
 from idlint.model.profile import Profile
 from idlint.model.schema import Origin, Table
@@ -30,10 +23,12 @@ _CHUNK_ROWS = 10_000
 _CHUNK_BYTES = 4 * 2**20
 #: Other sessions may send one statement for this many of the benchmark's operations.
 _QUIET = 100
+#: A query is stopped after this long, and a second more for each 100,000 rows.
+QUERY_SECONDS = 10
 
 
 def build(db: Scratch, tables: Sequence[Table]) -> Built:
-    """Without foreign keys. Defaults and CHECKs go too: every value is given, and neither moves a page."""
+    """Create tables with no foreign key, default or CHECK. Every value is given, so none is needed."""
 
     def bare(table: Table) -> Table:
         # A tree is found by its index's name.
@@ -53,20 +48,20 @@ def _index_name(table: Table, position: int) -> str:
     return f"{table.name.rpartition('.')[2][:50]}_{suffix}"
 
 
-class Bench:
-    """Raises RejectedError or UnfillableError when the specimen cannot be measured."""
+class TableOnServer:
+    """Raises RejectedError or UnfillableError when the version cannot be measured."""
 
     def __init__(
         self,
-        specimen: Specimen,
+        version: TableVersion,
         profile: Profile,
         meter: Meter,
         worker: Worker,
         on_rows: Callable[[int], None],
     ) -> None:
-        self._specimen, self._plan, self._profile = specimen, specimen.plan, profile
+        self._version, self._plan, self._profile = version, version.plan, profile
         self._meter, self._db, self._worker, self._on_rows = meter, meter.db, worker, on_rows
-        self._window = window(specimen.rows, profile)
+        self._schedule = InsertSchedule(version.rows, profile)
         self._built: dict[str, Table] = {}
         self._rows = 0
         self._usages: list[Usage] = []
@@ -75,29 +70,30 @@ class Bench:
         """Make the tables and fill all but those that grow. Returns the indexes that could not be built."""
         self._built = {table.name: table for table in build(self._db, self._plan.tables).tables}
         for name, table in self._built.items():
-            if name not in self._specimen.growing:
+            if name not in self._version.growing:
                 self._run(self._plan, [workloads.insert(self._plan, name)], 0, self._plan.count(name))
                 self._meter.prepare_for_queries(table)
         self._link()
-        own = self._specimen.table
+        own = self._version.table
         wanted = {index.name for index in self._plan.schema.table(own).indexes if index.name}
         return wanted - {index.name for index in self._built[own].indexes}
 
     def measure(self) -> Result:
         growth = self._grow()
         costs = self._inserts(self._plan)
-        own = self._trees(self._specimen.growing)
+        own = self._trees(self._version.growing)
         last = GrowthPoint(self._rows, self._per_row(own), costs[Workload.BULK_INSERT])
-        trees = (*own, *self._trees(self._specimen.children))
+        trees = (*own, *self._trees(self._version.children))
         figures = Figures(self._per_row(trees), costs, trees, (*growth, last))
-        if self._specimen.probes:
-            for name in self._specimen.growing:
+        if self._version.workloads:
+            for name in self._version.growing:
                 self._meter.prepare_for_queries(self._built[name])
-        probed = {probe: cost for probe in self._specimen.probes if (cost := self._probe(probe))}
+        readers_first = sorted(self._version.workloads, key=lambda workload: bool(workload.setup))
+        others = {workload: self._operate(workload) for workload in readers_first}
         self._require_quiet()
-        return Result(figures, probed)
+        return Result(figures, others)
 
-    def go_on_with(self, plan: RowPlan) -> Figures | None:
+    def insert_rows_of(self, plan: RowPlan) -> Figures | None:
         """The cost of another plan's inserts into this table; None if its rows do not fit among these."""
         try:
             costs = self._inserts(plan)
@@ -113,7 +109,7 @@ class Bench:
 
     def _link(self) -> None:
         """Only the measured tables refer to anything, so a spare parent row needs no parents of its own."""
-        found = self._specimen
+        found = self._version
         referring = (found.table, *found.children) if found.foreign_keys else ()
         keys = {name: self._plan.schema.table(name).foreign_keys for name in referring}
         tables = [replace(table, foreign_keys=keys.get(name, ())) for name, table in self._built.items()]
@@ -121,78 +117,71 @@ class Bench:
             raise UnfillableError(f"the server refused {left_out[0]}")
 
     def _grow(self) -> list[GrowthPoint]:
-        """Fill up to the window, counting the last commits before each stop."""
-        commit, points = self._window.commit_size, []
-        for stop in growth_stops(self._window.start):
-            counted = counted_at(stop, commit)
+        """Fill all but the last rows, and count a few commits at each stop of the growth curve."""
+        commit, points = self._schedule.commit_size, []
+        for stop, counted in self._schedule.growth_stops():
             if stop - counted >= self._rows:
-                self._fill_to(stop - counted)
+                self._insert(self._plan, stop - counted - self._rows, None)
                 self._insert(self._plan, counted, commit, usage := self._usage())
                 points.append(
-                    GrowthPoint(stop, self._per_row(self._trees(self._specimen.growing)), usage.cost())
+                    GrowthPoint(stop, self._per_row(self._trees(self._version.growing)), usage.cost())
                 )
-        self._fill_to(self._window.start)
+        # Neither server writes its pages at a commit, so large commits build the same table, sooner.
+        self._insert(self._plan, self._schedule.start - self._rows, None)
         return points
 
-    def _fill_to(self, rows: int) -> None:
-        """Neither server writes its pages at a commit, so large commits build the same table, sooner."""
-        self._insert(self._plan, rows - self._rows, None)
-
     def _inserts(self, plan: RowPlan) -> dict[str, Cost]:
-        shares = self._window
-        costs: dict[str, Cost] = {}
-        self._insert(plan, shares.warm_rows, None)
-        for workload, repeats, rows, commit_size in (
-            (Workload.BULK_INSERT, shares.bulk_repeats, shares.bulk_rows, shares.commit_size),
-            (Workload.SINGLE_INSERT, shares.single_repeats, shares.single_rows, 1),
-        ):
-            usage = self._usage()
-            for _ in range(repeats):
-                self._insert(plan, rows, commit_size, usage)
-            if usage.operations:
-                is_counted = workload is Workload.BULK_INSERT or self._meter.counts_one_row_commits
-                cost = usage.cost()
-                costs[workload] = (
-                    cost if is_counted else Cost(times=cost.times, is_disturbed=cost.is_disturbed)
-                )
+        usages: dict[str, Usage] = defaultdict(self._usage)
+        self._insert(plan, self._schedule.warm_rows, None)
+        for workload, rows, commit_size in self._schedule.repeats:
+            self._insert(plan, rows, commit_size, usages[workload])
+        costs = {name: usage.cost() for name, usage in usages.items() if usage.operations}
+        if (single := costs.get(Workload.SINGLE_INSERT)) and not self._meter.counts_one_row_commits:
+            costs[Workload.SINGLE_INSERT] = Cost(times=single.times, is_disturbed=single.is_disturbed)
         return costs
 
     def _insert(self, plan: RowPlan, count: int, commit_size: int | None, usage: Usage | None = None) -> None:
-        steps = [workloads.insert(plan, name) for name in self._specimen.growing]
-        self._run(plan, steps, self._rows, count, commit_size, usage)
+        statements = [workloads.insert(plan, name) for name in self._version.growing]
+        self._run(plan, statements, self._rows, count, commit_size, usage)
         self._rows += count
 
-    def _probe(self, probe: Probe) -> Cost | None:
-        """The first round is not counted: it brings into the cache what this workload keeps there."""
-        usage, warming = self._usage(), warming_operations(probe, self._rows, self._profile)
-        done = 0
+    def _operate(self, workload: WorkloadPlan) -> Cost | str:
+        """Its cost, or why it is left out. The first round only warms the cache, and is not counted."""
+        usage, warming = self._usage(), workload.warming_operations(self._rows, self._profile)
+        statements, done = workload.statements, 0
         try:
-            for count in (warming, *[probe.operations] * REPEATS):
-                if probe.setup:
-                    self._run(self._plan, probe.setup, done, count)
+            if workload.is_query:
+                statements = tuple(vetted(statement, self._plan.schema) for statement in statements)
+                self._meter.limit_statements(QUERY_SECONDS + self._rows // 100_000)
+            for count in (warming, *[workload.operations] * REPEATS):
+                if workload.setup:
+                    self._run(self._plan, workload.setup, done, count)
                     usage.mark = None
                 # Queries share a transaction, which spares PostgreSQL an EXPLAIN for each.
-                commit_size = 1 if probe.setup else count
-                self._run(self._plan, probe.steps, done, count, commit_size, usage if done else None)
+                commit_size = 1 if workload.setup else count
+                self._run(self._plan, statements, done, count, commit_size, usage if done else None)
                 done += count
-        except RejectedError:
-            if not probe.optional:
+            cost: Cost | str = usage.cost()
+        except (RejectedError, workloads.QueryError) as error:
+            if not workload.optional:
                 raise
             self._db.execute("ROLLBACK")
-            return None
-        return usage.cost()
+            cost = error.reason if isinstance(error, RejectedError) else str(error)
+        if workload.is_query:
+            self._meter.limit_statements(STATEMENT_SECONDS)
+        return cost
 
     def _run(
         self,
         plan: RowPlan,
-        steps: Sequence[Step],
+        statements: Sequence[BoundStatement],
         first: int,
         count: int,
         commit_size: int | None = None,
         usage: Usage | None = None,
     ) -> None:
         """Do `count` operations as one repeat. Making their statements is neither timed nor counted."""
-        templates = [Template.of(step, plan) for step in steps]
+        templates = [Template.of(statement, plan) for statement in statements]
         widest = max(plan.record_size(table.name) for table in plan.tables)
         chunk = max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // widest))
         commit_size = commit_size or chunk

@@ -1,4 +1,4 @@
-"""One specimen in one database file."""
+"""One version of a table in one database file."""
 
 import time
 from collections import deque
@@ -14,8 +14,8 @@ from idlint.engine.rows.plan import UnfillableError, inputs, stored_columns
 from idlint.engine.rows.series import at, select
 from idlint.engine.sqlite import connect
 from idlint.measure import timing, workloads
-from idlint.measure.job import Probe, Specimen, Step, Tally, cache_pages
-from idlint.measure.specimens import disk_bytes
+from idlint.measure.run import BoundStatement, TableVersion, Tally, WorkloadPlan, cache_pages
+from idlint.measure.versions import disk_bytes
 from idlint.model.engine import Dialect
 from idlint.model.measurement import Workload
 from idlint.model.profile import QUICK_ROWS, Profile
@@ -27,6 +27,10 @@ QUICK_FILL_KIB = 48 * 1024
 LARGE_FILL_KIB = 192 * 1024
 #: Processor time for one small row. Only a runaway CHECK, index or generated column takes longer.
 SLOWEST_ROW_SECONDS = 0.002
+#: Instructions of SQLite's virtual machine that one repeat of a query may take, for each row in the database.
+#: A scan takes about ten. They are counted, and not timed, so a busy machine changes no verdict.
+_MOST_STEPS_PER_ROW = 500
+_TICK_STEPS = 10**6
 
 _CHUNK_ROWS = 20_000
 _CHUNK_BYTES = 8 * 2**20
@@ -36,48 +40,49 @@ _COUNTERS = (
     apsw.SQLITE_DBSTATUS_CACHE_HIT,
 )
 
+_Statements = Sequence[BoundStatement]
 _Arguments = list[tuple["apsw.SQLiteValue", ...]]
 
 
-class Bench:
+class TableInSqlite:
     db: apsw.Connection
 
     def __init__(
-        self, specimen: Specimen, path: Path, profile: Profile, on_rows: Callable[[int], None]
+        self, version: TableVersion, path: Path, profile: Profile, on_rows: Callable[[int], None]
     ) -> None:
         """`on_rows` hears of every batch of work, which shows that the worker is alive."""
-        self.specimen, self.path, self.profile = specimen, path, profile
+        self.version, self.path, self.profile = version, path, profile
         #: The rows in the table so far.
         self.rows = 0
-        self._plan, self._on_rows = specimen.plan, on_rows
-        self._record = self._plan.record_size(specimen.table)
-        self._most_pages = (10 * disk_bytes(specimen, profile) + 2**28) // profile.page_size
-        self._queries: dict[Step, str] = {}
+        self._plan, self._on_rows = version.plan, on_rows
+        self._record = self._plan.record_size(version.table)
+        self._most_pages = (10 * disk_bytes(version, profile) + 2**28) // profile.page_size
+        self._queries: dict[BoundStatement, str] = {}
         self._fixed_pages = 0
 
     def create(self) -> None:
         """Make the tables, and fill all but those that grow."""
-        wanted = self.specimen.rows
+        wanted = self.version.rows
         satisfy_checks(self._plan)
-        if self.specimen.rows < wanted:
+        if self.version.rows < wanted:
             raise UnfillableError(
-                f"its constraints leave room for only {self.specimen.rows:,} of {wanted:,} rows"
+                f"its constraints leave room for only {self.version.rows:,} of {wanted:,} rows"
             )
         with closing(self._connect_for_filling()) as db:
             for table in self._plan.tables:
-                if table.name not in self.specimen.growing:
+                if table.name not in self.version.growing:
                     _create(db, table)
                     self._fill(db, table, 0, self._plan.count(table.name))
-            _create_missing_parents(db, [table.name for table in self._plan.tables], self.specimen.growing)
+            _create_missing_parents(db, [table.name for table in self._plan.tables], self.version.growing)
             self._fixed_pages = db.pragma("page_count")
-            for name in self.specimen.growing:
+            for name in self.version.growing:
                 _create(db, self._plan.schema.table(name))
 
     def fill_to(self, rows: int) -> None:
         """In arrival order, in one transaction, with no journal. A slow load builds the same tree."""
         if rows > self.rows:
             with closing(self._connect_for_filling()) as db:
-                for name in self.specimen.growing:
+                for name in self.version.growing:
                     self._fill(db, self._plan.schema.table(name), self.rows, rows)
             self.rows = rows
 
@@ -87,7 +92,7 @@ class Bench:
         self.db.pragma("synchronous", self.profile.synchronous)
         self.db.pragma("journal_mode", self.profile.journal_mode)
         self.db.pragma("cache_size", -self.profile.cache_kib)
-        self.db.pragma("foreign_keys", self.specimen.foreign_keys)
+        self.db.pragma("foreign_keys", self.version.foreign_keys)
         # With STAT4 built in, SQLite would compile a statement again for each new key that is bound to it.
         self.db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         self.db.execute("CREATE VIRTUAL TABLE temp.idlint_pages USING dbstat(main)")
@@ -95,7 +100,7 @@ class Bench:
             # The table's own indexes come last, as they are what stays cached.
             trees = self.db.execute(
                 "SELECT name FROM main.sqlite_schema WHERE rootpage ORDER BY tbl_name = ?, type = 'index'",
-                (self.specimen.table,),
+                (self.version.table,),
             )
             for tree in trees.fetchall():
                 self.db.execute("SELECT count(*) FROM temp.idlint_pages WHERE name = ?", tree).fetchall()
@@ -123,23 +128,40 @@ class Bench:
         return pages * self.profile.page_size / self.rows
 
     def insert(self, count: int, commit_size: int, tally: Tally | None = None) -> None:
-        steps = [workloads.insert(self._plan, name, verb="INSERT OR ABORT") for name in self.specimen.growing]
-        self._run(steps, self.rows, count, commit_size, tally)
+        inserts = [
+            workloads.insert(self._plan, name, verb="INSERT OR ABORT") for name in self.version.growing
+        ]
+        self._run(inserts, self.rows, count, commit_size, tally, writes=True)
         self.rows += count
 
-    def probe(self, probe: Probe, first: int, count: int, tally: Tally | None) -> None:
-        if probe.workload is Workload.PARENT_DELETE and not first:
+    def operate(self, workload: WorkloadPlan, first: int, count: int, tally: Tally | None) -> None:
+        """Do a workload's operations from the number `first` on, as one repeat."""
+        if workload.name is Workload.PARENT_DELETE and not first:
             self._index_parents()
-        if probe.setup:
+        if workload.is_query:
+            self._limit_work()
+        if workload.setup:
             # Spare rows need no parents of their own.
             self.db.pragma("foreign_keys", False)
-            self._run(probe.setup, first, count, count, None)
-            self.db.pragma("foreign_keys", self.specimen.foreign_keys)
-        self._run(probe.steps, first, count, 1, tally)
+            self._run(workload.setup, first, count, count, None, writes=True)
+            self.db.pragma("foreign_keys", self.version.foreign_keys)
+        self._run(workload.statements, first, count, 1, tally, writes=bool(workload.setup))
+
+    def _limit_work(self) -> None:
+        rows = sum(self._plan.count(table.name) for table in self._plan.tables)
+        ticks = iter(range(10 + rows * _MOST_STEPS_PER_ROW // _TICK_STEPS))
+
+        def tick() -> bool:
+            self._on_rows(0)
+            if next(ticks, None) is None:
+                raise workloads.QueryError("it does far more work than a scan of its tables")
+            return False
+
+        self.db.set_progress_handler(tick, _TICK_STEPS)
 
     def _index_parents(self) -> None:
         """A parent may refer to itself or to another parent, and scanning it is no cost of this table's."""
-        for table in (table for table in self._plan.tables if table.name not in self.specimen.growing):
+        for table in (table for table in self._plan.tables if table.name not in self.version.growing):
             keys: dict[int, list[str]] = {}
             for number, _, _, column, *_ in self.db.execute(f"PRAGMA foreign_key_list({quote(table.name)})"):
                 keys.setdefault(number, []).append(quote(column))
@@ -150,32 +172,38 @@ class Bench:
                 )
 
     def _run(
-        self, steps: Sequence[Step], first: int, count: int, commit_size: int, tally: Tally | None
+        self,
+        statements: _Statements,
+        first: int,
+        count: int,
+        commit_size: int,
+        tally: Tally | None,
+        *,
+        writes: bool,
     ) -> None:
         """Do `count` operations as one repeat. Making their arguments is neither timed nor counted."""
         before, seconds, done = self._counters(), 0.0, 0
         # A synchronous commit waits for the disk. That is part of its cost, and only the wall clock has it.
-        writes_rows = any(not step.sql.startswith("SELECT") for step in steps)
-        clock = timing.WALL if writes_rows and self.profile.synchronous != "off" else timing.THREAD
+        clock = timing.WALL if writes and self.profile.synchronous != "off" else timing.THREAD
         for start, stop in _chunks(first, first + count, self._record, commit_size):
-            batches = [self._arguments(step, start, stop) for step in steps]
+            batches = [self._arguments(statement, start, stop) for statement in statements]
             began = clock.now()
-            if commit_size == 1 and len(steps) == 1:
-                deque(self.db.executemany(steps[0].sql, batches[0]), 0)
+            if commit_size == 1 and len(statements) == 1:
+                deque(self.db.executemany(statements[0].sql, batches[0]), 0)
             else:
-                self._transact(steps, batches, done, commit_size)
+                self._transact(statements, batches, done, commit_size)
             seconds += clock.now() - began
             done += stop - start
             self._on_rows(stop - start)
         if tally and count:
-            writes, misses, hits = (new - old for new, old in zip(self._counters(), before, strict=True))
-            tally.writes += writes
+            written, misses, hits = (new - old for new, old in zip(self._counters(), before, strict=True))
+            tally.writes += written
             tally.reads += misses
             tally.visits += misses + hits
             tally.add_repeat(count, seconds, clock)
 
     def _transact(
-        self, steps: Sequence[Step], batches: list[_Arguments], done: int, commit_size: int
+        self, statements: _Statements, batches: list[_Arguments], done: int, commit_size: int
     ) -> None:
         """A commit may take several chunks of arguments, or a chunk several commits."""
         size = len(batches[0])
@@ -183,18 +211,18 @@ class Bench:
             stop = min(start + commit_size, size)
             if not self.db.in_transaction:
                 self.db.execute("BEGIN")
-            for step, batch in zip(steps, batches, strict=True):
-                deque(self.db.executemany(step.sql, batch[start:stop]), 0)
+            for statement, batch in zip(statements, batches, strict=True):
+                deque(self.db.executemany(statement.sql, batch[start:stop]), 0)
             if (done + stop) % commit_size == 0:
                 self.db.execute("COMMIT")
 
-    def _arguments(self, step: Step, start: int, stop: int) -> _Arguments:
-        if not step.arguments:
+    def _arguments(self, statement: BoundStatement, start: int, stop: int) -> _Arguments:
+        if not statement.arguments:
             return [()] * (stop - start)
-        if step not in self._queries:
-            values = (at(self._plan.expression(a.table, a.column), a.row) for a in step.arguments)
-            self._queries[step] = select(values)
-        return self.db.execute(self._queries[step], (start, stop)).fetchall()
+        if statement not in self._queries:
+            values = (at(self._plan.expression(a.table, a.column), a.row) for a in statement.arguments)
+            self._queries[statement] = select(values)
+        return self.db.execute(self._queries[statement], (start, stop)).fetchall()
 
     def _counters(self) -> list[int]:
         return [self.db.status(counter)[0] for counter in _COUNTERS]
@@ -212,7 +240,7 @@ class Bench:
         db.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 0)
         db.pragma("journal_mode", "off")
         db.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 1)
-        db.pragma("cache_size", -(QUICK_FILL_KIB if self.specimen.rows <= 3 * QUICK_ROWS else LARGE_FILL_KIB))
+        db.pragma("cache_size", -(QUICK_FILL_KIB if self.version.rows <= 3 * QUICK_ROWS else LARGE_FILL_KIB))
         db.pragma("foreign_keys", False)
         return db
 
@@ -224,20 +252,21 @@ class Bench:
         allowance = SLOWEST_ROW_SECONDS * (1 + record / 2000)
         db.execute("BEGIN")
         # A short first chunk finds out a runaway expression before it has run for long.
-        probing = min(first + 200, last)
-        for start, stop in (*_chunks(first, probing, record), *_chunks(probing, last, record)):
+        checked = min(first + 200, last)
+        for start, stop in (*_chunks(first, checked, record), *_chunks(checked, last, record)):
             began = time.thread_time()
             db.execute(statement, (start, stop))
             if time.thread_time() - began > 0.2 + allowance * (stop - start):
                 raise UnfillableError(f"the expressions in {table.name} take too long for each row")
-            self._on_rows(stop - start if table.name == self.specimen.table else 0)
+            self._on_rows(stop - start if table.name == self.version.table else 0)
         db.execute("COMMIT")
 
     def _inert(self, table: Table) -> set[str]:
-        """Strings that nothing looks at. One value does for every row, and SQLite computes it once."""
+        """Text columns that no key, CHECK or query reads. All rows get one value, which is faster."""
         conditions = [*table.checks, *(index.where or "" for index in table.indexes)]
         formulas = [column.generated or "" for column in table.columns]
-        watched = set(inputs(table, names_in("\n".join(conditions + formulas)), Dialect.SQLITE))
+        queries = [w.statements[0].sql for w in self.version.workloads if w.is_query]
+        watched = set(inputs(table, names_in("\n".join(conditions + formulas + queries)), Dialect.SQLITE))
         watched.update(*(stored_columns(table, index, Dialect.SQLITE) for index in table.indexes))
         watched.update(*(key.columns for key in table.foreign_keys))
         watched.update(*(key.parent_columns for _, key in self._plan.schema.references_to(table.name)))
