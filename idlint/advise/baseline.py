@@ -25,7 +25,7 @@ class Baseline:
     new_tables: frozenset[TableId] = frozenset()
 
 
-class Revision(NamedTuple):
+class CheckedProject(NamedTuple):
     """A project's schemas and findings, at one commit or in the work tree."""
 
     schemas: Sequence[Schema]
@@ -41,22 +41,24 @@ class _Placed(NamedTuple):
         return self.schema.path, self.table.name
 
 
-def introduced(now: Revision, earlier: Sequence[Revision]) -> tuple[tuple[Finding, ...], Baseline]:
+def introduced(
+    now: CheckedProject, earlier: Sequence[CheckedProject]
+) -> tuple[tuple[Finding, ...], Baseline]:
     """The findings that none of the earlier versions has. A merge has two, a first commit none."""
     tables = {placed.id: placed.table for placed in _tables(now)}
     findings, new_tables = list(now.findings), set(tables)
-    for revision in earlier:
-        origins = _origins(now, revision)
-        findings = _unmatched(findings, tables, revision, origins)
+    for version in earlier:
+        origins = _origins(now, version)
+        findings = _unmatched(findings, tables, version, origins)
         new_tables -= origins.keys()
     return tuple(findings), Baseline(len(now.findings) - len(findings), frozenset(new_tables))
 
 
-def _tables(revision: Revision) -> Iterator[_Placed]:
-    return (_Placed(schema, table) for schema in revision.schemas for table in schema.tables)
+def _tables(version: CheckedProject) -> Iterator[_Placed]:
+    return (_Placed(schema, table) for schema in version.schemas for table in schema.tables)
 
 
-def _origins(now: Revision, earlier: Revision) -> dict[TableId, _Placed]:
+def _origins(now: CheckedProject, earlier: CheckedProject) -> dict[TableId, _Placed]:
     """The earlier table that each present one was. A copy of a table that is still there is new."""
     gone = {placed.id: placed for placed in _tables(earlier)}
     origins = {placed.id: gone.pop(placed.id) for placed in _tables(now) if placed.id in gone}
@@ -118,7 +120,7 @@ def _overlap(one: set[str], other: set[str]) -> float:
 def _unmatched(
     findings: Sequence[Finding],
     tables: Mapping[TableId, Table],
-    earlier: Revision,
+    earlier: CheckedProject,
     origins: Mapping[TableId, _Placed],
 ) -> list[Finding]:
     """Each earlier finding matches one at most, so a second needless copy of an index is new."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from idlint.advise.baseline import Baseline, Revision, introduced
+from idlint.advise.baseline import Baseline, CheckedProject, introduced
 from idlint.config import file as settings_file
 from idlint.config.settings import Settings
 from idlint.errors import IdlintError
@@ -97,7 +97,7 @@ def _only_new(
     for tree in trees:
         with snapshot(repository, tree, can_matter) as copy:
             earlier = read_earlier(now, options, copy)
-        versions.append(Revision(earlier.schemas, earlier.findings))
+        versions.append(CheckedProject(earlier.schemas, earlier.findings))
         unread |= earlier.unread
     findings, baseline = introduced(version_of(now), versions)
     # With nothing to compare, a table counts as shipped: "edit this statement" could break its database.

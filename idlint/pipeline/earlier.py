@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from idlint.advise.baseline import Revision
+from idlint.advise.baseline import CheckedProject
 from idlint.config import file as settings_file
 from idlint.config.settings import SETTINGS_FILE
 from idlint.errors import IdlintError
@@ -78,9 +78,9 @@ class Earlier:
         return [self._copy.path(schema.path)] if present and schema.layout.is_migrations else present
 
 
-def version_of(analysis: Analysis) -> Revision:
+def version_of(analysis: Analysis) -> CheckedProject:
     """Withdrawn findings are notes here, so that one is new when its table stops being small."""
-    return Revision(analysis.schemas, analysis.settled(analysis.findings))
+    return CheckedProject(analysis.schemas, analysis.settled(analysis.findings))
 
 
 def read_earlier(now: Analysis, options: Options, copy: Project) -> Earlier:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from idlint.advise.baseline import Baseline, Revision, introduced
+from idlint.advise.baseline import Baseline, CheckedProject, introduced
 from idlint.checks.rule import Rule, Subject
 from idlint.model.finding import Claim, Fault, Severity
 from idlint.model.location import Location
@@ -37,5 +37,7 @@ def test_it_is_reported_and_fails_the_run(folder, analysis, table, monkeypatch):
 
 def test_a_baseline_knows_it_by_its_message(analysis, table):
     old, new = (finding(analysis, table, message) for message in ("one fails", "another fails"))
-    left, baseline = introduced(Revision(analysis.schemas, [new, old]), [Revision(analysis.schemas, [old])])
+    left, baseline = introduced(
+        CheckedProject(analysis.schemas, [new, old]), [CheckedProject(analysis.schemas, [old])]
+    )
     assert (left, baseline.known) == ((new,), 1)

@@ -9,15 +9,15 @@ from pathlib import Path
 from idlint.engine.servers.address import Address, parse_url
 from idlint.engine.servers.database import LOCAL_CACHE_KIB, RejectedError, Scratch, ServerError
 from idlint.engine.servers.local import run_server
-from idlint.engine.servers.mysql import Mysql
-from idlint.engine.servers.postgres import Postgres
+from idlint.engine.servers.mysql import MysqlScratch
+from idlint.engine.servers.postgres import PostgresScratch
 from idlint.engine.temporary import unwinding_on_signals
 from idlint.model.engine import Dialect
 
 LOCAL = "local"
 PREFIX = "idlint_scratch_"
 
-_ENGINES: dict[Dialect, type[Scratch]] = {Dialect.MYSQL: Mysql, Dialect.POSTGRES: Postgres}
+_ENGINES: dict[Dialect, type[Scratch]] = {Dialect.MYSQL: MysqlScratch, Dialect.POSTGRES: PostgresScratch}
 
 
 def dialect_of(server: str) -> Dialect | None:

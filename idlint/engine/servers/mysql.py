@@ -33,7 +33,7 @@ _LEAST_CACHE_MIB = 6
 _LOST = (0, 1053, 1927)
 
 
-class Mysql(Scratch):
+class MysqlScratch(Scratch):
     dialect = Dialect.MYSQL
     title = "MySQL"
     packages = f"install MariaDB or MySQL, or set {BINARIES_VARIABLE} to the folder that holds mysqld"

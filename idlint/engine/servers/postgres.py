@@ -21,7 +21,7 @@ BINARIES_VARIABLE = "IDLINT_POSTGRES_BIN"
 _LEAST_CACHE_KIB = 128
 
 
-class Postgres(Scratch):
+class PostgresScratch(Scratch):
     dialect = Dialect.POSTGRES
     title = "PostgreSQL"
     packages = f"install PostgreSQL, or set {BINARIES_VARIABLE} to the folder that holds initdb"
