@@ -72,7 +72,7 @@ def test_a_second_run_measures_nothing_until_the_profile_changes(schema, runs):
 
 
 def test_a_cached_change_still_names_its_workload_by_the_enum(schema):
-    small = replace(PROFILE, cache_kib=20, commit_size=20)
+    small = replace(PROFILE, commit_size=20)
     for _ in ("measured", "cached"):
         assert measure(schema, "a", profile=small)[0].measurement.changes[0].workload is Workload.BULK_INSERT
 
