@@ -36,7 +36,7 @@ class Declarations:
             return True
         if any(matches(path, p) or matches(path, p.rstrip("/") + "/*") for p in self.ignore_files):
             return True
-        own = self.tables[finding.table]
+        own = self.tables.get(finding.table) or TableDeclarations()
         applying = (
             *own.broad,
             *own.table,
