@@ -62,10 +62,6 @@ def keep_columns(annotations: Iterable[Annotation], columns: Iterable[str]) -> t
     return tuple(kept)
 
 
-def drop_index(annotations: Iterable[Annotation], name: str) -> tuple[Annotation, ...]:
-    return tuple(each for each in annotations if each.index is None or fold(each.index) != fold(name))
-
-
 def carry(
     old: Iterable[Annotation], new: Sequence[Annotation], columns: Iterable[str]
 ) -> tuple[Annotation, ...]:

@@ -9,7 +9,6 @@ from idlint.model.history import Revision
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema, Table, fold
 from idlint.read.dialects import named_in
-from idlint.read.manifests import read_beside
 from idlint.read.project import Project
 from idlint.read.survey import survey
 from idlint.read.versions import is_flyway_style, version_of
@@ -23,7 +22,7 @@ def allow_for_code(project: Project, schema: Schema) -> Schema:
     if not schema.layout.is_migrations:
         return schema
     files = sorted(set(_code_files(project, schema)), key=lambda file: (version_of(file.name), file))
-    texts = {project.name(file): read_beside(project, file) for file in files}
+    texts = {project.name(file): project.read_hints(file) for file in files}
     changing = {name: _tables_in(text) for name, text in texts.items() if re.search(_DDL, text)}
     history = tuple(_revised(revision, changing) for revision in schema.history)
     return replace(_allowing(schema, changing), history=history)

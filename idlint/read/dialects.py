@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from idlint.model.engine import Dialect
-from idlint.read.manifests import manifests, read_beside
+from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.survey import Survey
 
@@ -167,7 +167,7 @@ def _named_by_path(name: str) -> Dialect | None:
 def _configured(project: Project, folder: Path) -> Dialect | None:
     """Prisma and Drizzle write the dialect down beside their migrations."""
     for file, key in (("migration_lock.toml", "provider"), ("meta/_journal.json", "dialect")):
-        if match := re.search(rf'{key}"?\s*[=:]\s*"(\w+)"', read_beside(project, folder / file)):
+        if match := re.search(rf'{key}"?\s*[=:]\s*"(\w+)"', project.read_hints(folder / file)):
             return named_in(match[1])
     return None
 

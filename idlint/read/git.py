@@ -103,7 +103,11 @@ class Repository:
 
     def unstaged(self) -> list[str]:
         """The files in which the work tree may differ from the index, untracked ones too."""
-        listing = self._read("ls-files", "--modified", "--others", "--exclude-standard", "-z")
+        return self.files("--modified")
+
+    def files(self, tracked: str = "--cached") -> list[str]:
+        """The tracked files that this option of ls-files selects, and those that git would track."""
+        listing = self._read("ls-files", tracked, "--others", "--exclude-standard", "-z")
         return [os.fsdecode(name) for name in listing.split(b"\0") if name]
 
     def submodule(self, name: str) -> "Repository | None":

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 
 from idlint.engine.worker import emit
@@ -28,8 +27,9 @@ class Intake:
         self._path, self._lost = source.path, lost
         self._annotations: list[Annotation] = []
         self._unchecked = list(source.unchecked)
-        #: The problems of the present migration, while its history is kept.
-        self._recorded: list[Unchecked] | None = None
+        #: The history of the present migration is kept, and `recorded` has its problems.
+        self.is_recording = False
+        self.recorded: list[Unchecked] = []
         #: Words that may name a table about which a statement was held back.
         self._doubted: set[str] = set()
         self._number = 0
@@ -80,19 +80,9 @@ class Intake:
 
     def record(self, problem: Unchecked, *, is_certain: bool = True) -> None:
         """Add a problem to the history alone. It is not certain if what idlint missed may explain it."""
-        if self._recorded is not None and len(self._recorded) < MOST_PROBLEMS:
+        if self.is_recording and len(self.recorded) < MOST_PROBLEMS:
             is_doubtful = problem.cause.cannot_apply and not is_certain
-            self._recorded.append(replace(problem, cause=Cause.NOT_FOLLOWED) if is_doubtful else problem)
-
-    @property
-    def is_recording(self) -> bool:
-        return self._recorded is not None
-
-    @contextmanager
-    def recording(self) -> Iterator[list[Unchecked]]:
-        self._recorded = []
-        yield self._recorded
-        self._recorded = None
+            self.recorded.append(replace(problem, cause=Cause.NOT_FOLLOWED) if is_doubtful else problem)
 
     def complete(self, schema: Schema) -> Schema:
         return replace(

@@ -12,7 +12,6 @@ from pathlib import Path
 from idlint.model.layout import Runner
 from idlint.read import flyway
 from idlint.read.dialects import named_in
-from idlint.read.manifests import read_beside
 from idlint.read.project import Project
 from idlint.read.runners import evident_runner, likely_runner
 from idlint.read.survey import Surveyor
@@ -65,7 +64,7 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[FileSe
     files = _ordered(project, folder, _up_files(numbered, runner), runner)
     if runner is Runner.ATLAS:
         # A new database starts from the last checkpoint.
-        starts = [n for n, file in enumerate(files) if re.match(_CHECKPOINT, read_beside(project, file))]
+        starts = [n for n, file in enumerate(files) if re.match(_CHECKPOINT, project.read_hints(file))]
         files = files[max(starts, default=0) :]
     whole = next((f for f in others if re.fullmatch(_WHOLE_SCHEMA, f.name) and surveyor(f).creates), None)
     if whole and not runner and re.search(UP_TO_DATE, whole.name):
@@ -145,7 +144,7 @@ def _ordered(project: Project, folder: Path, files: list[Path], runner: Runner |
 
 def _journal(project: Project, folder: Path) -> list[str]:
     with suppress(ValueError, KeyError, TypeError, RecursionError):
-        journal = json.loads(read_beside(project, folder / "meta" / "_journal.json"))
+        journal = json.loads(project.read_hints(folder / "meta" / "_journal.json"))
         return [str(entry["tag"]) for entry in journal["entries"]]
     return []
 

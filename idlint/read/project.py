@@ -1,12 +1,13 @@
 """The folder that is being checked, and the files that belong to it."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from idlint.errors import IdlintError
+from idlint.read.git import Repository
 from idlint.read.text import read_text
 
 if TYPE_CHECKING:
@@ -18,9 +19,9 @@ _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".venv", "__pycache__", "node
 
 
 class Project:
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
-        self._files: tuple[str, ...] | None = None
+    def __init__(self, root: Path, files: Sequence[str] | None = None) -> None:
+        """`files` are its sorted file names, where these are known already."""
+        self.root, self._files = root.resolve(), files
 
     def files(self) -> Sequence[str]:
         """The sorted names of the files that git tracks or would track. No link leads out of the project."""
@@ -49,23 +50,23 @@ class Project:
         inside = not Path(self.name(path)).is_absolute()
         return inside and not Path(os.path.realpath(path)).is_relative_to(self.root)
 
+    def read_hints(self, path: Path) -> str:
+        """A file that only gives hints: empty if it is missing, unreadable or a link out of the project."""
+        with suppress(IdlintError, OSError):
+            if path.is_file() and not self.leads_out(path):
+                return read_text(path)
+        return ""
+
     def _is_own_file(self, name: str) -> bool:
         # Strings, because Path objects cost more than the system calls in a project of 100,000 files.
         path = f"{self.root}{os.sep}{name}"
         return os.path.isfile(path) and not (os.path.islink(path) and self.leads_out(Path(path)))  # noqa: PTH113, PTH114
 
     def _listed_by_git(self) -> set[str] | None:
-        if not (self.root / ".git").exists():
-            return None
-        # A repository's own settings can name a file monitor, which git would run.
-        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-zco", "--exclude-standard"]
         try:
-            done = subprocess.run(
-                command, cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True, check=True
-            )
-        except (OSError, subprocess.CalledProcessError):
+            names = Repository(self.root).files()
+        except IdlintError:
             return None
-        names = set(os.fsdecode(done.stdout).split("\0")) - {""}
         folders = {name.rpartition("/")[0] for name in names}
         outside = {folder for folder in folders if self.leads_out(self.root / folder)}
         return {name for name in names if name.rpartition("/")[0] not in outside}
@@ -80,8 +81,8 @@ class Project:
                 continue
             if prefix and "pyvenv.cfg" in entries:
                 continue
-            if ".gitignore" in entries and self._is_own_file(prefix + ".gitignore"):
-                rules = [(prefix, _ignore_rules(self.root / prefix / ".gitignore")), *rules]
+            if ".gitignore" in entries:
+                rules = [(prefix, _ignore_rules(self.read_hints(self.root / prefix / ".gitignore"))), *rules]
             for entry in entries.values():
                 is_folder = entry.is_dir(follow_symlinks=False)
                 name = prefix + entry.name + ("/" if is_folder else "")
@@ -99,7 +100,7 @@ def find_project(cwd: Path) -> Project:
     return Project(next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start))
 
 
-def _ignore_rules(path: Path) -> "GitIgnoreSpec":
+def _ignore_rules(text: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
     def is_valid(line: str) -> bool:
@@ -109,12 +110,8 @@ def _ignore_rules(path: Path) -> "GitIgnoreSpec":
             return False
         return True
 
-    # Git too passes over a pattern, or a whole file, that it cannot read.
-    try:
-        lines = read_text(path).splitlines()
-    except IdlintError:
-        lines = []
-    return GitIgnoreSpec.from_lines(filter(is_valid, lines))
+    # Git too passes over a pattern that it cannot read.
+    return GitIgnoreSpec.from_lines(filter(is_valid, text.splitlines()))
 
 
 def _is_ignored(name: str, rules: "list[tuple[str, GitIgnoreSpec]]") -> bool:

@@ -61,12 +61,14 @@ class Replay(ABC):
 
     def _revision(self, script: SqlScript, before: Schema) -> Revision[Schema]:
         dialect = self.source.dialect
-        with self.intake.recording() as problems:
-            self._apply_script(script)
-            is_text = not any(each.cause is Cause.UNREADABLE for each in problems)
-            up = tuple(self._written(split_script(script, dialect, "up") if is_text else ()))
-            undoing = split_script(script.down or script, dialect, "up" if script.down else "down")
-            down = tuple(self._written(undoing if is_text else ()))
+        problems = self.intake.recorded = []
+        self.intake.is_recording = True
+        self._apply_script(script)
+        is_text = not any(each.cause is Cause.UNREADABLE for each in problems)
+        up = tuple(self._written(split_script(script, dialect, "up") if is_text else ()))
+        undoing = split_script(script.down or script, dialect, "up" if script.down else "down")
+        down = tuple(self._written(undoing if is_text else ()))
+        self.intake.is_recording = False
         after = self.state()
         # States share the tables that did not change, or a long history would hold each many times.
         tables = (old if (old := before.find_table(t.name)) and old == t else t for t in after.tables)

@@ -1,10 +1,14 @@
 """From the paths on a command line to schemas."""
 
+import shutil
+import stat
+import sys
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from idlint.engine.database import MAGIC
 from idlint.engine.process import Worker
 from idlint.errors import IdlintError
 from idlint.model.engine import Dialect
@@ -12,15 +16,15 @@ from idlint.model.layout import Layout, Runner
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema
 from idlint.read import dialects, flyway
-from idlint.read.arguments import sources_of
 from idlint.read.code_migrations import allow_for_code
 from idlint.read.discovery import discover
 from idlint.read.limits import MOST_UNCHECKED
-from idlint.read.project import Project
+from idlint.read.project import STDIN, Project
 from idlint.read.reader import read
 from idlint.read.scripts import SchemaSource, SqlFile
 from idlint.read.selection import LINK_OUT, Selector
-from idlint.read.versions import undoing
+from idlint.read.text import BinaryFileError, explained, read_chunks
+from idlint.read.versions import undoing, version_of
 
 
 class NoSchemaError(IdlintError):
@@ -50,15 +54,107 @@ def read_schemas(
 
         if paths:
             selector = Selector(project, dialect)
-            sources = _whole(selector, sources_of(selector, paths, scratch), paths)
+            sources = _whole(selector, _sources_of(selector, paths, scratch), paths)
         else:
             selector = Selector(project, None)
-            sources = _in_dialect(selector, _whole(selector, discover(selector, project.root), ()), dialect)
+            sources = _whole(selector, discover(selector, project.root), ())
+            sources = _in_dialect(selector, sources, dialect) if dialect else sources
         sources = sources if dialect else [_with_doubt(selector, source) for source in sources]
         schemas = [_read(project, source, frozenset(keep(source.layout)), worker) for source in sources]
         if schemas and not any(schema.tables for schema in schemas) and (paths or schemas[0].unchecked):
             raise _nothing_read(selector, sources[0], schemas[0])
     return [schema for schema in schemas if schema.tables or schema.unchecked]
+
+
+def _sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[], Path]) -> list[SchemaSource]:
+    """Each schema once. `scratch` gives a new file name, for the copy of a stream."""
+    project = selector.project
+    sources: list[SchemaSource] = []
+    plain: list[Path] = []
+    for name in dict.fromkeys(map(project.name, paths)):
+        path = project.path(name)
+        mode = stat.S_IFIFO if name == STDIN else _mode(selector, path, name)
+        if stat.S_ISDIR(mode):
+            sources += _in_folder(selector, path, name)
+        # /dev/stdin and /dev/fd/3 would mean something else in the Worker.
+        elif not stat.S_ISREG(mode) or path.as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/")):
+            copy = _copied(path, name, scratch())
+            sources.append(_database(copy, name) or selector.stream(copy, name))
+        elif database := _database(path, name):
+            sources.append(database)
+        elif around := _around(selector, path):
+            sources += around
+        else:
+            plain.append(path)
+    taken = {file for source in sources for file in source.files}
+    sources += selector.plain([file for file in plain if file not in taken])
+    return list({source.layout.files: source for source in sources}.values())
+
+
+def _mode(selector: Selector, path: Path, name: str) -> int:
+    with explained(name):
+        mode = path.stat().st_mode
+    # A hook passes whatever a commit holds, and an error would quote the file that the link leads to.
+    if selector.project.leads_out(path):
+        raise IdlintError(f"{name} is a link out of the project; name its target if you mean to check it.")
+    if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+        raise IdlintError(f"{name} is not a file or a folder.")
+    return mode
+
+
+def _in_folder(selector: Selector, folder: Path, name: str) -> list[SchemaSource]:
+    found = selector.folder(folder)
+    if not found and (
+        step := next((f for f in (folder / "up.sql", folder / "migration.sql") if f.exists()), None)
+    ):
+        found = selector.around(step)
+    if found := found or discover(selector, folder):
+        return found
+    raise IdlintError(f"no schema was found in {name}.")
+
+
+def _around(selector: Selector, file: Path) -> list[SchemaSource]:
+    """The migration folder by which a file is judged, unless it is a schema that only lies there."""
+    around = selector.around(file)
+    if holding := [source for source in around if file in source.files]:
+        return holding
+    is_step = bool(version_of(file.name)) or file.name == "down.sql"
+    if any(source.layout.is_migrations for source in around):
+        return around if is_step or not selector.surveyor(file).creates else []
+    return [] if selector.surveyor.stand_alone([file]) else around
+
+
+def _copied(path: Path, name: str, copy: Path) -> Path:
+    if name == STDIN and (sys.stdin is None or sys.stdin.closed):
+        raise IdlintError("standard input is closed.")
+    with explained(name), copy.open("wb") as target:
+        if name != STDIN:
+            with path.open("rb") as pipe:
+                shutil.copyfileobj(pipe, target)
+        elif hasattr(sys.stdin, "buffer"):
+            shutil.copyfileobj(sys.stdin.buffer, target)
+        else:
+            target.write(sys.stdin.read().encode())
+    return copy
+
+
+def _database(file: Path, name: str) -> SchemaSource | None:
+    """The file as a database; None if it is text. Anything else is refused."""
+    with explained(name), file.open("rb") as opened:
+        head = opened.read(len(MAGIC))
+    if head == MAGIC:
+        return SchemaSource(name, Dialect.SQLITE, Layout(Runner.DATABASE, (name,)), (SqlFile(name, file),))
+    try:
+        next(read_chunks(file, name, size=1), None)
+    except BinaryFileError:
+        if head.startswith(b"PGDMP"):
+            raise IdlintError(
+                f"{name} is a pg_dump archive; run `pg_restore --schema-only -f - FILE | idlint check -`."
+            ) from None
+        raise IdlintError(
+            f"{name} is neither SQL text nor a SQLite database; is it encrypted or compressed?"
+        ) from None
+    return None
 
 
 def _whole(selector: Selector, sources: list[SchemaSource], named: Sequence[Path]) -> list[SchemaSource]:
@@ -84,12 +180,8 @@ def _with_doubt(selector: Selector, source: SchemaSource) -> SchemaSource:
     return replace(source, layout=replace(source.layout, guessed_dialect=guessed))
 
 
-def _in_dialect(
-    selector: Selector, sources: list[SchemaSource], dialect: Dialect | None
-) -> list[SchemaSource]:
+def _in_dialect(selector: Selector, sources: list[SchemaSource], dialect: Dialect) -> list[SchemaSource]:
     """Discovery under --dialect takes every schema that is not plainly for another engine."""
-    if dialect is None:
-        return sources
     fitting = (s for s in sources if dialects.evident(s.path, selector.surveys(s)) in (None, dialect))
     return [replace(source, dialect=dialect) for source in fitting]
 

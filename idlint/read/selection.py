@@ -35,8 +35,10 @@ class Selector:
     def folder(self, folder: Path) -> list[SchemaSource]:
         """The schema that a folder is by its layout. There are several only if it serves several dialects."""
         if folder not in self._folders:
-            found = series_in(self.project, folder, self.surveyor)
-            self._folders[folder] = [self._from_series(folder, series) for series in found]
+            self._folders[folder] = [
+                self._source(series.files[0] if series.runner is Runner.SCHEMA_FILE else folder, series)
+                for series in series_in(self.project, folder, self.surveyor)
+            ]
         return self._folders[folder]
 
     def around(self, file: Path) -> list[SchemaSource]:
@@ -100,9 +102,6 @@ class Selector:
         return self._source(
             files[0].parent if in_one_folder else files[0], FileSeries(Runner.SCHEMA_FILE, tuple(files))
         )
-
-    def _from_series(self, folder: Path, series: FileSeries) -> SchemaSource:
-        return self._source(series.files[0] if series.runner is Runner.SCHEMA_FILE else folder, series)
 
     def _source(self, path: Path, series: FileSeries) -> SchemaSource:
         project = self.project

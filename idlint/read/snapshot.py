@@ -6,7 +6,7 @@ to anywhere. Nothing here writes outside the folder, or leaves a link that leads
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
@@ -22,17 +22,6 @@ _IMPOSSIBLE_NAME = frozenset(
 _LONGEST_LINK = 4096
 
 
-class _Copy(Project):
-    """A project whose files are those of a git tree, even if a .gitignore excludes them."""
-
-    def __init__(self, root: Path, names: Sequence[str]) -> None:
-        super().__init__(root)
-        self._names = tuple(sorted(name for name in names if os.path.isfile(f"{root}/{name}")))  # noqa: PTH113
-
-    def files(self) -> Sequence[str]:
-        return self._names
-
-
 @contextmanager
 def snapshot(repository: Repository, tree: Tree, wanted: Callable[[str], bool]) -> Iterator[Project]:
     """A project that holds the wanted files of a tree, and of its submodules that are checked out."""
@@ -44,7 +33,9 @@ def snapshot(repository: Repository, tree: Tree, wanted: Callable[[str], bool]) 
             _link(folder, _write(repository, tree, folder, wanted))
         except OSError as error:
             raise IdlintError(f"cannot copy files from git to {scratch}: {error.strerror}.") from None
-        yield _Copy(folder, [name for name in tree if _stays_inside(name)])
+        # Its files are those of the tree, even if a .gitignore excludes them.
+        names = (name for name in tree if _stays_inside(name) and os.path.isfile(f"{folder}/{name}"))  # noqa: PTH113
+        yield Project(folder, tuple(sorted(names)))
 
 
 def _write(

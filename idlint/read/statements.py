@@ -71,10 +71,6 @@ class Statement:
     source_map: SourceMap | None = None
     source_offset: int = 0
 
-    def words(self, count: int) -> list[str]:
-        """Its first tokens, as `Token.word` spells them, without reading the rest."""
-        return [token.word for token in islice(self.tokens(), count)]
-
     def tokens(self) -> Iterator[Token]:
         return scan(self.text, self.dialect, comments=False)
 
@@ -109,6 +105,10 @@ class Statement:
         lines = self.source.count("\n", at, at + length)
         stop = (line + lines, at + length - self.source.rfind("\n", at, at + length)) if lines else None
         return Location(self.path, line, indent + at - start + 1, min(length, end - at), excerpt, stop)
+
+    def place(self, first: Token, last: Token | None = None) -> Location:
+        """The place of a token, or of those from one to another."""
+        return self.locate(first.start, (last or first).end - first.start)
 
     def part(self, start: int, end: int) -> "Statement":
         """A span of this statement as a statement of its own, with the comments that apply to its lines."""

@@ -65,11 +65,6 @@ def undecoded(text: str) -> bytes:
     return b"".join(each.encode("latin-1" if each <= "\xff" else "utf-8", "replace") for each in single)
 
 
-def first_bytes(path: Path, name: str, size: int) -> bytes:
-    with explained(name), path.open("rb") as file:
-        return file.read(size)
-
-
 @contextmanager
 def _opened(path: Path, name: str | None) -> Iterator[io.TextIOWrapper]:
     with explained(name or str(path)), path.open("rb") as file:

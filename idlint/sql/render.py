@@ -21,10 +21,6 @@ def create_table(table: Table, dialect: Dialect, *, foreign_keys: bool = True) -
     return writer(dialect).create_table(table, foreign_keys=foreign_keys)
 
 
-def table_name(name: str, dialect: Dialect) -> str:
-    return writer(dialect).table_name(name)
-
-
 def writer(dialect: Dialect) -> "Writer":
     return _WRITERS[dialect]
 

@@ -11,6 +11,7 @@ from idlint.sql.tokens import Token, TokenKind, closing, split_commas, text_of
 
 #: PostgreSQL cuts every name to this many bytes.
 NAME_BYTES = 63
+_CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 
 
 class UnreadError(Exception):
@@ -80,19 +81,11 @@ class Cursor:
         return self.tokens[self.position]
 
     @property
-    def location(self) -> Location:
-        """The place of the next token."""
-        if not self.tokens:
-            return self.statement.location
-        token = self.tokens[min(self.position, len(self.tokens) - 1)]
-        return self.statement.locate(token.start, len(token.text))
-
-    @property
     def span(self) -> Location:
         """The place of all its tokens."""
         if not self.tokens:
             return self.statement.location
-        return self.statement.locate(self.tokens[0].start, self.tokens[-1].end - self.tokens[0].start)
+        return self.statement.place(self.tokens[0], self.tokens[-1])
 
     def word(self, ahead: int = 0) -> str:
         position = self.position + ahead
@@ -157,6 +150,16 @@ class Cursor:
         while self.take("."):
             parts.append(self.name())
         return parts
+
+    def at_constraint(self) -> bool:
+        """Whether an item of a table's definition is anything but a column."""
+        return bool(self.at("CONSTRAINT", *_CONSTRAINTS, *self.own_constraints))
+
+    def constraint_name(self) -> str:
+        if not self.take("CONSTRAINT"):
+            return ""
+        self.take("IF NOT EXISTS")
+        return "" if self.at(*_CONSTRAINTS) else self.name()
 
     def group(self) -> "Cursor":
         """What stands in the next parentheses."""

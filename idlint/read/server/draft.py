@@ -95,9 +95,19 @@ class Draft:
             replace(each, index=new.name) if each.index == old.name else each for each in self.annotations
         )
 
+    def mark_replica_identity(self, name: str | None) -> None:
+        """At most one of a table's indexes has each of PostgreSQL's marks."""
+        chosen = name and self.index(name)
+        self.indexes = [replace(index, replica_identity=index is chosen) for index in self.indexes]
+
+    def mark_cluster(self, name: str | None) -> None:
+        chosen = name and self.index(name)
+        self.indexes = [replace(index, cluster_on=index is chosen) for index in self.indexes]
+
     def drop_index(self, index: ServerIndex) -> None:
         self.indexes.remove(index)
-        self.annotations = annotations.drop_index(self.annotations, index.name)
+        name = fold(index.name)
+        self.annotations = tuple(a for a in self.annotations if a.index is None or fold(a.index) != name)
 
     def drop_column(self, name: str) -> None:
         """Drop it with its CHECKs and foreign keys. What becomes of its indexes differs by engine."""

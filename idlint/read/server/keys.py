@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from idlint.model.location import Cause, Location
 from idlint.model.schema import IndexPart, Origin
-from idlint.model.server import ServerForeignKey, ServerIndex
+from idlint.model.server import ServerColumn, ServerForeignKey, ServerIndex
 from idlint.read.server.cursor import Cursor, UnreadError, name_of
 from idlint.sql.tokens import TokenKind
 
@@ -36,7 +36,6 @@ class Adoption:
 #: An empty name is for the engine to choose.
 Constraint = ServerIndex | Reference | CheckConstraint | Adoption
 
-_CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 _ACTIONS = ("CASCADE", "RESTRICT", "NO ACTION", "SET NULL", "SET DEFAULT")
 _MYSQL_SETTINGS = (
     "COMMENT",
@@ -49,30 +48,18 @@ _MYSQL_SETTINGS = (
 )
 
 
-def is_constraint(cursor: Cursor) -> bool:
-    """Whether an item of a table's definition is anything but a column."""
-    return bool(cursor.at("CONSTRAINT", *_CONSTRAINTS, *cursor.own_constraints))
-
-
-def constraint_name(cursor: Cursor) -> str:
-    if not cursor.take("CONSTRAINT"):
-        return ""
-    cursor.take("IF NOT EXISTS")
-    return "" if cursor.at(*_CONSTRAINTS) else cursor.name()
-
-
 def read_constraint(cursor: Cursor) -> Constraint | None:
     """A table's constraint or key; None for one that the model has no use for."""
-    location, name = cursor.span, constraint_name(cursor)
+    location, name = cursor.span, cursor.constraint_name()
     constraint: Constraint
     if cursor.take("PERIOD FOR"):
         return None
     if cursor.take("CHECK"):
-        constraint = read_check(cursor, name)
+        constraint = _read_check(cursor, name)
     elif cursor.take("FOREIGN KEY"):
         cursor.take("IF NOT EXISTS")
         index_name = "" if cursor.at("(") else cursor.name()
-        constraint = replace(read_reference(cursor, name, cursor.names(), location), index_name=index_name)
+        constraint = replace(_read_reference(cursor, name, cursor.names(), location), index_name=index_name)
     elif cursor.keys_are_constraints:
         constraint = _read_postgres_key(cursor, name, location)
     else:
@@ -81,14 +68,27 @@ def read_constraint(cursor: Cursor) -> Constraint | None:
     return constraint
 
 
-def read_check(cursor: Cursor, name: str) -> CheckConstraint:
+def read_column_constraint(cursor: Cursor, name: str, column: ServerColumn) -> Constraint | None:
+    if cursor.take("CHECK"):
+        return _read_check(cursor, name)
+    if cursor.at("REFERENCES"):
+        return _read_reference(cursor, name, (column.name,), column.location)
+    phrase = cursor.take("PRIMARY KEY", "UNIQUE KEY", "UNIQUE", "KEY")
+    if phrase is None:
+        return None
+    key = new_key("UNIQUE" if "UNIQUE" in phrase else "PRIMARY KEY", name, cursor, column.location)
+    key = replace(key, parts=(IndexPart(column.name),))
+    return read_index_options(cursor, key) if cursor.keys_are_constraints else key
+
+
+def _read_check(cursor: Cursor, name: str) -> CheckConstraint:
     check = CheckConstraint(name, cursor.group().skip_to())
     while cursor.take("NO INHERIT", "NOT VALID", "ENFORCED", "NOT ENFORCED"):
         pass
     return check
 
 
-def read_reference(cursor: Cursor, name: str, columns: tuple[str, ...], location: Location) -> Reference:
+def _read_reference(cursor: Cursor, name: str, columns: tuple[str, ...], location: Location) -> Reference:
     cursor.expect("REFERENCES")
     parent = tuple(cursor.path())
     targets = cursor.names() if cursor.at("(") else ()
@@ -133,8 +133,7 @@ def _read_mysql_key(cursor: Cursor, name: str, location: Location) -> ServerInde
     cursor.take("KEY", "INDEX")
     cursor.take("IF NOT EXISTS")
     name = name if cursor.at("(", "USING") else cursor.name()
-    index = read_index_options(cursor, new_key(kind, name, cursor, location))
-    return read_index_options(cursor, read_parts(cursor, index))
+    return read_parts(cursor, read_index_options(cursor, new_key(kind, name, cursor, location)))
 
 
 def _read_postgres_key(cursor: Cursor, name: str, location: Location) -> Constraint:
@@ -142,7 +141,7 @@ def _read_postgres_key(cursor: Cursor, name: str, location: Location) -> Constra
     if cursor.take("USING INDEX"):
         adopted = cursor.name()
         return Adoption(replace(index, attributes=read_timing(cursor)), adopted)
-    return read_index_options(cursor, read_parts(cursor, read_index_options(cursor, index)))
+    return read_parts(cursor, read_index_options(cursor, index))
 
 
 def read_index_options(cursor: Cursor, index: ServerIndex) -> ServerIndex:
@@ -175,6 +174,7 @@ def read_index_options(cursor: Cursor, index: ServerIndex) -> ServerIndex:
 
 
 def read_parts(cursor: Cursor, index: ServerIndex) -> ServerIndex:
+    """An index's parts, and the options that follow them."""
     parts, operators, reversed_nulls = [], [], []
     for position, item in enumerate(cursor.group().items()):
         parts.append(_read_part(item))
@@ -186,9 +186,8 @@ def read_parts(cursor: Cursor, index: ServerIndex) -> ServerIndex:
         item.expect_end()
     if not parts or len(operators) not in (0, len(parts)):
         raise UnreadError("its list of columns is incomplete")
-    return replace(
-        index, parts=tuple(parts), operators=tuple(operators), reversed_nulls=tuple(reversed_nulls)
-    )
+    index = replace(index, parts=tuple(parts), operators=tuple(operators))
+    return read_index_options(cursor, replace(index, reversed_nulls=tuple(reversed_nulls)))
 
 
 def _read_part(item: Cursor) -> IndexPart:

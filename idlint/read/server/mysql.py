@@ -1,13 +1,13 @@
 """MySQL's and MariaDB's DDL."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from idlint.model.engine import Dialect
 from idlint.model.schema import Origin, Storage
-from idlint.model.server import ServerColumn, ServerIndex
+from idlint.model.server import ServerColumn
 from idlint.read.annotations import keep_columns
 from idlint.read.intake import Intake
 from idlint.read.scripts import SchemaSource
@@ -17,16 +17,8 @@ from idlint.read.server.columns import read_column, with_default
 from idlint.read.server.cursor import Cursor, MissingError
 from idlint.read.server.draft import Draft
 from idlint.read.server.dynamic import MysqlDynamicDdl
-from idlint.read.server.keys import (
-    Constraint,
-    Reference,
-    is_constraint,
-    new_key,
-    read_constraint,
-    read_index_options,
-    read_parts,
-)
-from idlint.read.server.replay import Handler, ServerReplay
+from idlint.read.server.keys import Constraint, new_key, read_constraint, read_index_options, read_parts
+from idlint.read.server.replay import ServerReplay
 from idlint.read.statements import Statement
 
 _QUERY = ("AS", "SELECT", "IGNORE", "REPLACE", "( SELECT", "( WITH")
@@ -67,13 +59,9 @@ class MysqlReplay(ServerReplay):
 
     def __init__(self, source: SchemaSource, intake: Intake) -> None:
         super().__init__(source, intake, Catalogue(), MysqlDynamicDdl())
-
-    def handlers(self) -> Mapping[str, Handler]:
-        shared = super().handlers()
-        return {
-            **shared,
-            "DROP TABLES": shared["DROP TABLE"],
-            "ALTER VIEW": shared["CREATE VIEW"],
+        self.handlers |= {
+            "DROP TABLES": self.handlers["DROP TABLE"],
+            "ALTER VIEW": self.handlers["CREATE VIEW"],
             "CREATE INDEX": self._create_index,
             "DROP INDEX": self._drop_index,
             "RENAME TABLE": self._rename_tables,
@@ -186,10 +174,10 @@ class MysqlReplay(ServerReplay):
             self._read_options(table, action)
 
     def _add(self, table: Draft, action: Cursor, constraints: list[Constraint]) -> None:
-        if is_constraint(action):
+        if action.at_constraint():
             optional = any(token.word == "EXISTS" for token in action.tokens[:8])
             constraint = read_constraint(action)
-            if constraint and not (optional and _exists(table, constraint)):
+            if constraint and not (optional and mysql_keys.has_constraint(table, constraint)):
                 constraints.append(constraint)
             return
         action.take("COLUMN")
@@ -268,7 +256,7 @@ class MysqlReplay(ServerReplay):
         index = read_index_options(cursor, new_key(kind, cursor.name(), cursor, cursor.span))
         cursor.expect("ON")
         self.subject = table = self.catalogue.table(cursor.path())
-        index = read_index_options(cursor, read_parts(cursor, index))
+        index = read_parts(cursor, index)
         cursor.expect_end()
         if replaces and table.find_index(index.name):
             table.drop_index(table.index(index.name))
@@ -307,17 +295,6 @@ def _set_option(table: Draft, option: str, value: str) -> None:
         table.charset = value.lower()
         if not (table.collation or "").startswith(f"{table.charset}_"):
             table.collation = None
-
-
-def _exists(table: Draft, constraint: Constraint) -> bool:
-    if isinstance(constraint, Reference):
-        return bool(mysql_keys.find_foreign_key(table, constraint.key.name or constraint.index_name))
-    if isinstance(constraint, ServerIndex):
-        name = (
-            "PRIMARY" if constraint.origin is Origin.PRIMARY_KEY else constraint.name or constraint.columns[0]
-        )
-        return bool(table.find_index(name))
-    return constraint in table.checks
 
 
 def _place(table: Draft, column: ServerColumn, action: Cursor) -> None:

@@ -101,6 +101,17 @@ def find_check(table: Draft, name: str) -> CheckConstraint | None:
     return named
 
 
+def has_constraint(table: Draft, constraint: Constraint) -> bool:
+    if isinstance(constraint, Reference):
+        return bool(find_foreign_key(table, constraint.key.name or constraint.index_name))
+    if isinstance(constraint, ServerIndex):
+        name = (
+            "PRIMARY" if constraint.origin is Origin.PRIMARY_KEY else constraint.name or constraint.columns[0]
+        )
+        return bool(table.find_index(name))
+    return constraint in table.checks
+
+
 def rename_foreign_keys(table: Draft, old: str) -> None:
     """Names that were made from the table's name follow it."""
     for position, key in enumerate(table.foreign_keys):

@@ -1,7 +1,7 @@
 """PostgreSQL's DDL."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -12,29 +12,14 @@ from idlint.read.intake import Intake
 from idlint.read.limits import MOST_TOKENS
 from idlint.read.scripts import SchemaSource
 from idlint.read.server.catalogue import PostgresCatalogue
-from idlint.read.server.columns import read_clauses, read_column
+from idlint.read.server.columns import altered, copied, read_clauses, read_column
 from idlint.read.server.cursor import Cursor, MissingError, UnreadError, cursor_over
 from idlint.read.server.draft import Draft
 from idlint.read.server.dynamic import PostgresDynamicDdl
-from idlint.read.server.keys import (
-    Constraint,
-    constraint_name,
-    is_constraint,
-    read_constraint,
-    read_index_options,
-    read_parts,
-    read_timing,
-)
-from idlint.read.server.postgres_columns import altered, copied
-from idlint.read.server.postgres_keys import (
-    PostgresKeys,
-    mark_cluster,
-    mark_index,
-    unnamed_copy,
-    without_repeats,
-)
+from idlint.read.server.keys import Constraint, read_constraint, read_index_options, read_parts, read_timing
+from idlint.read.server.postgres_keys import PostgresKeys, unnamed_copy, without_repeats
 from idlint.read.server.postgres_types import UserTypes
-from idlint.read.server.replay import Handler, ServerReplay
+from idlint.read.server.replay import ServerReplay
 from idlint.read.statements import Statement
 from idlint.sql.references import references
 from idlint.sql.render import split_name
@@ -57,10 +42,7 @@ class PostgresReplay(ServerReplay):
         self._keys = PostgresKeys(self.catalogue)
         self._types = UserTypes(self.catalogue)
         self._view_indexes: set[str] = set()
-
-    def handlers(self) -> Mapping[str, Handler]:
-        return {
-            **super().handlers(),
+        self.handlers |= {
             "CREATE TYPE": self._types.create_enum,
             "CREATE DOMAIN": self._types.create_domain,
             "ALTER TYPE": self._types.alter,
@@ -134,7 +116,7 @@ class PostgresReplay(ServerReplay):
     def read_item(self, table: Draft, item: Cursor, constraints: list[Constraint]) -> None:
         if item.take("LIKE"):
             self._copy_table(table, item, constraints)
-        elif is_constraint(item):
+        elif item.at_constraint():
             self._read_constraint(table, item, constraints)
         elif table.partition_of:
             column = table.column(item.name())
@@ -149,7 +131,7 @@ class PostgresReplay(ServerReplay):
             super().read_item(table, item, constraints)
 
     def _read_constraint(self, table: Draft, item: Cursor, constraints: list[Constraint]) -> None:
-        start, _ = item.position, constraint_name(item)
+        start, _ = item.position, item.constraint_name()
         if item.take("NOT NULL"):
             table.put(replace(table.column(item.name()), not_null=True))
             item.skip_to()
@@ -190,7 +172,10 @@ class PostgresReplay(ServerReplay):
             self._add_constraints(table, constraints, actions[0], only=only)
         for action in marks:
             with self.reading(action):
-                mark_index(table, action)
+                if action.take("REPLICA IDENTITY"):
+                    table.mark_replica_identity(action.name() if action.take("USING INDEX") else None)
+                else:
+                    table.mark_cluster(action.name() if action.take("CLUSTER ON") else None)
 
     def _act(self, table: Draft, action: Cursor, constraints: list[Constraint], *, only: bool) -> None:
         if action.take("ADD"):
@@ -203,10 +188,9 @@ class PostgresReplay(ServerReplay):
             name, timing = action.name(), read_timing(action)
             for position, key in enumerate(table.foreign_keys):
                 if key.name == name:
-                    changed = (
+                    table.foreign_keys[position] = (
                         replace(key, attributes=timing) if "ALTER" in verb else replace(key, validated=True)
                     )
-                    table.foreign_keys[position] = changed
         elif action.take("ALTER COLUMN", "ALTER"):
             name, start = action.name(), action.position
             for member in [table] if only else self.catalogue.family(table):
@@ -218,7 +202,7 @@ class PostgresReplay(ServerReplay):
             self._relate(table, action)
 
     def _add(self, table: Draft, action: Cursor, constraints: list[Constraint]) -> None:
-        if is_constraint(action):
+        if action.at_constraint():
             self._read_constraint(table, action, constraints)
             return
         action.take("COLUMN")
@@ -253,8 +237,7 @@ class PostgresReplay(ServerReplay):
 
     def _rename(self, table: Draft, action: Cursor) -> None:
         if action.take("TO"):
-            schema = split_name(table.name)[0] or "public"
-            self.catalogue.rename(table, self.catalogue.new_name([schema, action.name()]))
+            self.catalogue.rename(table, self.catalogue.new_name([_path(table.name)[0], action.name()]))
             return
         kind = action.take("CONSTRAINT", "COLUMN")
         old, _, new = action.name(), action.expect("TO"), action.name()
@@ -273,9 +256,8 @@ class PostgresReplay(ServerReplay):
             other.partition_of, other.indexes = None, [replace(index, parent=None) for index in other.indexes]
         else:
             other.has_heirs = True
-            table.inherits = [each for each in table.inherits if each is not other] + [other] * (
-                verb == "INHERIT"
-            )
+            rest = [each for each in table.inherits if each is not other]
+            table.inherits = [*rest, other] if verb == "INHERIT" else rest
 
     def alter_other(self, path: Sequence[str], action: Cursor) -> bool:
         found = self._keys.find_index(path)
@@ -307,10 +289,10 @@ class PostgresReplay(ServerReplay):
             return
         self.subject = table = self.catalogue.table(path)
         index = ServerIndex(name, (), Origin.STATEMENT, cursor.span, unique, sql=cursor.statement.text)
-        index = read_index_options(cursor, read_parts(cursor, read_index_options(cursor, index)))
+        index = read_parts(cursor, read_index_options(cursor, index))
         cursor.expect_end()
         # An index's name is unique in its schema, so IF NOT EXISTS may find it on another table.
-        if not (optional and self._keys.find_index([split_name(table.name)[0] or "public", name])):
+        if not (optional and self._keys.find_index([_path(table.name)[0], name])):
             self._keys.add(table, index, only=only)
 
     def _drop_index(self, cursor: Cursor) -> None:
@@ -330,7 +312,7 @@ class PostgresReplay(ServerReplay):
         if word := cursor.take("USING", "ON"):
             path, name = (first, cursor.name()) if word == "USING" else (cursor.path(), first[-1])
             if table := self.catalogue.find(path):
-                mark_cluster(table, name)
+                table.mark_cluster(name)
 
     def _miss_index(self, path: Sequence[str], cursor: Cursor) -> None:
         if path[-1] not in self._view_indexes and not cursor.statement.guarded:
@@ -365,12 +347,14 @@ class PostgresReplay(ServerReplay):
             self.catalogue.drop_views_on(table.name)
 
     def _tables_in(self, schema: str) -> list[Draft]:
-        return [t for t in self.catalogue.tables.values() if (split_name(t.name)[0] or "public") == schema]
+        return [t for t in self.catalogue.tables.values() if _path(t.name)[0] == schema]
 
     def settled(self, table: Draft) -> Draft:
         columns = {key: self._types.resolve(column) for key, column in table.columns.items()}
-        keys = [
-            self.catalogue.resolve(key, [split_name(key.parent)[0] or "public", split_name(key.parent)[1]])
-            for key in table.foreign_keys
-        ]
+        keys = [self.catalogue.resolve(key, _path(key.parent)) for key in table.foreign_keys]
         return replace(table, columns=columns, foreign_keys=keys)
+
+
+def _path(name: str) -> tuple[str, str]:
+    schema, own = split_name(name)
+    return schema or "public", own

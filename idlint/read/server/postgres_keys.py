@@ -9,15 +9,7 @@ from idlint.model.location import Cause
 from idlint.model.schema import IndexPart, Origin, fold
 from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
-from idlint.read.server.cursor import (
-    NAME_BYTES,
-    Cursor,
-    ExistsError,
-    MissingError,
-    UnreadError,
-    clip,
-    name_of,
-)
+from idlint.read.server.cursor import NAME_BYTES, ExistsError, MissingError, UnreadError, clip, name_of
 from idlint.read.server.draft import Draft
 from idlint.read.server.keys import Adoption, CheckConstraint, Constraint, Reference
 from idlint.sql.references import references
@@ -48,18 +40,9 @@ def without_repeats(constraints: Sequence[Constraint]) -> list[Constraint]:
 
 
 def _is_alike(one: ServerIndex, other: ServerIndex) -> bool:
-    details = (
-        "parts",
-        "unique",
-        "where",
-        "method",
-        "include",
-        "operators",
-        "attributes",
-        "nulls_not_distinct",
-        "reversed_nulls",
-    )
-    return all(getattr(one, detail) == getattr(other, detail) for detail in details)
+    """Whether they have one definition, wherever and in whatever form it is written."""
+    moved = replace(one, origin=other.origin, location=other.location) if one.parts == other.parts else None
+    return moved is not None and unnamed_copy(moved) == unnamed_copy(other)
 
 
 def unnamed_copy(index: ServerIndex, parent: str | None = None) -> ServerIndex:
@@ -67,20 +50,6 @@ def unnamed_copy(index: ServerIndex, parent: str | None = None) -> ServerIndex:
     return replace(
         index, name="", sql=None, parent=parent, replica_identity=False, cluster_on=False, invalid=False
     )
-
-
-def mark_index(table: Draft, action: Cursor) -> None:
-    """REPLICA IDENTITY, CLUSTER ON or SET WITHOUT CLUSTER. At most one of a table's indexes has each mark."""
-    if action.take("REPLICA IDENTITY"):
-        chosen = table.index(action.name()) if action.take("USING INDEX") else None
-        table.indexes = [replace(index, replica_identity=index is chosen) for index in table.indexes]
-    else:
-        mark_cluster(table, action.name() if action.take("CLUSTER ON") else None)
-
-
-def mark_cluster(table: Draft, name: str | None) -> None:
-    chosen = name and table.index(name)
-    table.indexes = [replace(index, cluster_on=index is chosen) for index in table.indexes]
 
 
 class PostgresKeys:

@@ -1,6 +1,6 @@
 """PostgreSQL's enums and domains."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from idlint.model.engine import Dialect
 from idlint.model.schema import Kind
@@ -13,39 +13,33 @@ from idlint.sql.render import POSTGRES
 from idlint.sql.types import parse_type
 
 
-@dataclass
-class _Type:
-    labels: list[str] = field(default_factory=list)
-    #: A domain, as a nameless column.
-    domain: ServerColumn | None = None
-
-
 class UserTypes:
     """The enums and domains, by unqualified name: columns may omit the schema, and names seldom clash."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._types: dict[str, _Type] = {}
+        #: An enum is its labels, and a domain a nameless column.
+        self._types: dict[str, list[str] | ServerColumn] = {}
 
     def create_enum(self, cursor: Cursor) -> None:
         name = cursor.path()[-1].lower()
         if cursor.take("AS ENUM"):
-            self._types[name] = _Type([item.token.name for item in cursor.group().items()])
+            self._types[name] = [item.token.name for item in cursor.group().items()]
 
     def create_domain(self, cursor: Cursor) -> None:
         name = cursor.path()[-1].lower()
         cursor.take("AS")
         base = retyped(ServerColumn("", "", Kind.OTHER, cursor.span), read_type(cursor), Dialect.POSTGRES)
-        self._types[name] = _Type(domain=self.resolve(read_clauses(cursor, base, [])))
+        self._types[name] = self.resolve(read_clauses(cursor, base, []))
 
     def alter(self, cursor: Cursor) -> None:
         name = cursor.path()[-1].lower()
         if cursor.take("RENAME TO"):
             self._rename(name, cursor.name())
-        elif (found := self._types.get(name)) and found.domain:
-            found.domain = _altered(found.domain, cursor)
-        elif found:
-            _relabel(found.labels, cursor)
+        elif isinstance(found := self._types.get(name), ServerColumn):
+            self._types[name] = _altered(found, cursor)
+        elif found is not None:
+            _relabel(found, cursor)
 
     def drop(self, cursor: Cursor) -> list[tuple[Draft, str]]:
         """The columns that CASCADE takes with the types."""
@@ -64,17 +58,16 @@ class UserTypes:
             return column
         if parsed.array:
             return replace(column, base_type="text[]")
-        if found.domain is None:
-            return replace(column, kind=Kind.TEXT, choices=tuple(found.labels), base_type="text")
-        domain = found.domain
+        if isinstance(found, list):
+            return replace(column, kind=Kind.TEXT, choices=tuple(found), base_type="text")
         return replace(
             column,
-            base_type=domain.base_type or domain.type,
-            kind=domain.kind,
-            length=domain.length,
-            choices=domain.choices,
-            not_null=column.not_null or domain.not_null,
-            default=column.default or domain.default,
+            base_type=found.base_type or found.type,
+            kind=found.kind,
+            length=found.length,
+            choices=found.choices,
+            not_null=column.not_null or found.not_null,
+            default=column.default or found.default,
         )
 
     def _rename(self, old: str, new: str) -> None:

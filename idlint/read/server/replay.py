@@ -1,17 +1,16 @@
 """Applying statements in order: the part that MySQL and PostgreSQL share."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 from typing import ClassVar, TypeVar
 
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Annotation
 from idlint.model.location import Cause, Unchecked
-from idlint.model.schema import ObjectKind, Schema, SchemaObject, Storage, Table, fold
+from idlint.model.schema import ObjectKind, Schema, SchemaObject, Storage, fold
 from idlint.model.server import ServerColumn
 from idlint.read.annotations import annotate
 from idlint.read.intake import MOST_PROBLEMS, Intake
@@ -23,14 +22,12 @@ from idlint.read.server.columns import read_column
 from idlint.read.server.cursor import Cursor, ExistsError, MissingError, UnreadError, cursor_over
 from idlint.read.server.draft import Draft
 from idlint.read.server.dynamic import DynamicDdl
-from idlint.read.server.keys import Constraint, is_constraint, read_constraint
+from idlint.read.server.keys import Constraint, read_constraint
 from idlint.read.server.queries import query_columns
-from idlint.read.server.rows import WRITES, RowSamples
-from idlint.read.server.writes import require_names
+from idlint.read.server.rows import WRITES, RowSamples, require_names
 from idlint.read.statements import Statement
 from idlint.sql.render import split_name
 
-Handler = Callable[[Cursor], None]
 _T = TypeVar("_T")
 
 #: Enough to pass MySQL's ALGORITHM, DEFINER and SQL SECURITY, and to reach a trigger's table.
@@ -64,20 +61,13 @@ class ServerReplay(Replay):
     ) -> None:
         super().__init__(source, intake)
         self.catalogue, self.dynamic = catalogue, dynamic
-        self._rows = RowSamples(self.catalogue)
+        self._rows = RowSamples(catalogue, may_be_dump=not source.layout.is_migrations)
         self._unchecked: list[Unchecked] = []
         self._annotations: list[Annotation] = []
-        self._routines: dict[str, str] = {}
         #: The table that the present statement is about, once that is known.
         self.subject: Draft | None = None
-
-    @cached_property
-    def _handlers(self) -> Mapping[str, Handler]:
-        return self.handlers()
-
-    def handlers(self) -> Mapping[str, Handler]:
-        """By verb, and object if it has one. Each gets a cursor that stands after those keywords."""
-        return {
+        #: By verb, and object if it has one. Each gets a cursor that stands after those keywords.
+        self.handlers: dict[str, Callable[[Cursor], None]] = {
             "CREATE TABLE": self._create_table,
             "ALTER TABLE": self._alter_table,
             "DROP TABLE": self._drop_table,
@@ -106,17 +96,12 @@ class ServerReplay(Replay):
             self.source.path,
             self.dialect,
             self.source.layout,
-            tuple(map(self._table, drafts)),
+            tuple(self._rows.sampled(draft, self.settled(draft).freeze()) for draft in drafts),
             tuple(self.catalogue.objects),
             tuple(sorted(unchecked, key=lambda item: (order.get(item.location.path, 0), item.location))),
             tuple(self._annotations),
-            routines=dict(self._routines),
+            routines=dict(self.dynamic.routines),
         )
-
-    def _table(self, draft: Draft) -> Table:
-        table = self.settled(draft).freeze()
-        sample = self._rows.sample(draft, table, may_be_dump=not self.source.layout.is_migrations)
-        return replace(table, sample=sample) if sample else table
 
     @contextmanager
     def reading(self, cursor: Cursor) -> Iterator[None]:
@@ -159,8 +144,8 @@ class ServerReplay(Replay):
                 self.route(each)
         elif verb in _MAY_RUN_DDL:
             self.run(verb, statement)
-        elif verb and verb in self._handlers:
-            self._handlers[verb](cursor_over(statement, islice(statement.tokens(), 1, _HEAD_TOKENS)))
+        elif verb and verb in self.handlers:
+            self.handlers[verb](cursor_over(statement, islice(statement.tokens(), 1, _HEAD_TOKENS)))
         elif verb in _OTHER_WORDS:
             self._rows.see(verb, statement)
             if self.intake.is_recording and verb in WRITES:
@@ -183,7 +168,7 @@ class ServerReplay(Replay):
         if position is None:
             raise UnreadError("idlint does not know this kind of statement")
         noun = tokens[position].word
-        handler = self._handlers.get(f"{verb} {noun}")
+        handler = self.handlers.get(f"{verb} {noun}")
         if handler is None:
             return
         if len(tokens) == _HEAD_TOKENS and (noun in _READ_WHOLE or verb == "DROP"):
@@ -225,8 +210,8 @@ class ServerReplay(Replay):
 
     def start_table(self, cursor: Cursor, *, temporary: bool) -> Draft:
         """An empty table, under the name that comes next."""
-        start, path = cursor.position, cursor.path()
-        location = cursor_over(cursor.statement, cursor.tokens[start : cursor.position]).span
+        first, path = cursor.token, cursor.path()
+        location = cursor.statement.place(first, cursor.tokens[cursor.position - 1])
         temporary = temporary or path[0] == "pg_temp"
         return Draft(self.catalogue.new_name(path), self.dialect, location, self.storage, temporary=temporary)
 
@@ -237,7 +222,7 @@ class ServerReplay(Replay):
                 self.read_item(table, item, constraints)
 
     def read_item(self, table: Draft, item: Cursor, constraints: list[Constraint]) -> None:
-        if not is_constraint(item):
+        if not item.at_constraint():
             table.add_column(read_column(item, constraints))
             item.expect_end()
         elif constraint := read_constraint(item):
@@ -341,9 +326,7 @@ class ServerReplay(Replay):
 
     def _create_routine(self, cursor: Cursor) -> None:
         cursor.take("IF NOT EXISTS")
-        name = cursor.path()[-1]
-        self._routines[fold(name)] = cursor.statement.text
-        self.dynamic.define(name, cursor.statement)
+        self.dynamic.routines[fold(cursor.path()[-1])] = cursor.statement.text
 
     @abstractmethod
     def define_table(self, table: Draft, cursor: Cursor) -> None:

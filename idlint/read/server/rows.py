@@ -1,9 +1,9 @@
-"""A sample of the rows in a script's INSERTs and COPY blocks, and how many there are. Nothing is run."""
+"""Data statements: a sample and a count of their rows, and whether their names exist. Nothing is run."""
 
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from idlint.model.engine import Dialect
@@ -11,12 +11,13 @@ from idlint.model.evidence import Sample, Value
 from idlint.model.location import Location
 from idlint.model.schema import Storage, Table
 from idlint.model.server import ServerColumn
-from idlint.read.limits import SAMPLE_ROWS, SAMPLE_TEXT
+from idlint.read.limits import MOST_TOKENS, SAMPLE_ROWS, SAMPLE_TEXT
 from idlint.read.server.catalogue import Catalogue
 from idlint.read.server.cursor import Cursor, UnreadError, cursor_over
 from idlint.read.server.draft import Draft
 from idlint.read.server.literals import cells_in, copied_value, is_sampled, literal_value, rows_in
 from idlint.read.statements import Statement
+from idlint.sql.names import KEYWORDS
 from idlint.sql.tokens import Token, TokenKind
 
 WRITES = ("INSERT", "REPLACE", "COPY", "UPDATE", "DELETE", "TRUNCATE", "MERGE")
@@ -24,6 +25,9 @@ _MODIFIERS = ("LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY", "QUICK", "IGNORE", "IN
 _LONGEST_HEAD = 4000
 #: What mysqldump, phpMyAdmin and pg_dump write before a table's rows.
 _DUMP_MARK = r"-- (?:Dumping data for table|Data for Name:)|\A\s*(?:LOCK TABLES `[^`]+` WRITE;)"
+_BEFORE_COLUMN = ("SET", ",", "WHERE", "AND", "OR")
+_AFTER_COLUMN = ("=", "<>", "!=", "<", ">", "<=", ">=", "IS", "IN", "LIKE")
+_NOT_COLUMNS = KEYWORDS | {"ctid", "xmin", "xmax", "tableoid", "_rowid"}
 
 
 @dataclass(slots=True)
@@ -53,6 +57,7 @@ class _Rows:
 @dataclass(slots=True)
 class RowSamples:
     catalogue: Catalogue
+    may_be_dump: bool
     _tables: dict[Draft, _Rows] = field(default_factory=dict)
     _is_dump: bool = False
     _text: int = 0
@@ -62,29 +67,27 @@ class RowSamples:
         self._is_dump = self._is_dump or bool(re.search(_DUMP_MARK, statement.source[:500]))
         if verb not in WRITES:
             return
-        cursor = at_table(statement, _head(statement))
+        cursor = _at_table(statement, _head(statement))
         # Rows never decide the schema, so a statement that cannot be followed is no loss.
         with suppress(UnreadError):
             if table := self.catalogue.find(cursor.path()):
                 self._apply(verb, table, cursor)
 
-    def sample(self, draft: Draft, table: Table, *, may_be_dump: bool) -> Sample | None:
+    def sampled(self, draft: Draft, table: Table) -> Table:
+        """The table, with the rows that went into its draft."""
         rows = self._tables.get(draft)
         if rows is None or rows.is_stale or not rows.values:
-            return None
+            return table
         present = {(column.name, column.type) for column in table.columns}
         values = {c.name: found for c, found in rows.values.items() if (c.name, c.type) in present}
-        is_dump, key = self._is_dump and may_be_dump, table.clustered_index
+        is_dump, key = self._is_dump and self.may_be_dump, table.clustered_index
         # InnoDB is dumped in the order of its key, which is the order of arrival only for a counter.
         is_sorted = is_dump and table.storage is Storage.INNODB and key is not None
-        return Sample(
-            tuple(values),
-            tuple(zip(*values.values(), strict=True)),
-            rows.location,
-            rows.total if is_dump else None,
-            not is_sorted
-            or any(c.auto_increment and key and key.columns == (c.name,) for c in table.columns),
+        in_order = not is_sorted or any(
+            c.auto_increment and key and key.columns == (c.name,) for c in table.columns
         )
+        kept, total = tuple(zip(*values.values(), strict=True)), rows.total if is_dump else None
+        return replace(table, sample=Sample(tuple(values), kept, rows.location, total, in_order))
 
     def _apply(self, verb: str, table: Draft, cursor: Cursor) -> None:
         statement = cursor.statement
@@ -122,7 +125,29 @@ class RowSamples:
         self._text += len(statement.text)
 
 
-def at_table(statement: Statement, tokens: Iterable[Token]) -> Cursor:
+def require_names(verb: str, statement: Statement, catalogue: Catalogue) -> None:
+    """Raises MissingError unless the table and columns that a data statement plainly names exist.
+
+    Subqueries and joins are left alone: a name there may be another table's.
+    """
+    cursor = _at_table(statement, islice(statement.tokens(), MOST_TOKENS))
+    path = cursor.path()
+    if (table := catalogue.find(path)) is None:
+        # MySQL's DELETE of several tables starts with their aliases.
+        is_alias = verb == "DELETE" and cursor.at("FROM", "USING", ",")
+        if not (is_alias or len(path) > 1 or path[0].startswith("pg_") or catalogue.find_view(path)):
+            raise catalogue.missing(path)
+    elif cursor.at("(") and not table.unchecked:
+        table.spell(cursor.names())
+    elif cursor.at("SET", "WHERE") and not table.unchecked:
+        while not (cursor.done or cursor.at("FROM")):
+            if cursor.skip().word in _BEFORE_COLUMN and cursor.word(1) in _AFTER_COLUMN:
+                is_name = cursor.token.kind in (TokenKind.WORD, TokenKind.QUOTED)
+                if is_name and cursor.word().lower() not in _NOT_COLUMNS:
+                    table.column(cursor.name())
+
+
+def _at_table(statement: Statement, tokens: Iterable[Token]) -> Cursor:
     """A cursor at the name of a data statement's table."""
     cursor = cursor_over(statement, tokens, 1)
     while cursor.take(*_MODIFIERS):

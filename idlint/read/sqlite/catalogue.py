@@ -1,13 +1,14 @@
 """The tables of a replayed database, as SQLite's own pragmas describe them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import apsw
 
 from idlint.engine.worker import emit
+from idlint.model.evidence import Sample
 from idlint.model.schema import (
     Column,
     ForeignKey,
@@ -22,8 +23,9 @@ from idlint.model.schema import (
     fold,
 )
 from idlint.read.annotations import keep_columns
+from idlint.read.limits import SAMPLE_ROWS
+from idlint.read.samples import kept
 from idlint.read.sqlite.places import SchemaPlaces, TablePlaces
-from idlint.read.sqlite.shadows import is_internal
 from idlint.sql.names import quote
 from idlint.sql.outline import TableOutline, outline_table
 from idlint.sql.tokens import Token, closing, split_commas, text_of, tokenize
@@ -39,12 +41,29 @@ _KINDS = (
     (Kind.JSON, ("JSON",)),
     (Kind.NUMERIC, ("NUM", "DEC")),
 )
+# The tables of FTS3 to 5, R-Tree, spellfix and sqlite-vec.
+_SHADOW_SUFFIX = (
+    r"_(?:config|content|data|docsize|idx|segdir|segments|stat|node|parent|rowid|vocab"
+    r"|auxiliary|chunks|info|rowids|(?:vector_chunks|metadatachunks|metadatatext)\d+)"
+)
 _ORIGINS = {"pk": Origin.PRIMARY_KEY, "u": Origin.CONSTRAINT, "c": Origin.STATEMENT}
 
 
 def kind_of(declared: str) -> Kind:
     upper = declared.upper()
     return next((kind for kind, parts in _KINDS if any(part in upper for part in parts)), Kind.OTHER)
+
+
+def is_shadow(name: str, virtual_table: str) -> bool:
+    """Whether a virtual table's module would make a table of this name. Dumps spell such tables out."""
+    name, owner = fold(name), fold(virtual_table)
+    return name.startswith(owner) and re.fullmatch(_SHADOW_SUFFIX, name[len(owner) :]) is not None
+
+
+def _is_internal(name: str, sql: str, virtual_tables: Iterable[str]) -> bool:
+    """Whether a virtual table's module made this table. Modules always quote the names of theirs."""
+    quoted = sql.startswith(("CREATE TABLE '", 'CREATE TABLE "'))
+    return quoted and any(is_shadow(name, owner) for owner in virtual_tables)
 
 
 class SqliteCatalogue:
@@ -71,13 +90,34 @@ class SqliteCatalogue:
         for kind, name, _, sql in self._entries:
             # A table that no statement created was made by a virtual table, for its own use.
             places = self._places.find(name) if kind == "table" else None
-            if places and not is_internal(name, sql, virtual) and (outline := outline_table(sql)):
+            if places and not _is_internal(name, sql, virtual) and (outline := outline_table(sql)):
                 emit(None)
                 tables[fold(name)] = self._table(name, outline, places)
         return tuple(
             replace(table, foreign_keys=tuple(_resolved(key, tables) for key in table.foreign_keys))
             for table in tables.values()
         )
+
+    def sampled(self, table: Table, *, is_dump: bool) -> Table:
+        """The table, with the rows that the script's own INSERTs left in it."""
+        places = self._places.tables[fold(table.name)]
+        if places.first_insert is None:
+            return table
+        columns = tuple(column.name for column in table.columns if column.generated is None)
+        listed = ", ".join(map(quote, columns))
+        query = f"SELECT {listed} FROM main.{quote(table.name)} NOT INDEXED LIMIT {SAMPLE_ROWS}"
+        try:
+            rows = tuple(tuple(map(kept, row)) for row in self._db.execute(query, can_cache=False))
+        except (apsw.Error, UnicodeDecodeError):
+            rows = ()
+        if not rows and not is_dump:
+            return table
+        # A scan follows the key, which is also the order of arrival only if the key is a counter.
+        in_order = not table.without_rowid and (
+            table.rowid_alias is None or _counts_up([row[columns.index(table.rowid_alias)] for row in rows])
+        )
+        total = places.inserts if is_dump else None
+        return replace(table, sample=Sample(columns, rows, places.first_insert, total, in_order))
 
     def _pragma(self, pragma: str, name: str) -> list[Any]:
         return self._db.execute(f"PRAGMA main.{pragma}({quote(name)})", can_cache=False).fetchall()
@@ -203,3 +243,7 @@ def _resolved(key: ForeignKey, tables: dict[str, Table]) -> ForeignKey:
     # A primary key of another width is not what the foreign key refers to: SQLite calls that a mismatch.
     implied = parent.primary_key if len(parent.primary_key) == len(key.columns) else ()
     return replace(key, parent=parent.name, parent_columns=tuple(written) or implied)
+
+
+def _counts_up(rowids: list[Any]) -> bool:
+    return bool(rowids) and bool(rowids[-1] - rowids[0] < 100 * len(rowids))

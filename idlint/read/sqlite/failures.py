@@ -18,7 +18,7 @@ _DDL_LINE = (
     r"(?im)^[ \t]*((?:CREATE|ALTER|DROP)\s+(?:UNIQUE\s+|VIRTUAL\s+|TEMP\w*\s+)?"
     r"(?:TABLE|INDEX|VIEW|TRIGGER)\b)"
 )
-_RUNAWAYS = apsw.InterruptError | apsw.FullError | apsw.NoMemError | MemoryError
+RUNAWAYS = apsw.InterruptError | apsw.FullError | apsw.NoMemError | MemoryError
 # SQLite tells these apart only in its messages. The first pattern that is found decides.
 _CAUSES = (
     (r"syntax error$|^(?:unrecognized token|incomplete input|unknown table option)", Cause.SYNTAX),
@@ -33,16 +33,12 @@ _CAUSES = (
 
 
 def cause_of(error: Exception) -> Cause:
-    if isinstance(error, _RUNAWAYS | apsw.TooBigError):
+    if isinstance(error, RUNAWAYS | apsw.TooBigError):
         return Cause.LIMIT
     if not isinstance(error, apsw.SQLError):
         # A constraint fails for the rows that the replay has, and those are not the real ones.
         return Cause.NOT_UNDERSTOOD if isinstance(error, ValueError) else Cause.NOT_FOLLOWED
     return next((cause for pattern, cause in _CAUSES if re.search(pattern, str(error))), Cause.REJECTED)
-
-
-def is_runaway(error: Exception) -> bool:
-    return isinstance(error, _RUNAWAYS)
 
 
 def missing_table(error: Exception) -> str | None:
@@ -69,23 +65,20 @@ def explain(statement: Statement, error: Exception) -> Unchecked:
 
 def lacks_semicolon(statement: Statement, error: Exception) -> bool:
     """Whether all that is wrong is that the next statement began."""
-    return _offset(statement, error) in _resumptions(statement)
-
-
-def runs_on(statement: Statement) -> bool:
-    return bool(_resumptions(statement))
+    return _offset(statement, error) in resumptions(statement)
 
 
 def swallowed(statement: Statement) -> Iterator[Statement]:
     """The statements that ran into one for want of a semicolon, a parenthesis or a closing quote."""
-    for start, end in pairwise([0, *_resumptions(statement), len(statement.text)]):
+    for start, end in pairwise([0, *resumptions(statement), len(statement.text)]):
         for piece in Splitter([statement.text[start:end]], Dialect.SQLITE):
             base = start + piece.passage.offset
             if piece.end > piece.start and not piece.is_command:
                 yield replace(statement.part(base + piece.start, base + piece.end), repeats=piece.repeats)
 
 
-def _resumptions(statement: Statement) -> list[int]:
+def resumptions(statement: Statement) -> list[int]:
+    """Where a later line of the text seems to begin a statement of its own."""
     return [match.start(1) for match in re.finditer(_DDL_LINE, statement.text) if match.start(1)]
 
 
@@ -95,7 +88,7 @@ def _offset(statement: Statement, error: Exception) -> int | None:
 
 
 def _refusal(error: Exception) -> str:
-    if is_runaway(error):
+    if isinstance(error, RUNAWAYS):
         need = "too long" if isinstance(error, apsw.InterruptError) else "too much memory"
         return f"this statement was stopped: it took {need}"
     if isinstance(error, ValueError):

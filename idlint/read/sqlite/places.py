@@ -13,21 +13,14 @@ from idlint.sql.outline import ColumnOutline, outline_column, outline_table
 from idlint.sql.tokens import Token
 
 
-@dataclass(frozen=True, slots=True)
-class KeyPlace:
-    #: PRIMARY, UNIQUE or FOREIGN.
-    keyword: str
-    columns: tuple[str, ...]
-    location: Location
-
-
 @dataclass(slots=True)
 class TablePlaces:
     """Where a table, its columns and its keys were written. Names are folded."""
 
     location: Location
     columns: dict[str, Location] = field(default_factory=dict)
-    keys: list[KeyPlace] = field(default_factory=list)
+    #: By PRIMARY, UNIQUE or FOREIGN, and the key's columns.
+    keys: dict[tuple[str, tuple[str, ...]], Location] = field(default_factory=dict)
     annotations: tuple[Annotation, ...] = ()
     complete: bool = True
     first_insert: Location | None = None
@@ -39,10 +32,7 @@ class TablePlaces:
         return self.columns.get(fold(name), self.location)
 
     def key(self, keyword: str, columns: tuple[str, ...]) -> Location:
-        wanted = (keyword, tuple(map(fold, columns)))
-        return next(
-            (k.location for k in self.keys if (k.keyword, k.columns) == wanted), self.column(columns[0])
-        )
+        return self.keys.get((keyword, tuple(map(fold, columns))), self.column(columns[0]))
 
 
 class SchemaPlaces:
@@ -76,7 +66,7 @@ class SchemaPlaces:
             self.objects[fold(head.rest[-1].name)] = self.objects.pop(name)
         elif head.verb == "CREATE":
             places = self.triggers if head.kind == "TRIGGER" else self.objects
-            places[name] = _place(statement, head.subject)
+            places[name] = statement.place(head.subject)
             self.annotate(statement, head)
         else:
             if table:
@@ -118,29 +108,29 @@ class SchemaPlaces:
             _rename_column(table, fold(rest[0].name), column)
         elif action.word == "DROP" and not is_constraint:
             table.columns.pop(column, None)
-            table.keys = [key for key in table.keys if column not in key.columns]
+            table.keys = {key: place for key, place in table.keys.items() if column not in key[1]}
             table.annotations = annotations.keep_columns(table.annotations, table.columns)
-        named = [(column, _place(statement, rest[0]))] if column in table.columns else []
+        named = [(column, statement.place(rest[0]))] if column in table.columns else []
         table.annotations += annotations.annotate(statement, named)
 
 
 def _created(statement: Statement, name: Token) -> TablePlaces:
-    table = TablePlaces(_place(statement, name))
+    table = TablePlaces(statement.place(name))
     outline = outline_table(statement.text)
     _define(table, statement, outline.columns if outline else ())
     for clause in outline.constraints if outline else ():
         if clause.keyword in ("PRIMARY", "UNIQUE", "FOREIGN"):
-            place = _place(statement, clause.tokens[0], clause.tokens[-1])
-            table.keys.append(KeyPlace(clause.keyword, tuple(map(fold, clause.columns)), place))
+            place = statement.place(clause.tokens[0], clause.tokens[-1])
+            table.keys.setdefault((clause.keyword, tuple(map(fold, clause.columns))), place)
     return table
 
 
 def _define(table: TablePlaces, statement: Statement, columns: tuple[ColumnOutline, ...]) -> None:
     for column in columns:
-        table.columns[fold(column.name)] = _place(statement, column.tokens[0])
+        table.columns[fold(column.name)] = statement.place(column.tokens[0])
     if statement.comments:
         # A definition may run over several lines, and a comment may stand on any of them.
-        places = [(fold(c.name), _place(statement, t)) for c in columns for t in _line_starts(statement, c)]
+        places = [(fold(c.name), statement.place(t)) for c in columns for t in _line_starts(statement, c)]
         table.annotations += annotations.annotate(statement, places)
 
 
@@ -152,12 +142,8 @@ def _line_starts(statement: Statement, column: ColumnOutline) -> list[Token]:
 
 def _rename_column(table: TablePlaces, old: str, new: str) -> None:
     table.columns[new] = table.columns.pop(old, table.location)
-    table.keys = [
-        replace(key, columns=tuple(new if name == old else name for name in key.columns))
-        for key in table.keys
-    ]
+    table.keys = {
+        (keyword, tuple(new if name == old else name for name in columns)): place
+        for (keyword, columns), place in table.keys.items()
+    }
     table.annotations = annotations.rename_column(table.annotations, old, new)
-
-
-def _place(statement: Statement, first: Token, last: Token | None = None) -> Location:
-    return statement.locate(first.start, (last or first).end - first.start)

@@ -1,13 +1,16 @@
 """Runs a schema's statements one at a time. Everything here happens inside a Worker."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 
 import apsw
 
-from idlint.engine.database import file_settings
+from idlint.engine.database import file_settings, open_readonly
+from idlint.errors import IdlintError
 from idlint.model.engine import Dialect
 from idlint.model.location import Cause, Unchecked
 from idlint.model.schema import ObjectKind, Schema, fold
@@ -16,14 +19,11 @@ from idlint.read.intake import Intake
 from idlint.read.replay import Replay
 from idlint.read.scripts import SchemaSource
 from idlint.read.sqlite import failures
-from idlint.read.sqlite.catalogue import SqliteCatalogue
+from idlint.read.sqlite.catalogue import SqliteCatalogue, is_shadow
 from idlint.read.sqlite.heading import Heading, heading
 from idlint.read.sqlite.places import SchemaPlaces
-from idlint.read.sqlite.samples import first_rows, sample
 from idlint.read.sqlite.sandbox import FAILURES, Sandbox
-from idlint.read.sqlite.shadows import is_shadow
-from idlint.read.sqlite.stored import stored_statements
-from idlint.read.statements import Statement
+from idlint.read.statements import Statement, split
 from idlint.sql.names import quote
 from idlint.sql.tokens import TokenKind
 
@@ -51,7 +51,7 @@ class SqliteReplay(Replay):
         with closing(self._sandbox.db):
             if not self.source.is_database:
                 return super().read(kept)
-            self.apply(self.intake.admit(stored_statements(self.source.files[0], self.source.path)))
+            self.apply(self.intake.admit(_stored_statements(self.source.files[0], self.source.path)))
             return replace(self.state(), pragmas=file_settings(self.source.files[0]))
 
     def apply(self, statements: Iterable[Statement]) -> None:
@@ -61,19 +61,16 @@ class SqliteReplay(Replay):
             self.require_few_tables(len(self._places.tables))
 
     def schema(self) -> Schema:
-        db = self._sandbox.db
-        catalogue = SqliteCatalogue(db, self._places)
-        tables, objects = [], tuple(catalogue.objects())
-        for table in catalogue.tables():
-            rows = sample(db, table, self._places.tables[fold(table.name)], is_dump=self._is_dump)
-            tables.append(replace(table, sample=rows) if rows else table)
+        catalogue = SqliteCatalogue(self._sandbox.db, self._places)
+        objects = tuple(catalogue.objects())
+        tables = tuple(catalogue.sampled(table, is_dump=self._is_dump) for table in catalogue.tables())
         texts = [column.default for table in tables for column in table.columns if column.default]
         texts += (each.sql for each in objects if each.kind is not ObjectKind.VIRTUAL_TABLE)
         return Schema(
             self.source.path,
             Dialect.SQLITE,
             self.source.layout,
-            tuple(tables),
+            tables,
             objects,
             annotations=tuple(self._places.strays),
             pragmas=dict(self._pragmas),
@@ -91,11 +88,12 @@ class SqliteReplay(Replay):
         if head.verb in ("CREATE", "ALTER", "DROP"):
             self._define(statement, head)
             return
-        if head.verb == "ATTACH" or (head.verb == "VACUUM" and "INTO" in statement.words(4)):
+        is_backup = head.verb == "VACUUM" and any(t.word == "INTO" for t in islice(statement.tokens(), 4))
+        if head.verb == "ATTACH" or is_backup:
             reason = "this statement was not run: it opens a file"
             self._report(head, Unchecked(statement.location, reason, Cause.NOT_FOLLOWED))
         elif head.verb in _IDLE:
-            if failures.runs_on(statement):
+            if failures.resumptions(statement):
                 self._sandbox.parse(statement.text)
             if statement.holds_data:
                 self._check(statement, head)
@@ -141,7 +139,8 @@ class SqliteReplay(Replay):
         except apsw.SQLError as error:
             if failures.cause_of(error) is not Cause.EXISTS:
                 raise
-            if head.kind == "TABLE" and not self._places.find(name) and self._is_shadow(name):
+            has_owner = any(is_shadow(name, owner) for owner in self._virtual)
+            if head.kind == "TABLE" and not self._places.find(name) and has_owner:
                 return
             if head.kind != "VIRTUAL" or not self._drop_shadows(name):
                 raise
@@ -150,9 +149,6 @@ class SqliteReplay(Replay):
             self._places.record(statement, head)
         else:
             self._places.annotate(statement, head)
-
-    def _is_shadow(self, name: str) -> bool:
-        return any(is_shadow(name, owner) for owner in self._virtual)
 
     def _drop_shadows(self, virtual_table: str) -> bool:
         """After a VACUUM, a dump lists a virtual table behind the tables that it wants to make itself."""
@@ -175,7 +171,7 @@ class SqliteReplay(Replay):
             table.inserts += 1 + statement.repeats
             table.inserted_text += len(statement.text)
         if is_wanted and self._runaways < limits.MOST_RUNAWAYS:
-            sql = first_rows(statement) if statement.truncated else statement.text
+            sql = _first_rows(statement) if statement.truncated else statement.text
             self._inserted_text += len(sql)
             self._sandbox.run(sql)
         else:
@@ -192,11 +188,12 @@ class SqliteReplay(Replay):
         self.intake.report(Unchecked(statement.location, reason, Cause.NOT_FOLLOWED))
 
     def _failed(self, statement: Statement, head: Heading, error: Exception, may_split: bool) -> None:
-        self._runaways += failures.is_runaway(error)
+        is_runaway = isinstance(error, failures.RUNAWAYS)
+        self._runaways += is_runaway
         problem = failures.explain(statement, error)
         if failures.cause_of(error) is not Cause.SYNTAX:
             is_certain = self._is_known(head, error)
-            if failures.is_runaway(error) or not self._is_harmless(statement, head, error):
+            if is_runaway or not self._is_harmless(statement, head, error):
                 self._report(head, problem, is_certain=is_certain)
             else:
                 self.intake.record(problem, is_certain=is_certain)
@@ -234,3 +231,32 @@ class SqliteReplay(Replay):
             table.complete = False
         else:
             self._unread.add(fold(head.table))
+
+
+def _stored_statements(file: Path, name: str) -> Iterator[Statement]:
+    """A database's DDL, with the line numbers that it would have if it were listed in order."""
+    query = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid"
+    with closing(open_readonly(file, name)) as db:
+        try:
+            stored = [str(sql) for (sql,) in db.execute(query)]
+        except (apsw.Error, UnicodeDecodeError) as error:
+            raise IdlintError(f"the schema of {name} cannot be read: {error}.") from None
+    lines = 0
+    for sql in stored:
+        text = sql.replace("\r\n", "\n")
+        yield from split(text, name, Dialect.SQLITE, line=lines + 1)
+        lines += text.count("\n") + 1
+
+
+def _first_rows(insert: Statement) -> str:
+    """An INSERT that was too long to keep, cut off after a whole row; empty if it has none."""
+    depth = rows = end = 0
+    before = ""
+    for token in insert.tokens():
+        if depth == 0 and (before, token.word) == (")", ","):
+            rows, end = rows + 1, token.start
+            if rows == limits.SAMPLE_ROWS:
+                break
+        depth += (token.word == "(") - (token.word == ")")
+        before = token.word
+    return insert.text[:end]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import apsw
 
@@ -61,7 +61,8 @@ class Sandbox:
     def define(self, sql: str, table: str | None) -> bool:
         """Run DDL, and say whether it changed the main schema."""
         before = self._version()
-        with self._legacy_renames(self.foreign_keys and self._is_legacy() and sql[:5].upper() == "ALTER"):
+        keys_follow = self.foreign_keys and self._is_legacy() and sql[:5].upper() == "ALTER"
+        with self._legacy_renames() if keys_follow else nullcontext():
             try:
                 self._run_with_stubs(sql)
             except apsw.Error as error:
@@ -98,7 +99,7 @@ class Sandbox:
             self._run_with_stubs(sql)
         elif message.startswith(("error in view", "error in trigger")):
             # Before 3.25 a rename did not look into views and triggers, and old migrations rely on that.
-            with self._legacy_renames(True):
+            with self._legacy_renames():
                 self._run_with_stubs(sql)
         elif table and (isinstance(error, apsw.ConstraintError) or message.startswith("Cannot add a")):
             # Rows decided this, and they are not the real ones: some of the data statements were not run.
@@ -119,11 +120,8 @@ class Sandbox:
                 self.stubs = stubs.merged(self.stubs, stub)
 
     @contextmanager
-    def _legacy_renames(self, wanted: bool) -> Iterator[None]:
+    def _legacy_renames(self) -> Iterator[None]:
         """Rename as before SQLite 3.25, with foreign keys enforced so that other tables' keys follow."""
-        if not wanted:
-            yield
-            return
         before = self._is_legacy()
         self.run("PRAGMA legacy_alter_table = ON; PRAGMA foreign_keys = ON")
         try:
