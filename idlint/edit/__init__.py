@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from idlint.edit.model import EditError, changed_tables
+from idlint.edit.model import EditError, changed_tables, label
 from idlint.model.edits import Edit
 from idlint.model.profile import Target
 from idlint.model.schema import Schema
@@ -19,7 +19,8 @@ class Edited:
     #: Those tables' CREATE TABLE and CREATE INDEX statements, before and after.
     current_ddl: str
     ddl: str
-    #: The least engine version, e.g. "SQLite 3.41", where it is worth saying.
+    #: The least engine version, where it is worth saying; and the same in words, e.g. "SQLite 3.41".
+    version: tuple[int, ...]
     needs: str | None
 
 
@@ -28,15 +29,14 @@ def apply(schema: Schema, table: str, edits: Sequence[Edit], target: Target) -> 
     if schema.engine.is_embedded:
         from idlint.edit import sqlite
 
-        edited = sqlite.apply(schema, table, edits, target)
-        needs = sqlite.needs(schema, table, edits, edited)
+        edited, version = sqlite.apply(schema, table, edits, target)
     else:
         from idlint.edit import server
 
-        edited = server.apply(schema, table, edits, target)
-        needs = server.needs(schema, table, edits, target)
+        edited, version = server.apply(schema, table, edits, target)
     tables = changed_tables(schema, edited, table)
-    return Edited(edited, tables, ddl_of(schema, tables), ddl_of(edited, tables), needs)
+    needs = label(target, version) if version else None
+    return Edited(edited, tables, ddl_of(schema, tables), ddl_of(edited, tables), version, needs)
 
 
 def ddl_of(schema: Schema, tables: Sequence[str]) -> str:

@@ -7,8 +7,10 @@ from typing import Protocol
 from idlint.errors import RefusedError
 from idlint.model import edits as e
 from idlint.model.edits import Edit
+from idlint.model.engine import Engine
 from idlint.model.evidence import Confidence, Key, MentionKind
 from idlint.model.generators import GENERATORS, Generator
+from idlint.model.profile import Product, Target
 from idlint.model.schema import Column, Index, IndexPart, Kind, Origin, Schema, Storage, Table, fold
 from idlint.model.server import ServerIndex
 
@@ -18,7 +20,7 @@ class EditError(RefusedError):
 
 
 class Spelling(Protocol):
-    """How one engine declares things. Each method sets the type and default; the evidence is set here."""
+    """How one engine declares things. Each method gives a column its type and default, and nothing else."""
 
     def integer_key(self, column: Column) -> Column: ...
 
@@ -49,6 +51,12 @@ _ORDER: tuple[type[Edit], ...] = (
 _ORDERED_KIN = {8: "snowflake", 12: "objectid", 20: "ksuid", 24: "objectid", 26: "ulid", 27: "ksuid"}
 
 
+def label(target: Target, version: tuple[int, ...]) -> str:
+    """A version of the target's product in words, e.g. "MariaDB 10.11"."""
+    title = "MariaDB" if target.product is Product.MARIADB else target.product.dialect.engine.title
+    return f"{title} {'.'.join(map(str, version))}"
+
+
 def in_order(edits: Iterable[Edit]) -> list[Edit]:
     """Each edit once, in the order in which they can be made."""
     ordered = sorted(dict.fromkeys(edits), key=lambda edit: _ORDER.index(type(edit)))
@@ -73,12 +81,12 @@ def edit_model(schema: Schema, name: str, edit: Edit, spelling: Spelling) -> Sch
             return _binary_uuid(schema, table, _column(table, edit.column), spelling)
         case e.IntegerKey():
             schema = _spell_out_references(schema, table)
-            return schema.with_table(_integer_key(schema.table(name), edit.column, spelling))
+            return schema.with_table(_integer_key(schema.table(name), edit.column, spelling, schema.engine))
         case e.AddPublicId():
             return schema.with_table(_public_id(table, edit.column, spelling))
         case e.DropSurrogateKey() | e.DropColumn():
             _require_unreferenced(schema, table, _column(table, edit.column))
-    edited = _edit_table(table, edit)
+    edited = _edit_table(table, edit, schema.engine)
     for index in table.indexes:
         if (hint := table.mention(MentionKind.INDEX_HINT, index.name)) and not edited.find_index(index.name):
             raise EditError(f"the query at {hint.location} names {index.name}")
@@ -136,16 +144,14 @@ def _column(table: Table, name: str) -> Column:
     return column
 
 
-def _parts(table: Table, names: Iterable[str]) -> tuple[IndexPart, ...]:
-    columns = [_column(table, name) for name in names]
-    collations = [fold(column.collation or "binary") if table.sql else "binary" for column in columns]
+def _parts(table: Table, names: Iterable[str], engine: Engine) -> tuple[IndexPart, ...]:
+    columns = (_column(table, name) for name in names)
     return tuple(
-        IndexPart(column.name, collation=None if collation == "binary" else collation)
-        for column, collation in zip(columns, collations, strict=True)
+        IndexPart(c.name, collation=c.collation if engine.reports_index_collations else None) for c in columns
     )
 
 
-def _edit_table(table: Table, edit: Edit) -> Table:
+def _edit_table(table: Table, edit: Edit, engine: Engine) -> Table:
     match edit:
         case e.UseRowid() if table.without_rowid:
             return replace(table, storage=Storage.ROWID)
@@ -158,11 +164,11 @@ def _edit_table(table: Table, edit: Edit) -> Table:
         case e.NotNull():
             return _not_null(table, edit.columns)
         case e.AddIndex():
-            return _add_index(table, edit)
+            return _add_index(table, edit, engine)
         case e.DropIndex():
             return _drop_index(table, edit.name)
         case e.DropSurrogateKey():
-            return _drop_surrogate_key(table, edit)
+            return _drop_surrogate_key(table, edit, engine)
         case e.DropColumn():
             return _drop_column(table, edit.column)
     return table
@@ -174,8 +180,10 @@ def _not_null(table: Table, names: Iterable[str]) -> Table:
     return table
 
 
-def _add_index(table: Table, edit: e.AddIndex) -> Table:
-    index = Index(edit.name, _parts(table, edit.columns), Origin.STATEMENT, table.location, edit.unique)
+def _add_index(table: Table, edit: e.AddIndex, engine: Engine) -> Table:
+    index = Index(
+        edit.name, _parts(table, edit.columns, engine), Origin.STATEMENT, table.location, edit.unique
+    )
     # Another edit of the same set may have made it needless.
     if served_by(index, table.primary_key):
         return table
@@ -201,14 +209,14 @@ def _drop_column(table: Table, name: str) -> Table:
     return replace(table, columns=tuple(other for other in table.columns if other is not column))
 
 
-def _drop_surrogate_key(table: Table, edit: e.DropSurrogateKey) -> Table:
+def _drop_surrogate_key(table: Table, edit: e.DropSurrogateKey, engine: Engine) -> Table:
     old = table.primary_index
     if old is None or old.columns != (_column(table, edit.column).name,):
         raise EditError(f"{edit.column} is not the primary key of {table.name}")
-    key = replace(old, parts=_parts(table, edit.key))
+    key = replace(old, parts=_parts(table, edit.key, engine))
 
     def needless(index: Index) -> bool:
-        alike = not table.sql or set(index.parts) <= set(key.parts)
+        alike = not engine.reports_index_collations or set(index.parts) <= set(key.parts)
         return index is old or (alike and served_by(index, key.columns))
 
     table = replace(
@@ -233,7 +241,7 @@ def _new_column(table: Table, name: str, kind: Kind, key: Key) -> Column:
 
 
 def _spell_out_references(schema: Schema, parent: Table) -> Schema:
-    """`REFERENCES parent` means whatever its primary key is, so it would follow the new one."""
+    """Name the columns in each bare `REFERENCES parent`, which would otherwise follow a new primary key."""
     for name in dict.fromkeys(child.name for child, key in schema.references_to(parent.name) if key.implicit):
         child = schema.table(name)
         keys = (
@@ -243,7 +251,7 @@ def _spell_out_references(schema: Schema, parent: Table) -> Schema:
     return schema
 
 
-def _integer_key(table: Table, name: str, spelling: Spelling) -> Table:
+def _integer_key(table: Table, name: str, spelling: Spelling, engine: Engine) -> Table:
     counter = Key(GENERATORS["sequence"], Confidence.PROVEN)
     column = spelling.integer_key(_new_column(table, name, Kind.INTEGER, counter))
     old = table.primary_index
@@ -251,19 +259,18 @@ def _integer_key(table: Table, name: str, spelling: Spelling) -> Table:
         raise EditError(f"{table.name} already has a counter")
     key = Index(old.name if old else "", (IndexPart(name),), Origin.PRIMARY_KEY, table.location, unique=True)
     demoted = [replace(old, name="", origin=Origin.CONSTRAINT)] if old else []
-    in_sqlite = table.storage in (Storage.ROWID, Storage.WITHOUT_ROWID)
     table = _not_null(table, table.primary_key)
     return replace(
         table,
         columns=(column, *table.columns),
         indexes=(key, *demoted, *(index for index in table.indexes if index is not old)),
-        storage=Storage.ROWID if in_sqlite else table.storage,
-        rowid_alias=name if in_sqlite else None,
+        storage=Storage.ROWID if engine.has_rowid else table.storage,
+        rowid_alias=name if engine.has_rowid else None,
     )
 
 
 def _public_id(table: Table, name: str, spelling: Spelling) -> Table:
-    """Clients are then shown the new column, and no longer the key."""
+    """Add a column of unique random ids. Clients are then shown it, and no longer the key."""
     shown = Key(GENERATORS["random"], Confidence.PROVEN, exposed=True, stays_random="clients see it")
     column = spelling.public_id(_new_column(table, name, Kind.BLOB, shown))
     for old in map(table.column, table.primary_key):

@@ -1,1 +1,1 @@
-"""Scripts that make proposals true in a live database, their rehearsal, and their place in a project."""
+"""Scripts that make proposals true in a live database, and their place in a project."""

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from idlint.errors import IdlintError
-from idlint.migrate.changes import Applied
 from idlint.migrate.sqlite.frame import Host
+from idlint.model.difference import Difference
 from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.model.schema import Kind, Schema
@@ -48,24 +48,25 @@ class Application:
             return Host.D1
         return Host.LIBSQL if any(re.search(_LIBSQL, text) for text in settings) else Host.SQLITE
 
-    def breaking_changes(self, applied: Applied) -> Iterator[str]:
+    def breaking_changes(self, difference: Difference) -> Iterator[str]:
         """A sentence for each table whose queries must change, with the places that seem to hold them."""
-        for old in applied.before.tables:
-            new = applied.after.table(old.name)
-            name = rf"""["'`\[\\]*{re.escape(old.name)}\b["'`\]\\]*"""
+        for pair in difference.changed:
+            name = rf"""["'`\[\\]*{re.escape(pair.name)}\b["'`\]\\]*"""
             any_query = rf"\b(?:from|join|into|update)\s+{name}"
-            if converted := [c.name for c in old.columns if (old.name, c.name) in applied.converted]:
-                columns = f"{old.name}.{', '.join(converted)}"
+            if pair.converted:
+                columns = f"{pair.name}.{', '.join(pair.converted)}"
                 what = (
                     f"{columns} becomes a uuid: bind a UUID or its text, never bytes, and cast it for LIKE."
-                    if new.column(converted[0]).kind is Kind.UUID
+                    if pair.new.column(pair.converted[0]).kind is Kind.UUID
                     else f"Bind and read {columns} as 16 bytes: text will match nothing."
                 )
                 yield what + self._places(any_query)
-            if dropped := [c.name for c in old.columns if not new.find_column(c.name)]:
-                yield f"No query may name {old.name}.{', '.join(dropped)} any more." + self._places(any_query)
-            if added := [c.name for c in new.columns if not old.find_column(c.name)]:
-                what = f"{old.name} gains {', '.join(added)}: change SELECT * and positional INSERTs."
+            if pair.dropped:
+                yield f"No query may name {pair.name}.{', '.join(pair.dropped)} any more." + self._places(
+                    any_query
+                )
+            if pair.added:
+                what = f"{pair.name} gains {', '.join(pair.added)}: change SELECT * and positional INSERTs."
                 yield what + self._places(rf"\*\s+from\s+{name}|\binto\s+{name}\s+(?:values|select)\b")
 
     def _places(self, pattern: str) -> str:
@@ -90,7 +91,7 @@ class Application:
         ]
 
     def _read(self, name: str) -> str:
-        """These files only give hints, and the script is safe without them."""
+        """A file's text, or none if it is unreadable: it gives only hints, and the script is safe without."""
         path = self._project.path(name)
         try:
             return read_text(path) if path.stat().st_size <= LARGEST_FILE else ""

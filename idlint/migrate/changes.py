@@ -1,4 +1,4 @@
-"""Several tables' changes, made one after another, and what the application must know about them."""
+"""Several tables' edits, made one after another, and the difference that they make."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,29 +7,39 @@ from idlint import edit
 from idlint.edit.model import in_order, linked_columns
 from idlint.errors import RefusedError
 from idlint.evidence.references import implied_parent
-from idlint.migrate.migration import Change
-from idlint.model.edits import BinaryUuid, DropColumn, DropSurrogateKey, IntegerKey
+from idlint.model.difference import Difference
+from idlint.model.edits import BinaryUuid, DropColumn, DropSurrogateKey, Edit, IntegerKey
 from idlint.model.profile import Target
 from idlint.model.schema import Schema
+from idlint.rehearse.compare import compare
+
+
+@dataclass(frozen=True, slots=True)
+class TableEdits:
+    """All the edits of one table."""
+
+    table: str
+    edits: tuple[Edit, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Applied:
-    before: Schema
-    after: Schema
-    changes: tuple[Change, ...]
-    #: Each (table, column) that goes from a UUID's text to its bytes.
-    converted: frozenset[tuple[str, str]]
+    changes: tuple[TableEdits, ...]
+    difference: Difference
+    #: The least version of the engine that takes the edited tables; empty if any does.
+    version: tuple[int, ...]
 
 
-def apply_changes(schema: Schema, changes: Sequence[Change], target: Target) -> Applied:
+def apply_changes(schema: Schema, changes: Sequence[TableEdits], target: Target) -> Applied:
     """Raises RefusedError if the changes clash, or may break a reference that no foreign key declares."""
-    after = schema
+    after, versions = schema, []
     for change in changes:
         try:
-            after = edit.apply(after, change.table, change.edits, target).schema
+            edited = edit.apply(after, change.table, change.edits, target)
         except edit.EditError as error:
             raise RefusedError(f"{change.table} cannot be changed in this way: {error}.") from None
+        after = edited.schema
+        versions.append(edited.version)
     converted = frozenset(
         column
         for change in changes
@@ -38,10 +48,10 @@ def apply_changes(schema: Schema, changes: Sequence[Change], target: Target) -> 
         for column in linked_columns(schema, change.table, item.column)
     )
     _require_declared_references(schema, converted | set(_rekeyed(schema, changes)), converted)
-    return Applied(schema, after, tuple(changes), converted)
+    return Applied(tuple(changes), compare(schema, after, converted=converted), max(versions, default=()))
 
 
-def _rekeyed(schema: Schema, changes: Sequence[Change]) -> Iterator[tuple[str, str]]:
+def _rekeyed(schema: Schema, changes: Sequence[TableEdits]) -> Iterator[tuple[str, str]]:
     for change in changes:
         table = schema.table(change.table)
         for item in change.edits:

@@ -3,16 +3,8 @@
 import textwrap
 from dataclasses import dataclass
 
-from idlint.model.edits import Edit
 from idlint.model.evidence import CodeChange
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """All the edits of one table. A migration makes its changes one after another."""
-
-    table: str
-    edits: tuple[Edit, ...]
+from idlint.rehearse.losses import Rehearsal
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,29 +18,8 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Rehearsal:
-    """What happened when the script was run. A rehearsal that fails is a RefusedError, never one of these."""
-
-    #: e.g. `sqlite 3.55.0`.
-    engine: str
-    #: The user's database, of which a copy was used; None for generated rows.
-    database: str | None
-    #: The rows of the changed tables.
-    rows: int
-    seconds: float
-    #: The most disk that was in use beyond the database's own size; None where the engine does not tell.
-    extra_bytes: int | None = None
-    #: Why the tables' CHECK constraints were off while rows were generated and copied, if they were.
-    unchecked: str | None = None
-    #: How many inserts, updates and deletes did the same before and after, on generated rows.
-    statements: int = 0
-    #: The changed tables into which no generated row could be inserted, before or after.
-    untried: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Migration:
-    """A planner fills in the steps and what it knows of them; the pipeline adds the rest."""
+    """The statements that carry out some proposals, the way back, and what their user must know."""
 
     #: Empty where only application code changes.
     steps: tuple[Step, ...] = ()
@@ -61,6 +32,7 @@ class Migration:
     needs: str | None = None
     #: Sentences for whoever applies it: locks, queries that must change, why it was not rehearsed.
     notes: tuple[str, ...] = ()
+    #: It has no losses: a script that loses something is refused.
     rehearsal: Rehearsal | None = None
 
     #: The ids of the proposals that it carries out.

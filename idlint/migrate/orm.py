@@ -74,11 +74,10 @@ ORMS = {
 
 
 def instructions(applied: Applied, title: str) -> list[str]:
-    syntax = ORMS[applied.before.layout.runner]
-    steps = []
+    schema, steps = applied.difference.before, []
+    syntax, dialect = ORMS[schema.layout.runner], schema.dialect
     for change in applied.changes:
-        old, new = applied.before.table(change.table), applied.after.table(change.table)
-        dialect = applied.before.dialect
+        old, new = schema.table(change.table), applied.difference.after.table(change.table)
         parts = [part for edit in change.edits for part in _model_change(syntax, dialect, old, new, edit)]
         if parts:
             steps.append(f"In the model of {_place(old)}: {'; '.join(parts)}.")
@@ -86,9 +85,8 @@ def instructions(applied: Applied, title: str) -> list[str]:
             steps.append(
                 f"The model cannot say whether {old.name} is WITHOUT ROWID; a later rebuild may undo that."
             )
-    for name, column in sorted(applied.converted):
-        binary = syntax.binary[applied.before.dialect]
-        steps.append(f"In the model of {_place(applied.before.table(name))}: make {column} {binary}.")
+    for name, column in sorted(applied.difference.converted):
+        steps.append(f"In the model of {_place(schema.table(name))}: make {column} {syntax.binary[dialect]}.")
     changes_model = any(step.startswith("In the model") for step in steps)
     command = (syntax.generate if changes_model else syntax.generate_empty).format(title=title)
     return [*steps, f"Run `{command}`, and put this script in place of the SQL in the file that it makes."]

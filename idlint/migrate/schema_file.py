@@ -7,10 +7,9 @@ from pathlib import Path
 
 from idlint.edit.sqlite.splice import terminable
 from idlint.errors import IdlintError, RefusedError
-from idlint.migrate.changes import Applied
 from idlint.migrate.migration import Migration, render
 from idlint.migrate.saving import save
-from idlint.migrate.sqlite.difference import Difference, TablePair
+from idlint.model.difference import Difference, TableDifference
 from idlint.model.engine import Dialect
 from idlint.read.layouts import is_step
 from idlint.read.project import Project
@@ -23,19 +22,19 @@ _REST_OF_LINE = re.compile(r"[ \t]*(?:--[^\n]*)?(?=\n|\Z)")
 _CONCURRENTLY = re.compile(r"^((?:CREATE|DROP) INDEX) CONCURRENTLY")
 
 
-def edit_files(project: Project, applied: Applied, migration: Migration) -> list[str]:
+def edit_files(project: Project, difference: Difference, migration: Migration) -> list[str]:
     """Edit the schema's files, and return the names of those that changed."""
-    texts = {name: read_text(project.path(name), name) for name in applied.before.layout.files}
+    texts = {name: read_text(project.path(name), name) for name in difference.before.layout.files}
     edited = dict(texts)
-    if applied.before.engine.is_embedded:
-        for pair in Difference(applied.before, applied.after, applied.converted).changed:
+    if difference.before.engine.is_embedded:
+        for pair in difference.changed:
             _edit_table(edited, pair)
     else:
         # A server's DDL is rendered, not edited. Appended, the steps lose nothing that idlint did not read.
-        last = applied.before.layout.files[-1]
+        last = difference.before.layout.files[-1]
         # A new database has no writers to wait for, and the file may be run in one transaction.
         steps = tuple(replace(step, sql=_CONCURRENTLY.sub(r"\1", step.sql)) for step in migration.steps)
-        edited[last] = _ended(texts[last], applied.before.dialect) + "\n" + render(steps).lstrip("\n")
+        edited[last] = _ended(texts[last], difference.before.dialect) + "\n" + render(steps).lstrip("\n")
     for name in (name for name in texts if edited[name] != texts[name]):
         if version_of(Path(name).name) or is_step(Path(name)):
             raise RefusedError(
@@ -47,8 +46,8 @@ def edit_files(project: Project, applied: Applied, migration: Migration) -> list
     return list(changed)
 
 
-def _edit_table(texts: dict[str, str], pair: TablePair) -> None:
-    if (pair.converted or pair.added_columns or pair.dropped_columns) and pair.old.sample:
+def _edit_table(texts: dict[str, str], pair: TableDifference) -> None:
+    if (pair.converted or pair.added or pair.dropped) and pair.old.sample:
         raise RefusedError(
             f"{pair.old.sample.location} inserts rows into {pair.name} that would no longer fit."
         )
@@ -72,7 +71,7 @@ def _edit_table(texts: dict[str, str], pair: TablePair) -> None:
 
 
 def _from_name(sql: str) -> str:
-    """SQLite keeps a statement's text from the name on, and writes its own words before that."""
+    """A statement from its object's name on: the part that SQLite stores as the user wrote it."""
     outline = outline_table(sql) if sql.startswith("CREATE TABLE") else None
     return terminable(sql[outline.name.start :] if outline else sql.partition("INDEX ")[2])
 
@@ -106,8 +105,8 @@ def _place(texts: dict[str, str], sql: str, what: str) -> tuple[str, int, int, i
 
 
 def _like(text: str, sql: str) -> str:
-    """A file that can be run twice must stay so."""
-    repeatable = re.search(r"(?i)\bcreate\s+table\s+if\s+not\s+exists\b", text)
+    """The CREATE INDEX, with IF NOT EXISTS if the file's tables have it, so that it can still run twice."""
+    repeatable = "CREATE TABLE IF NOT EXISTS" in " ".join(token.word for token in tokenize(text))
     return sql.replace("INDEX ", "INDEX IF NOT EXISTS ", 1) if repeatable else sql
 
 

@@ -42,7 +42,7 @@ def up_section(migration: Migration, heading: str, conventions: Conventions, dia
 
 
 def down_section(migration: Migration, conventions: Conventions, dialect: Dialect) -> str:
-    """Where there is no way back, it fails: an empty one would have the runner record a change of schema."""
+    """The way back. If there is none it fails, since the runner would record an empty one as done."""
     marker = conventions.down or conventions.up
     if migration.down is None:
         heading = comment(f"This migration cannot be undone: {(migration.irreversible or '').rstrip('.')}.")

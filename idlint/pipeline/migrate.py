@@ -11,8 +11,8 @@ from idlint.checks.run import check_schema
 from idlint.errors import IdlintError, RefusedError, did_you_mean
 from idlint.migrate import folder, orm, schema_file, sqlite, text
 from idlint.migrate.application import Application
-from idlint.migrate.changes import Applied, apply_changes
-from idlint.migrate.migration import Change, Migration
+from idlint.migrate.changes import Applied, TableEdits, apply_changes
+from idlint.migrate.migration import Migration
 from idlint.migrate.runners import CONVENTIONS
 from idlint.migrate.saving import locked
 from idlint.model.finding import Proposal, Severity
@@ -24,6 +24,7 @@ from idlint.pipeline import check
 from idlint.pipeline.analysis import analyse
 from idlint.pipeline.options import Options, StrPath, make_options
 from idlint.read.project import Project, find_project
+from idlint.rehearse.sqlite import Database
 from idlint.report.remarks import guesses
 
 _LONGEST_TITLE = 48
@@ -34,7 +35,7 @@ class _Choice:
     schema: Schema
     profile: Profile
     proposals: tuple[Proposal, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[TableEdits, ...]
 
 
 def plan_migration(
@@ -88,7 +89,13 @@ def _run(
     progress(1, 1, "rehearsing")
     migration = replace(
         planned,
-        notes=(*guess, *planned.notes, *application.breaking_changes(applied), *obstacles, *remarks),
+        notes=(
+            *guess,
+            *planned.notes,
+            *application.breaking_changes(applied.difference),
+            *obstacles,
+            *remarks,
+        ),
         proposals=tuple(proposal.id for proposal in choice.proposals),
         code_changes=tuple(dict.fromkeys(c for proposal in choice.proposals for c in proposal.code_changes)),
     )
@@ -115,7 +122,7 @@ def _recommended(options: Options, progress: Progress) -> _Choice:
     report = check.run(replace(options, measure_notes=False), progress)
     schema = _only(report.schemas)
     proposals = tuple(proposal for advice in report.recommendations for proposal in advice.proposals)
-    changes = tuple(Change(advice.table, advice.edits) for advice in report.recommendations)
+    changes = tuple(TableEdits(advice.table, advice.edits) for advice in report.recommendations)
     return _Choice(schema, report.profiles[schema.path], proposals, changes)
 
 
@@ -131,35 +138,36 @@ def _asked_for(options: Options, ids: Sequence[str], project: Project) -> _Choic
         for name in (*offered[wanted].requires, wanted):
             by_table.setdefault(offered[name].table, {})[name] = offered[name]
     proposals = tuple(proposal for chosen in by_table.values() for proposal in chosen.values())
-    changes = tuple(Change(table, combine(list(chosen.values()))) for table, chosen in by_table.items())
+    changes = tuple(TableEdits(table, combine(list(chosen.values()))) for table, chosen in by_table.items())
     return _Choice(schema, analysis.profiles[schema.path], proposals, changes)
 
 
 def _plan(
     applied: Applied, profile: Profile, options: Options, project: Project, application: Application
 ) -> Migration:
-    schema, runner = applied.before, applied.before.layout.runner
+    schema = applied.difference.before
+    runner = schema.layout.runner
     if not schema.engine.is_embedded:
         from idlint.migrate import server
 
-        return server.plan(schema, applied.changes, target=profile.target, server=options.server)
+        return server.plan(applied, target=profile.target, server=options.server)
     path = options.db or (project.path(schema.path) if runner is Runner.DATABASE else None)
     return sqlite.plan(
         applied,
         target=profile.target,
         host=application.host,
-        database=sqlite.Database(path, project.name(path)) if path else None,
+        database=Database(path, project.name(path)) if path else None,
     )
 
 
 def _lint(applied: Applied, choice: _Choice) -> list[str]:
     """Refuse a change that does not cure its finding, and tell of any error that it brings."""
-    before = check_schema(applied.before, choice.profile, RULES)
+    before = check_schema(applied.difference.before, choice.profile, RULES)
     known = {(finding.rule, finding.table) for finding in before}
     done = {(p.table, p.edits) for p in choice.proposals}
     cured = {(f.rule, f.table, f.columns) for f in before for p in f.proposals if (p.table, p.edits) in done}
     remarks = []
-    for finding in check_schema(applied.after, choice.profile, RULES):
+    for finding in check_schema(applied.difference.after, choice.profile, RULES):
         again = any((p.table, p.edits) in done for p in finding.proposals)
         if again and (finding.rule, finding.table, finding.columns) in cured:
             raise RefusedError(f"Afterwards, idlint would still say that {finding.message}.")
@@ -171,7 +179,8 @@ def _lint(applied: Applied, choice: _Choice) -> list[str]:
 def _deliver(
     migration: Migration, applied: Applied, proposals: Sequence[Proposal], project: Project, *, write: bool
 ) -> Migration:
-    schema, runner = applied.before, applied.before.layout.runner
+    schema = applied.difference.before
+    runner = schema.layout.runner
     conventions, title = CONVENTIONS[runner], _title(proposals)
     heading = text.header(migration, proposals)
     call_sites = text.call_sites(migration.code_changes)
@@ -185,7 +194,7 @@ def _deliver(
         written = folder.add_migration(project, schema, migration, up, title)
         to_do += folder.afterwards(project, schema)
     elif write:
-        written = schema_file.edit_files(project, applied, migration)
+        written = schema_file.edit_files(project, applied.difference, migration)
         to_do.append("Run the script on each database that exists already.")
     if runner is Runner.DIESEL and migration.outside_transaction and not write:
         to_do.append("Put `run_in_transaction = false` in the migration's metadata.toml.")

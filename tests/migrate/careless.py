@@ -14,12 +14,13 @@ import pytest
 
 import idlint
 from idlint.migrate import sqlite
-from idlint.migrate.changes import apply_changes
-from idlint.migrate.migration import Change, Migration, render
-from idlint.migrate.sqlite import Database, Host
+from idlint.migrate.changes import TableEdits, apply_changes
+from idlint.migrate.migration import Migration, render
+from idlint.migrate.sqlite import Host
 from idlint.model.edits import Edit
 from idlint.model.profile import Target
 from idlint.model.schema import Schema
+from idlint.rehearse.sqlite import Database
 from idlint.sql.names import quote
 from tests.edit.schemas import SQLITE, read
 
@@ -42,7 +43,7 @@ def plan(
     target: Target = SQLITE,
 ) -> Migration:
     applied = apply_changes(
-        read(schema) if isinstance(schema, str) else schema, [Change(table, edits)], target
+        read(schema) if isinstance(schema, str) else schema, [TableEdits(table, edits)], target
     )
     real = Database(database, database.name) if database else None
     return sqlite.plan(applied, target=target, host=host, database=real)

@@ -7,11 +7,9 @@ import apsw
 import pytest
 
 from idlint.errors import RefusedError
-from idlint.migrate.behaviour import BehaviourError
-from idlint.migrate.changes import Applied, apply_changes
-from idlint.migrate.migration import Change
+from idlint.migrate.changes import Applied, TableEdits, apply_changes
+from idlint.migrate.refusal import BehaviourError
 from idlint.migrate.sqlite import Host
-from idlint.migrate.sqlite.difference import Difference
 from idlint.migrate.sqlite.script import Script
 from idlint.sql.names import quote
 from tests.edit.schemas import SQLITE, RandomSchema, read
@@ -23,23 +21,23 @@ def scenario(seed: int) -> tuple[apsw.Connection, Applied] | None:
     schema = read(random.ddl)
     table = schema.tables[1 + seed % (len(schema.tables) - 1)]
     try:
-        applied = apply_changes(schema, [Change(table.name, tuple(random.edits(table)))], SQLITE)
+        applied = apply_changes(schema, [TableEdits(table.name, tuple(random.edits(table)))], SQLITE)
     except RefusedError:
         return None
-    if not Difference(applied.before, applied.after, applied.converted).changed:
+    if not applied.difference.changed:
         return None
     return database(random.ddl + random.rows), applied
 
 
 def assert_nothing_lost(old: apsw.Connection, new: apsw.Connection, applied: Applied) -> None:
-    for was, now in zip(applied.before.tables, applied.after.tables, strict=True):
+    for was, now in zip(applied.difference.before.tables, applied.difference.after.tables, strict=True):
         names = [column.name for column in was.columns if now.find_column(column.name)]
         names += ["rowid"] if not (was.without_rowid or now.without_rowid or now.rowid_alias) else []
         expected = Counter(
             repr(
                 tuple(
                     bytes.fromhex(value.replace("-", ""))
-                    if value and (was.name, name) in applied.converted
+                    if value and (was.name, name) in applied.difference.converted
                     else value
                     for name, value in zip(names, row, strict=True)
                 )
@@ -68,7 +66,7 @@ def test_a_script_completes_or_changes_nothing(host) -> None:
         if not (made := scenario(seed)):
             continue
         original, applied = made
-        script = Script(Difference(applied.before, applied.after, applied.converted), SQLITE, host)
+        script = Script(applied.difference, SQLITE, host)
         for setting in SETTINGS:
             db = copy_of(original)
             if errors := run(db, [step.sql for step in script.steps], setting):
@@ -94,9 +92,13 @@ def test_random_migrations_rehearse_clean_and_can_be_undone() -> None:
         original, applied = made
         (change,) = applied.changes
         try:
-            migration = plan(applied.before, *change.edits, table=change.table, host=list(Host)[seed % 3])
+            migration = plan(
+                applied.difference.before, *change.edits, table=change.table, host=list(Host)[seed % 3]
+            )
         except BehaviourError:
-            old, new = (schema.table(change.table) for schema in (applied.before, applied.after))
+            old, new = (
+                schema.table(change.table) for schema in (applied.difference.before, applied.difference.after)
+            )
             assert unique_keys(old) - unique_keys(new), f"{seed}: only a lost unique key explains a refusal"
             continue
         db = copy_of(original)

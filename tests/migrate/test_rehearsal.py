@@ -5,14 +5,15 @@ from dataclasses import replace
 import pytest
 
 from idlint.errors import RefusedError
-from idlint.migrate.changes import apply_changes
-from idlint.migrate.migration import Change, Step
-from idlint.migrate.sqlite import rehearsal
-from idlint.migrate.sqlite.difference import Difference
+from idlint.migrate.changes import TableEdits, apply_changes
+from idlint.migrate.migration import Step
+from idlint.migrate.sqlite.rehearsal import rehearsed
 from idlint.migrate.sqlite.script import Script
 from idlint.model import edits as e
 from idlint.model.location import Location
 from idlint.model.schema import ObjectKind, SchemaObject
+from idlint.rehearse.compare import compare
+from idlint.rehearse.sqlite import Database
 from tests.edit.schemas import SQLITE, read
 from tests.migrate.careless import BY_HAND, database, plan
 
@@ -42,7 +43,7 @@ def saved(tmp_path, sql):
 
 @pytest.fixture(scope="module")
 def applied():
-    return apply_changes(read(SCHEMA), [Change("t", (NOT_NULL,))], SQLITE)
+    return apply_changes(read(SCHEMA), [TableEdits("t", (NOT_NULL,))], SQLITE)
 
 
 @pytest.mark.parametrize(
@@ -62,10 +63,10 @@ def applied():
 )
 def test_a_script_that_loses_something_is_refused(tmp_path, monkeypatch, applied, sabotage, loss):
     monkeypatch.chdir(tmp_path)
-    script = Script(Difference(applied.before, applied.after), SQLITE, BY_HAND)
+    script = Script(applied.difference, SQLITE, BY_HAND)
     vars(script)["steps"] = (*script.steps, Step(sabotage))
     with pytest.raises(RefusedError, match=loss):
-        rehearsal.rehearse([script], rehearsal.Database(saved(tmp_path, SCHEMA + ROWS), "app.db"))
+        rehearsed([script], Database(saved(tmp_path, SCHEMA + ROWS), "app.db"))
     assert [path.name for path in tmp_path.iterdir()] == ["app.db"]
 
 
@@ -109,7 +110,7 @@ def test_rows_that_cannot_pass_a_check_are_exempt_from_it_and_the_rehearsal_says
 
 
 def test_a_trigger_that_never_ends_is_stopped(monkeypatch):
-    monkeypatch.setattr(rehearsal, "REHEARSAL_PATIENCE", 1.0)
+    monkeypatch.setattr("idlint.rehearse.sqlite.REHEARSAL_PATIENCE", 1.0)
     schema = f"{SCHEMA} CREATE TRIGGER spin AFTER INSERT ON t BEGIN SELECT count(*) FROM ({ENDLESS}); END;"
     with pytest.raises(RefusedError, match="The rehearsal was stopped"):
         plan(schema, NOT_NULL)
@@ -137,7 +138,7 @@ def test_a_statement_that_reaches_for_a_file_gets_none(tmp_path, applied):
         ObjectKind.VIEW, "v", table="v", sql=f"ATTACH '{tmp_path}/x.db' AS x", location=Location("")
     )
     with pytest.raises(RefusedError, match="not authorized"):
-        plan(replace(applied.before, objects=(escape,)), NOT_NULL)
+        plan(replace(applied.difference.before, objects=(escape,)), NOT_NULL)
     assert not list(tmp_path.iterdir())
 
 
@@ -224,4 +225,4 @@ def test_a_default_that_loses_its_form_is_a_refusal():
     for default, what in [("hex(randomblob(16))", "case"), ("lower(hex(randomblob(18)))", "length")]:
         after = read(f"CREATE TABLE t (id TEXT PRIMARY KEY DEFAULT ({default}), x)")
         with pytest.raises(RefusedError, match=f"another {what}"):
-            rehearsal.rehearse([Script(Difference(before, after), SQLITE, BY_HAND)], None)
+            rehearsed([Script(compare(before, after), SQLITE, BY_HAND)], None)

@@ -14,7 +14,7 @@ from idlint.edit import EditError
 from idlint.engine.servers import RejectedError, scratch
 from idlint.errors import RefusedError
 from idlint.migrate import server
-from idlint.migrate.migration import Change
+from idlint.migrate.changes import TableEdits, apply_changes
 from idlint.model import edits as e
 from idlint.model.engine import Dialect
 from tests.migrate.careless import database, migrate, plan
@@ -167,9 +167,9 @@ def test_the_rehearsal_refuses_any_edit_that_would_change_a_result(dialect, seed
     outcomes = Counter()
     for seed in range(105, 105 + seeds):
         application = Application(Random(seed), dialect)
-        changes = [Change("item", (e.TimeOrderKey("id"),))]
-        changes += [Change("item", (e.DropIndex("item_code"),))] * ("item_code ON" in application.sql)
-        changes += [Change("sample", (e.RowidAlias("id"),))] * (dialect is SQLITE)
+        changes = [TableEdits("item", (e.TimeOrderKey("id"),))]
+        changes += [TableEdits("item", (e.DropIndex("item_code"),))] * ("item_code ON" in application.sql)
+        changes += [TableEdits("sample", (e.RowidAlias("id"),))] * (dialect is SQLITE)
         if dialect is not SQLITE and "substr(new.id" in application.sql:
             # No trigger is sent to a server. The rules hold this change back.
             changes = changes[1:]
@@ -192,6 +192,5 @@ def rehearsed(application, change):
         return plan(application.sql, *change.edits, table=change.table)
     with scratch(server_url(dialect), dialect) as db:
         target = db.target
-    return server.plan(
-        read_sql(application.sql, dialect), [change], target=target, server=server_url(dialect)
-    )
+    applied = apply_changes(read_sql(application.sql, dialect), [change], target)
+    return server.plan(applied, target=target, server=server_url(dialect))

@@ -6,9 +6,9 @@ from pathlib import Path
 from idlint.engine.sqlite import LONGEST_VALUE
 from idlint.engine.worker import HEAP_LIMIT
 from idlint.measure.sqlite import PATIENCE
-from idlint.migrate.sqlite.rehearsal import REHEARSAL_PATIENCE
-from idlint.migrate.sqlite.stage import GENERATED_PAGES
 from idlint.read import limits
+from idlint.rehearse.sqlite import REHEARSAL_PATIENCE
+from idlint.rehearse.sqlite.stage import GENERATED_PAGES
 
 
 def test_the_documented_limits_are_the_real_ones():

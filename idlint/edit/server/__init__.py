@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from idlint.edit.model import EditError, edit_model, in_order, linked_columns
 from idlint.edit.server import limits
-from idlint.edit.server.mysql import Mysql
-from idlint.edit.server.postgres import Postgres
-from idlint.edit.server.spelling import ServerSpelling, Version
+from idlint.edit.server.mysql import MysqlSpelling
+from idlint.edit.server.postgres import PostgresSpelling
+from idlint.edit.server.spelling import Version
 from idlint.model import edits as e
 from idlint.model.edits import Edit
 from idlint.model.engine import Dialect
@@ -15,29 +15,11 @@ from idlint.model.profile import Target
 from idlint.model.schema import Schema
 
 
-def apply(schema: Schema, table: str, edits: Sequence[Edit], target: Target) -> Schema:
-    return _apply(schema, table, edits, spelling_for(target))
-
-
-def needs(schema: Schema, table: str, edits: Sequence[Edit], target: Target) -> str | None:
-    """The least version that takes the edited tables, e.g. "PostgreSQL 18"."""
-    version = least_version(schema, table, edits, target)
-    return spelling_for(target).label(version) if version else None
-
-
-def least_version(schema: Schema, table: str, edits: Sequence[Edit], target: Target) -> Version:
-    spelling = spelling_for(target)
-    _apply(schema, table, edits, spelling)
-    return spelling.least_version
-
-
-def spelling_for(target: Target) -> ServerSpelling:
-    return {Dialect.MYSQL: Mysql, Dialect.POSTGRES: Postgres}[target.product.dialect](target)
-
-
-def _apply(schema: Schema, name: str, edits: Sequence[Edit], spelling: ServerSpelling) -> Schema:
-    if spelling.target.product.dialect is not schema.dialect:
-        raise EditError(f"a {schema.dialect} table cannot be changed for {spelling.target.product}")
+def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> tuple[Schema, Version]:
+    """The edited schema, and the least version that takes it."""
+    if target.product.dialect is not schema.dialect:
+        raise EditError(f"a {schema.dialect} table cannot be changed for {target.product}")
+    spelling = {Dialect.MYSQL: MysqlSpelling, Dialect.POSTGRES: PostgresSpelling}[schema.dialect](target)
     for edit in in_order(edits):
         if isinstance(edit, e.UseRowid | e.UseWithoutRowid | e.RowidAlias):
             raise EditError("only SQLite has rowids")
@@ -45,7 +27,7 @@ def _apply(schema: Schema, name: str, edits: Sequence[Edit], spelling: ServerSpe
         edited = edited.with_table(spelling.settle(schema, edited.table(name)))
         limits.require_sound(schema, edited, name, edit)
         schema = _uncollate(edited, name, edit.column) if isinstance(edit, e.BinaryUuid) else edited
-    return schema
+    return schema, spelling.least_version
 
 
 def _uncollate(schema: Schema, name: str, column: str) -> Schema:

@@ -1,7 +1,7 @@
 """Edits that a server would refuse, or that would change what a table means."""
 
-import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from idlint.edit.model import EditError, linked_columns
 from idlint.model import edits as e
@@ -13,6 +13,7 @@ from idlint.read.server.mysql_keys import serves
 from idlint.sql.names import names_in
 from idlint.sql.references import references
 from idlint.sql.render import split_name
+from idlint.sql.tokens import tokenize
 
 
 def require_sound(before: Schema, after: Schema, name: str, edit: Edit) -> None:
@@ -36,8 +37,11 @@ def users_of(schema: Schema, table: Table, column: str) -> Iterator[str]:
     for item in schema.objects:
         if item.table == table.name or own_name in item.sql.lower():
             names = names_in(item.sql, schema.dialect)
-            is_about = item.table == table.name or own_name in names
-            if is_about and (fold(column) in names or re.search(r"(?i)(select\s+|[.,]\s*)\*", item.sql)):
+            words = pairwise(token.word for token in tokenize(item.sql, schema.dialect))
+            uses_all = any(
+                word == "*" and before in ("SELECT", "DISTINCT", ".", ",") for before, word in words
+            )
+            if (item.table == table.name or own_name in names) and (fold(column) in names or uses_all):
                 yield f"the {item.kind} {item.name}"
 
 
@@ -49,6 +53,12 @@ def _expressions(table: Table) -> Iterator[tuple[str, str]]:
         yield from ((f"the index {index.name}", text) for text in texts if text)
 
 
+def _without_null_tests(text: str, dialect: Dialect) -> str:
+    tokens = [token for token in tokenize(text, dialect) if token.word not in (")", "NOT")]
+    words = [token.word for token in tokens]
+    return " ".join(t.text for n, t in enumerate(tokens) if words[n + 1 : n + 3] != ["IS", "NULL"])
+
+
 def _require_convertible(table: Table, name: str, dialect: Dialect) -> None:
     place = f"{table.name}.{name}"
     if table.partition_of or ServerTable.of(table).inherits or name in table.partitioned_by:
@@ -57,8 +67,7 @@ def _require_convertible(table: Table, name: str, dialect: Dialect) -> None:
         # A test for NULL means the same for any type, but MySQL's conversion replaces the column itself.
         if dialect.engine.converts_by_update and fold(name) in references(text, dialect):
             raise EditError(f"{what} of {table.name} uses {name}")
-        rest = re.sub(r"(?i)[\w\"`]+\)?\s+IS\s+(NOT\s+)?NULL\b", "", text)
-        if fold(name) in references(rest, dialect):
+        if fold(name) in references(_without_null_tests(text, dialect), dialect):
             raise EditError(f"{what} of {table.name} treats {name} as text")
     collation = (table.column(name).collation or "").lower()
     for index in table.indexes:

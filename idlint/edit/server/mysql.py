@@ -15,7 +15,7 @@ _MILLISECONDS = "LPAD(HEX(FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)), 12, '0')"
 _ORDERED_UUID_TYPE = (10, 11, 5)
 
 
-class Mysql(ServerSpelling):
+class MysqlSpelling(ServerSpelling):
     @property
     def _is_mariadb(self) -> bool:
         return self.target.product is Product.MARIADB

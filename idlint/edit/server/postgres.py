@@ -18,7 +18,7 @@ _UUID_CALL = (
 )
 
 
-class Postgres(ServerSpelling):
+class PostgresSpelling(ServerSpelling):
     def uuid7(self, column: Column, size: int) -> str:
         if self.is_known_from(18):
             self.require("uuidv7()", 18)
@@ -28,7 +28,7 @@ class Postgres(ServerSpelling):
         return f"uuid_send({value})" if size == 16 else value
 
     def _uuid4(self, column: Column) -> str:
-        """Before 13 it comes from an extension, which the present default shows to be installed."""
+        """A call that makes a UUIDv4. Before 13 it needs an extension, so the present default's is reused."""
         call = re.search(r"(?i)(\w+\.)?(gen_random_uuid|uuid_generate_v4)\(\)", column.default or "")
         if call and self.is_before(13):
             return call[0]

@@ -1,14 +1,14 @@
 """What each server's way of declaring keys has in common."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import replace
 
-from idlint.edit.model import EditError
+from idlint.edit.model import EditError, Spelling, label
 from idlint.edit.server.defaults import form_of, require_room
 from idlint.evidence.expressions import made_by
 from idlint.model.generators import GENERATORS, Order
-from idlint.model.profile import Product, Target
+from idlint.model.profile import Target
 from idlint.model.schema import Column, Kind, Schema, Table
 from idlint.sql.tokens import TokenKind, tokenize
 
@@ -16,26 +16,21 @@ Version = tuple[int, ...]
 
 UUID_TEXT = r"[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"
 
-_NAMES = {Product.MYSQL: "MySQL", Product.MARIADB: "MariaDB", Product.POSTGRES: "PostgreSQL"}
 
-
-class ServerSpelling(ABC):
-    """An `edit.model.Spelling` that remembers which version its choices need."""
+class ServerSpelling(Spelling):
+    """A `Spelling` that remembers which version its choices need."""
 
     def __init__(self, target: Target) -> None:
         self.target = target
         self.least_version: Version = ()
 
-    def label(self, version: Version) -> str:
-        return f"{_NAMES[self.target.product]} {'.'.join(map(str, version))}"
-
     def require(self, feature: str, *version: int) -> None:
         if self.is_before(*version):
-            raise EditError(f"{feature} came with {self.label(version)}")
+            raise EditError(f"{feature} came with {label(self.target, version)}")
         self.least_version = max(self.least_version, version)
 
     def is_before(self, *version: int) -> bool:
-        """A target of `8.0` or `10.11` means that series, with its patches."""
+        """Whether the target is older. A target of `8.0` or `10.11` means that series, with its patches."""
         known = self.target.version
         return known is not None and known < version[: len(known)]
 
@@ -43,15 +38,12 @@ class ServerSpelling(ABC):
         return self.target.version is not None and self.target.version >= version
 
     def time_ordered(self, table: Table, column: Column) -> Column:
-        """In a DEFAULT that scatters, the generator call is replaced. Other ids are the application's."""
-        default, dialect, place = (
-            column.default or "",
-            self.target.product.dialect,
-            f"{table.name}.{column.name}",
-        )
+        """Replace a random generator in the column's DEFAULT. Without one, the application makes the ids."""
+        default, dialect = column.default or "", self.target.product.dialect
         made = made_by(tokenize(default, dialect), GENERATORS["uuid1"])
         if made is None or made.generator.order is Order.ORDERED:
             return column
+        place = f"{table.name}.{column.name}"
         form = form_of(default, dialect, place)
         require_room(form, column.kind, column.length, place)
         return replace(
@@ -61,15 +53,6 @@ class ServerSpelling(ABC):
     @abstractmethod
     def uuid7(self, column: Column, size: int) -> str:
         """A UUIDv7 to stand where a generator call of 16 bytes, or of 32 or 36 characters, stood."""
-
-    @abstractmethod
-    def integer_key(self, column: Column) -> Column: ...
-
-    @abstractmethod
-    def public_id(self, column: Column) -> Column: ...
-
-    @abstractmethod
-    def binary_uuid(self, column: Column) -> Column: ...
 
     @abstractmethod
     def settle(self, before: Schema, table: Table) -> Table:

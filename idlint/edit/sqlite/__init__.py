@@ -15,7 +15,8 @@ from idlint.sql.names import identifier, names_in
 from idlint.sql.tokens import text_of
 
 
-def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> Schema:
+def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> tuple[Schema, tuple[int, ...]]:
+    """The edited schema, and the least version that takes it, where that is worth saying."""
     edited = schema
     for edit in in_order(edits):
         before, edited = edited, edit_model(edited, name, edit, _Spelling(target))
@@ -23,14 +24,10 @@ def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> S
     for old, new in zip(schema.tables, edited.tables, strict=True):
         if old.sql != new.sql:
             edited = edited.with_table(with_implicit_indexes(new, text.outline(new.sql)))
-    return edited
-
-
-def needs(schema: Schema, name: str, edits: Sequence[Edit], edited: Schema) -> str | None:
     converts = any(isinstance(edit, e.BinaryUuid) for edit in in_order(edits))
-    old, new = schema.table(name).sql, edited.table(name).sql
-    unhex = "unhex" in new and "unhex" in names_in(new) - names_in(old)
-    return "SQLite {}.{}".format(*defaults.UNHEX) if converts or unhex else None
+    was, now = schema.table(name).sql, edited.table(name).sql
+    unhex = "unhex" in now and "unhex" in names_in(now) - names_in(was)
+    return edited, defaults.UNHEX if converts or unhex else ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +107,7 @@ def _primary(table: Table, sql: str) -> KeyClause:
 
 
 def _use_rowid(table: Table) -> Table:
-    """WITHOUT ROWID implied NOT NULL, and kept an INTEGER key from being the rowid."""
+    """Drop WITHOUT ROWID. The key stays NOT NULL, and an INTEGER one becomes INT, which is no rowid alias."""
     sql = text.set_not_null(text.drop_without_rowid(table.sql), table.primary_key)
     if is_integer_key(table, _primary(table, sql)):
         column = table.column(table.primary_key[0])

@@ -125,7 +125,7 @@ def _form(column: Column) -> _Form:
 
 
 def _portable_blob() -> str:
-    """Before unhex(), the only way from a number to a byte is to pick it out of a blob of all 256."""
+    """A UUIDv7 as a blob, without unhex(): each byte of the time is picked out of a blob of all 256."""
     every_byte = literal(bytes(range(256)))
     pieces = [
         # The first byte stays below 128, and so is its own UTF-8, for four thousand years.

@@ -1,14 +1,13 @@
-"""What else in a schema leans on a table's columns, rowids or indexes. In doubt, it does."""
+"""What else in a schema depends on a table's columns, rowids or indexes. A possible use counts as a use."""
 
 from collections.abc import Iterator
 
 from idlint.edit.model import EditError
+from idlint.model.difference import ROWID_NAMES
 from idlint.model.evidence import MentionKind
 from idlint.model.schema import Index, ObjectKind, Schema, SchemaObject, Table, fold
 from idlint.sql.names import names_in
 from idlint.sql.tokens import Token, tokenize
-
-ROWID_NAMES = ("rowid", "_rowid_", "oid")
 
 
 def dependents(schema: Schema, table: Table) -> Iterator[SchemaObject]:

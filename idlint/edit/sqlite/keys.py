@@ -24,7 +24,7 @@ class KeyClause:
         return next((body[n : n + 3] for n, token in enumerate(body) if token.word == "ON"), ())
 
     def makes(self, index: Index) -> bool:
-        """SQLite makes one index for clauses that differ only in direction."""
+        """Whether the clause gives rise to this index. Clauses that differ only in direction share one."""
         return [(p.column, p.collation) for p in self.parts] == [(p.column, p.collation) for p in index.parts]
 
 

@@ -1,106 +1,114 @@
 """Migrations for MySQL, MariaDB and PostgreSQL."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from idlint.edit import server as edit
+from idlint.edit.model import label
 from idlint.edit.server.limits import users_of
 from idlint.errors import RefusedError
-from idlint.migrate.migration import Change, Migration
-from idlint.migrate.server.difference import Alteration, compare
+from idlint.migrate.changes import Applied
+from idlint.migrate.migration import Migration
+from idlint.migrate.refusal import refusal
 from idlint.migrate.server.mysql import MysqlAuthor, updates_rows
 from idlint.migrate.server.postgres import PostgresAuthor
 from idlint.migrate.server.script import Author
+from idlint.model.difference import Difference
 from idlint.model.engine import Dialect
 from idlint.model.profile import Target
-from idlint.model.schema import ObjectKind, Schema
+from idlint.rehearse.compare import compare
+from idlint.rehearse.losses import Loss, LossKind
+from idlint.sql.tokens import tokenize
 
+_AUTHORS: dict[Dialect, type[Author]] = {Dialect.MYSQL: MysqlAuthor, Dialect.POSTGRES: PostgresAuthor}
 _MOST_LISTED = 6
 
 
-def plan(schema: Schema, changes: Sequence[Change], *, target: Target, server: str | None) -> Migration:
+def plan(applied: Applied, *, target: Target, server: str | None) -> Migration:
     """The statements for these changes, rehearsed on `server` if one is given."""
-    after, versions = schema, []
-    for change in changes:
-        versions.append(edit.least_version(after, change.table, change.edits, target))
-        after = edit.apply(after, change.table, change.edits, target)
-    up = compare(schema, after)
-    if not up.tables:
+    up = applied.difference
+    if not up.changed:
         return Migration()
-    _require_safe(schema, up)
-    authors: dict[Dialect, type[MysqlAuthor | PostgresAuthor]] = {
-        Dialect.MYSQL: MysqlAuthor,
-        Dialect.POSTGRES: PostgresAuthor,
-    }
-    author = authors[schema.dialect](schema.layout.runner)
-    script, irreversible = author.script(up), _why_irreversible(up)
-    down = None if irreversible else compare(after, schema)
-    migration = Migration(
-        steps=script.steps,
+    _require_safe(up)
+    author, irreversible = _AUTHORS[up.before.dialect](up.before.layout.runner), _why_irreversible(up)
+    down = None if irreversible else compare(up.after, up.before)
+    migration = replace(
+        author.script(up),
         down=author.script(down).steps if down else None,
         irreversible=irreversible,
-        outside_transaction=script.outside_transaction,
-        needs=edit.spelling_for(target).label(max(versions)) if max(versions) else None,
-        notes=script.notes,
+        needs=label(target, applied.version) if applied.version else None,
     )
     if server is None:
         return _noted(migration, "To rehearse it, pass --server local, or --server and a server's URL.")
-    return _rehearsed(migration, schema, up, down, author, server)
+    return _rehearsed(migration, up, down, author, server)
 
 
 def _rehearsed(
-    migration: Migration, schema: Schema, up: Alteration, down: Alteration | None, author: Author, server: str
+    migration: Migration, up: Difference, down: Difference | None, author: Author, server: str
 ) -> Migration:
     from idlint.engine.rows import UnfillableError
     from idlint.engine.servers import scratch
-    from idlint.migrate.server.rehearsal import rehearse
+    from idlint.rehearse.server import rehearse
 
-    with scratch(server, schema.dialect) as db:
+    def statements(difference: Difference) -> list[str]:
+        script = author.script(difference)
+        steps = [step.sql for step in script.steps]
+        return steps if script.outside_transaction else ["BEGIN", *steps, "COMMIT"]
+
+    with scratch(server, up.before.dialect) as db:
         try:
-            rehearsal, left_out = rehearse(db, schema, up, down, author)
+            done, left_out = rehearse(db, up, down, statements)
         except UnfillableError as error:
             return _noted(migration, f"It could not be rehearsed: {error}.")
-    changed = {difference.old.name for difference in up.tables}
-    left_out += tuple(f"the {item.kind} {item.name}" for item in schema.objects if item.table in changed)
-    migration = replace(migration, rehearsal=rehearsal)
+    for what, rehearsal in zip(("the migration", "the way back"), done, strict=False):
+        if rehearsal.losses:
+            raise _refusal(what, rehearsal.engine, rehearsal.losses[0])
+    changed = {pair.name for pair in up.changed}
+    left_out += tuple(f"the {item.kind} {item.name}" for item in up.before.objects if item.table in changed)
+    migration = replace(migration, rehearsal=done[0])
     if len(left_out) > _MOST_LISTED:
         left_out = (*left_out[: _MOST_LISTED - 1], f"and {len(left_out) - _MOST_LISTED + 1} more such parts")
     return _noted(migration, f"The rehearsal left out {'; '.join(left_out)}.") if left_out else migration
+
+
+def _refusal(what: str, engine: str, loss: Loss) -> RefusedError:
+    match loss.kind:
+        case LossKind.FAILED:
+            return RefusedError(f"{what} failed in its rehearsal on {engine}: {loss.detail}.")
+        case LossKind.ROWS | LossKind.VALUES:
+            return RefusedError(f"the rehearsal on {engine} lost or changed rows of {loss.table}.")
+        case LossKind.OBJECT_GONE:
+            return RefusedError(f"the rehearsal on {engine} lost a {loss.detail}.")
+    return refusal(loss)
 
 
 def _noted(migration: Migration, note: str) -> Migration:
     return replace(migration, notes=(*migration.notes, note))
 
 
-def _require_safe(schema: Schema, up: Alteration) -> None:
-    for difference in up.tables:
-        table = difference.old
-        if not table.complete and (difference.changes_columns or difference.dropped_indexes):
+def _require_safe(up: Difference) -> None:
+    for pair in up.changed:
+        if not pair.old.complete and (pair.changes_columns or pair.dropped_indexes):
             raise RefusedError(
-                f"{table.name} was read only in part, so its columns and keys cannot be changed safely."
+                f"{pair.name} was read only in part, so its columns and keys cannot be changed safely."
             )
-        for name in difference.converted:
-            if user := next(users_of(schema, table, name), None):
+        for name in pair.converted:
+            if user := next(users_of(up.before, pair.old, name), None):
                 raise RefusedError(
-                    f"{user} uses {table.name}.{name} as text: drop it first, and recreate it afterwards."
+                    f"{user} uses {pair.name}.{name} as text: drop it first, and recreate it afterwards."
                 )
-        if schema.engine.converts_by_update and updates_rows(difference):
-            for item in schema.objects:
-                is_trigger = item.kind is ObjectKind.TRIGGER and item.table == table.name
-                if is_trigger and re.search(r"(?i)\b(before|after)\s+update\b", item.sql):
-                    raise RefusedError(
-                        f"the trigger {item.name} would fire for every row of {table.name}: drop it first,"
-                        " and recreate it afterwards."
-                    )
+        for trigger in up.triggers([pair.name]) if up.before.engine.converts_by_update else ():
+            words = set(pairwise(token.word for token in tokenize(trigger.sql, up.before.dialect)))
+            if updates_rows(pair) and words & {("BEFORE", "UPDATE"), ("AFTER", "UPDATE")}:
+                raise RefusedError(
+                    f"the trigger {trigger.name} would fire for every row of {pair.name}: drop it first,"
+                    " and recreate it afterwards."
+                )
 
 
-def _why_irreversible(up: Alteration) -> str | None:
-    for difference in up.tables:
-        if difference.dropped:
-            return f"the values of {difference.old.name}.{difference.dropped[0]} are gone"
-        if difference.converted:
-            return (
-                f"the letter case and hyphens of {difference.old.name}.{difference.converted[0]} are not kept"
-            )
+def _why_irreversible(up: Difference) -> str | None:
+    for pair in up.changed:
+        if pair.dropped:
+            return f"the values of {pair.name}.{pair.dropped[0]} are gone"
+        if pair.converted:
+            return f"the letter case and hyphens of {pair.name}.{pair.converted[0]} are not kept"
     return None

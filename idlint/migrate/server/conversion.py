@@ -9,7 +9,7 @@ did, even in a client that goes on after errors.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from idlint.migrate.server.difference import Alteration, Difference
+from idlint.model.difference import Difference, TableDifference
 from idlint.model.schema import Column, ForeignKey, Index, Origin, Table
 from idlint.sql.render import MYSQL
 
@@ -19,16 +19,16 @@ Alter = tuple[Table, list[str]]
 _LONGEST_NAME = 64
 
 
-def converted_indexes(difference: Difference) -> list[Index]:
-    return [index for index in difference.old.indexes if set(index.columns) & set(difference.converted)]
+def converted_indexes(pair: TableDifference) -> list[Index]:
+    return [index for index in pair.old.indexes if set(index.columns) & set(pair.converted)]
 
 
 class Conversion:
-    def __init__(self, alteration: Alteration) -> None:
-        self._keys = alteration.keys_on_converted()
-        waiting = {each.old.name: each for each in alteration.tables if each.converted}
+    def __init__(self, difference: Difference) -> None:
+        self._keys = difference.keys_on_converted()
+        waiting = {each.name: each for each in difference.changed if each.converted}
         #: Parents come before their children, as far as circles allow.
-        self._tables: dict[str, Difference] = {}
+        self._tables: dict[str, TableDifference] = {}
         while waiting:
             ready = (name for name in waiting if not (self._parents(name) - {name}) & waiting.keys())
             name = next(ready, next(iter(waiting)))
@@ -38,69 +38,69 @@ class Conversion:
         """Add the twins, and move the foreign keys to them."""
         late: list[Alter] = []
         done: set[str] = set()
-        for name, difference in self._tables.items():
-            clauses, bonds = list(self._add(difference)), list(self._bind(difference))
+        for name, pair in self._tables.items():
+            clauses, bonds = list(self._add(pair)), list(self._bind(pair))
             if self._parents(name) <= done:
                 clauses += bonds
             else:
-                late.append((difference.old, bonds))
+                late.append((pair.old, bonds))
             done.add(name)
-            yield difference.old, clauses
+            yield pair.old, clauses
         yield from late
 
     def swaps(self) -> Iterator[Alter]:
         """Put the twins in the columns' places, and the foreign keys back as they were."""
         late: list[Alter] = []
-        for name, difference in self._tables.items():
+        for name, pair in self._tables.items():
             ending = [
                 clause
                 for key, twin in self._foreign_keys(name)
                 for clause in (f"DROP FOREIGN KEY {twin.name}", f"ADD {MYSQL.foreign_key(key)}")
             ]
-            ending += [MYSQL.drop_key(twin) for twin in self._indexes(difference)]
+            ending += [MYSQL.drop_key(twin) for twin in self._indexes(pair)]
             if all(key.parent != name for _, key in self._keys):
-                yield difference.old, [*self._swap(difference, renames=True), *ending]
+                yield pair.old, [*self._swap(pair, renames=True), *ending]
                 continue
             # MySQL 8 stops checking a foreign key if one statement renames and rebuilds its target.
-            yield difference.old, list(self._swap(difference, renames=False))
+            yield pair.old, list(self._swap(pair, renames=False))
             yield (
-                difference.old,
-                [self._change(name, c, c.name) for c in difference.columns(difference.converted)],
+                pair.old,
+                [self._change(name, c, c.name) for c in pair.columns(pair.converted)],
             )
-            late.append((difference.old, ending))
+            late.append((pair.old, ending))
         yield from late
 
-    def _add(self, difference: Difference) -> Iterator[str]:
-        for column in difference.columns(difference.converted):
-            own, twin = MYSQL.name(column.name), MYSQL.name(self._twin(difference.old.name, column.name))
+    def _add(self, pair: TableDifference) -> Iterator[str]:
+        for column in pair.columns(pair.converted):
+            own, twin = MYSQL.name(column.name), MYSQL.name(self._twin(pair.name, column.name))
             yield (
                 f"ADD COLUMN {twin} {column.type}{' NOT NULL' * column.not_null}"
                 f" DEFAULT (UNHEX(REPLACE({own}, '-', ''))) INVISIBLE AFTER {own}"
             )
-        yield from (f"ADD {MYSQL.key(difference.old, twin)}" for twin in self._indexes(difference))
+        yield from (f"ADD {MYSQL.key(pair.old, twin)}" for twin in self._indexes(pair))
 
-    def _bind(self, difference: Difference) -> Iterator[str]:
-        table, name = difference.old.name, MYSQL.name
+    def _bind(self, pair: TableDifference) -> Iterator[str]:
+        table, name = pair.name, MYSQL.name
         for key, twin in self._foreign_keys(table):
             yield f"DROP FOREIGN KEY {name(key.name or '')}"
             yield f"ADD {MYSQL.foreign_key(twin)}"
         # It stops the conversion of a value that is no UUID, and any later write that would part the twins.
         equal = (
             f"HEX({name(self._twin(table, column))}) <=> UPPER(REPLACE({name(column)}, '-', ''))"
-            for column in difference.converted
+            for column in pair.converted
         )
         yield f"ADD CONSTRAINT {self._check(table)} CHECK ({' AND '.join(equal)})"
 
-    def _swap(self, difference: Difference, *, renames: bool) -> Iterator[str]:
-        table = difference.old
+    def _swap(self, pair: TableDifference, *, renames: bool) -> Iterator[str]:
+        table = pair.old
         yield f"DROP CONSTRAINT {self._check(table.name)}"
-        yield from map(MYSQL.drop_key, converted_indexes(difference))
-        for column in difference.columns(difference.converted):
+        yield from map(MYSQL.drop_key, converted_indexes(pair))
+        for column in pair.columns(pair.converted):
             yield f"DROP COLUMN {MYSQL.name(column.name)}"
             yield self._change(
                 table.name, column, column.name if renames else self._twin(table.name, column.name)
             )
-        for index in converted_indexes(difference):
+        for index in converted_indexes(pair):
             yield f"ADD {MYSQL.key(table, index if renames else self._on_twins(table.name, index))}"
 
     def _change(self, table: str, column: Column, name: str) -> str:
@@ -125,13 +125,13 @@ class Conversion:
             parts=tuple(replace(p, column=p.column and self._twin(table, p.column)) for p in index.parts),
         )
 
-    def _indexes(self, difference: Difference) -> Iterator[Index]:
-        for number, index in enumerate(converted_indexes(difference), 1):
-            parts = self._on_twins(difference.old.name, index).parts
+    def _indexes(self, pair: TableDifference) -> Iterator[Index]:
+        for number, index in enumerate(converted_indexes(pair), 1):
+            parts = self._on_twins(pair.name, index).parts
             yield Index(f"idlint_key_{number}", parts, Origin.STATEMENT, index.location, index.unique)
 
     def _foreign_keys(self, name: str) -> Iterator[tuple[ForeignKey, ForeignKey]]:
-        """A column under a CHECK takes no action that changes it, so the twin forbids such a change."""
+        """Each foreign key and its twin, whose actions change no value: MySQL forbids that under a CHECK."""
         for number, (table, key) in enumerate(self._keys, 1):
             if table.name == name:
                 twin = replace(

@@ -9,9 +9,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from idlint.migrate.migration import Step, comment
-from idlint.migrate.server.difference import Alteration, Difference
-from idlint.migrate.server.script import Author, Script, group
+from idlint.migrate.migration import Migration, Step, comment
+from idlint.migrate.server.script import Author, group
+from idlint.model.difference import Difference, TableDifference
 from idlint.model.layout import Runner
 from idlint.model.schema import Column, Index, Origin, Table
 from idlint.model.server import ServerForeignKey, ServerIndex, ServerTable
@@ -30,7 +30,6 @@ _LOCK_TIMEOUT = Step(
 _EXCLUSIVE = "an ACCESS EXCLUSIVE lock, which blocks reads and writes until the commit"
 _BUILDS = "Reads the table twice, and blocks neither reads nor writes."
 _DROPS = "Waits for the queries that use the index, and blocks none."
-_OUTSIDE = "Run it outside a transaction: CONCURRENTLY is not allowed in one."
 
 Placed = tuple[Table, Index]
 
@@ -40,38 +39,38 @@ class PostgresAuthor(Author):
     # It stands for the table and its heirs, as the bare name does.
     after_table = " *"
 
-    def script(self, alteration: Alteration) -> Script:
-        added = [(d.new, i) for d in alteration.tables for i in d.new_indexes]
-        dropped = [(d.old, i) for d in alteration.tables for i in d.old_indexes]
-        changed, only_indexes = added + dropped, not any(d.redefaulted for d in alteration.tables)
+    def script(self, difference: Difference) -> Migration:
+        added = [(d.new, i) for d in difference.changed for i in d.added_indexes]
+        dropped = [(d.old, i) for d in difference.changed for i in d.dropped_indexes]
+        changed, only_indexes = added + dropped, not any(d.redefaulted for d in difference.changed)
         is_single = only_indexes and len(changed) == 1 and not self.write.marks(*changed[0])
         # The way back gets the same answer, as it must: it runs under the same marker.
         is_online = (
             (self.runner in _ONE_BY_ONE or (self.runner in _WHOLE_FILE and is_single))
             and any(map(_suits_concurrently, changed))
-            and not any(each.changes_columns for each in alteration.tables)
+            and not any(each.changes_columns for each in difference.changed)
         )
         early = list(filter(_suits_concurrently, added)) if is_online else []
         if is_online and only_indexes and not added and all(map(_suits_concurrently, dropped)):
             drops = [f"DROP INDEX CONCURRENTLY IF EXISTS {self._name(*each)}" for each in dropped]
-            return Script(tuple(group(drops, _DROPS)), True, (_OUTSIDE,))
+            return _outside(group(drops, _DROPS))
         if early and self.runner in _WHOLE_FILE:
             again = f"If it is interrupted, run DROP INDEX {self._name(*early[0])} before you try again."
             create = self.write.create_index(*early[0], "CONCURRENTLY")
-            return Script((Step(create, f"{_BUILDS} {again}"),), True, (_OUTSIDE,))
-        guards, changes = self.guards(alteration), list(self._changes(alteration, early))
+            return _outside([Step(create, f"{_BUILDS} {again}")])
+        guards, changes = self.guards(difference), list(self._changes(difference, early))
         late = [each for each in added if each not in early and not self.write.is_inline(each[1])]
-        notes = tuple(self._advice(alteration, late))
+        notes = tuple(self._advice(difference, late))
         if not early:
             block = self._block([*guards, *self._leftovers(late), *changes], "All of this is done, or none.")
-            return Script((block,), is_online, notes)
+            return Migration((block,), outside_transaction=is_online, notes=notes)
         creates = [self.write.create_index(*each, "CONCURRENTLY IF NOT EXISTS") for each in early]
         steps = (
             self._block([*guards, *self._leftovers(early + late)], "Prepare to build the indexes."),
             *group(creates, _BUILDS),
             self._block(changes, "All of the rest is done, or none."),
         )
-        return Script(steps, True, (_OUTSIDE, *notes))
+        return _outside(steps, *notes)
 
     def guard(self, offenders: str, message: str) -> str:
         return f"IF EXISTS ({offenders})\n  THEN RAISE USING MESSAGE = {self.write.string(message)}; END IF"
@@ -93,9 +92,9 @@ class PostgresAuthor(Author):
         head = f"DO {tag}\nDECLARE idlint_timeout text := current_setting('lock_timeout');"
         return Step(f"{head}\nBEGIN{body}END {tag}", remark)
 
-    def _advice(self, alteration: Alteration, late: Sequence[Placed]) -> Iterator[str]:
+    def _advice(self, difference: Difference, late: Sequence[Placed]) -> Iterator[str]:
         is_possible = not any(ServerTable.of(table).partitioning for table, _ in late)
-        if late and is_possible and not any(each.changes_columns for each in alteration.tables):
+        if late and is_possible and not any(each.changes_columns for each in difference.changed):
             yield (
                 "Writes wait while an index is built in a transaction. For a large, busy table, first run its"
                 " CREATE INDEX by hand with CONCURRENTLY: the script keeps an index that is there and valid."
@@ -118,7 +117,7 @@ class PostgresAuthor(Author):
         return group(drops, "Clear what an interrupted build has left.")
 
     def _require_built(self, table: Table, index: Index) -> str:
-        """IF NOT EXISTS is content with any index of that name."""
+        """A check that the index is the planned one, since IF NOT EXISTS accepts any index of that name."""
         tests = ["indisvalid", "NOT " * (not index.unique) + "indisunique"]
         if not index.where and all(part.column for part in index.parts):
             names = ", ".join(map(self.write.string, (*index.columns, *index.include)))
@@ -129,92 +128,88 @@ class PostgresAuthor(Author):
             f"SELECT WHERE NOT EXISTS ({entry})", f"idlint: {index.name} was not built as planned"
         )
 
-    def _changes(self, alteration: Alteration, early: Sequence[Placed]) -> Iterator[Step]:
+    def _changes(self, difference: Difference, early: Sequence[Placed]) -> Iterator[Step]:
         """Everything but the checks on the rows, and the indexes that are built beforehand."""
-        keys = dict.fromkeys(
-            (table.name, key)
-            for table, key in (*alteration.keys_on_converted(), *alteration.keys_on_dropped_indexes())
-            if not table.partition_of
-        )
-        tables = {table.name: table for table, _ in alteration.foreign_keys}
+        blocking = (*difference.keys_on_converted(), *difference.keys_on_dropped_indexes())
+        keys = {(table.name, key): table for table, key in blocking if not table.partition_of}
         drops = [
-            self.alter(tables[t], [f"DROP CONSTRAINT {self.write.name(key.name or '')}"]) for t, key in keys
+            self.alter(t, [f"DROP CONSTRAINT {self.write.name(k.name or '')}"]) for (_, k), t in keys.items()
         ]
         yield from group(
             drops, f"These foreign keys stand in the way, and come back below. Takes {_EXCLUSIVE}."
         )
         # The locks that block reads come last, so that none is held while an index is built.
-        for difference in alteration.tables:
-            if not difference.changes_columns:
-                yield from self._build(difference, early)
-        for difference in alteration.tables:
-            yield from self._table(difference)
-        adds = [
-            self.alter(
-                tables[t],
-                [f"ADD {self.write.foreign_key(k)}" + " NOT VALID" * (not ServerForeignKey.of(k).validated)],
-            )
-            for t, k in keys
-        ]
+        for pair in difference.changed:
+            if not pair.changes_columns:
+                yield from self._build(pair, early)
+        for pair in difference.changed:
+            yield from self._table(pair)
+        adds = []
+        for (_, key), table in keys.items():
+            unproven = "" if ServerForeignKey.of(key).validated else " NOT VALID"
+            adds.append(self.alter(table, [f"ADD {self.write.foreign_key(key)}{unproven}"]))
         yield from group(adds, "Restore the foreign keys. Each reads its table to check every row.")
 
-    def _build(self, difference: Difference, early: Sequence[Placed]) -> Iterator[Step]:
-        built = [(difference.new, i) for i in difference.new_indexes if not self.write.is_inline(i)]
+    def _build(self, pair: TableDifference, early: Sequence[Placed]) -> Iterator[Step]:
+        built = [(pair.new, i) for i in pair.added_indexes if not self.write.is_inline(i)]
         creates = [self.write.create_index(*each, "IF NOT EXISTS") for each in built if each not in early]
         yield from group(creates, "Reads the table under a SHARE lock, which blocks writes but not reads.")
         checks = [self._require_built(*each) for each in built if not ServerIndex.of(each[1]).invalid]
         yield from group(checks, "Go on only if each new index is there, valid and as planned.")
 
-    def _table(self, difference: Difference) -> Iterator[Step]:
-        table = difference.new
+    def _table(self, pair: TableDifference) -> Iterator[Step]:
+        table = pair.new
         drops = [
             f"DROP INDEX IF EXISTS {self._name(table, index)} RESTRICT"
-            for index in difference.old_indexes
+            for index in pair.dropped_indexes
             if not self.write.is_inline(index)
         ]
         yield from group(drops, f"Quick, but takes {_EXCLUSIVE}.")
-        if clauses := list(self._clauses(difference)):
-            yield Step(self.alter(table, clauses), _cost(difference))
-        if difference.changes_columns:
-            yield from self._build(difference, ())
-        yield from (Step(sql) for index in difference.new_indexes for sql in self.write.marks(table, index))
+        if clauses := list(self._clauses(pair)):
+            yield Step(self.alter(table, clauses), _cost(pair))
+        if pair.changes_columns:
+            yield from self._build(pair, ())
+        yield from (Step(sql) for index in pair.added_indexes for sql in self.write.marks(table, index))
 
-    def _clauses(self, difference: Difference) -> Iterator[str]:
+    def _clauses(self, pair: TableDifference) -> Iterator[str]:
         name = self.write.name
         yield from (
-            f"DROP CONSTRAINT {name(i.name)}" for i in difference.old_indexes if self.write.is_inline(i)
+            f"DROP CONSTRAINT {name(i.name)}" for i in pair.dropped_indexes if self.write.is_inline(i)
         )
-        yield from (f"DROP COLUMN {name(column)}" for column in difference.dropped)
-        for column in difference.columns(difference.converted):
-            if difference.old.column(column.name).default:
+        yield from (f"DROP COLUMN {name(column)}" for column in pair.dropped)
+        for column in pair.columns(pair.converted):
+            if pair.old.column(column.name).default:
                 yield self._default(replace(column, default=None))
             yield f"ALTER COLUMN {name(column.name)} TYPE uuid USING {name(column.name)}::uuid"
             if column.default:
                 yield self._default(column)
-        yield from map(self._default, difference.columns(difference.redefaulted))
-        for column in difference.columns(difference.renulled):
+        yield from map(self._default, pair.columns(pair.redefaulted))
+        for column in pair.columns(pair.renulled):
             yield f"ALTER COLUMN {name(column.name)} {'SET' if column.not_null else 'DROP'} NOT NULL"
-        yield from (
-            f"ADD COLUMN {self.write.column(column)}" for column in difference.columns(difference.added)
-        )
-        for index in filter(self.write.is_inline, difference.new_indexes):
-            yield f"ADD {self.write.key(difference.new, index)}"
+        yield from (f"ADD COLUMN {self.write.column(column)}" for column in pair.columns(pair.added))
+        for index in filter(self.write.is_inline, pair.added_indexes):
+            yield f"ADD {self.write.key(pair.new, index)}"
 
     def _default(self, column: Column) -> str:
         action = f"SET DEFAULT {column.default}" if column.default else "DROP DEFAULT"
         return f"ALTER COLUMN {self.write.name(column.name)} {action}"
 
 
+def _outside(steps: Iterable[Step], *notes: str) -> Migration:
+    note = "Run it outside a transaction: CONCURRENTLY is not allowed in one."
+    return Migration(tuple(steps), outside_transaction=True, notes=(note, *notes))
+
+
 def _suits_concurrently(placed: Placed) -> bool:
-    """A unique index does not: if its build fails halfway, it stays behind and rejects inserts."""
+    """Whether an index can be built CONCURRENTLY. A unique one whose build failed would reject inserts."""
     table, index = placed
     return index.origin is Origin.STATEMENT and not index.unique and not ServerTable.of(table).partitioning
 
 
-def _cost(difference: Difference) -> str:
-    name = difference.new.name
-    if difference.converted or difference.added:
+def _cost(pair: TableDifference) -> str:
+    name = pair.new.name
+    if pair.converted or pair.added:
         return f"Rewrites {name} and its indexes, and needs room for a second copy. Takes {_EXCLUSIVE}."
-    if difference.renulled or any(map(POSTGRES.is_inline, difference.new_indexes)):
+    if pair.renulled or any(map(POSTGRES.is_inline, pair.added_indexes)):
         return f"Reads all of {name}, without rewriting it. Takes {_EXCLUSIVE}."
     return f"Changes only the catalogue, and no row of {name}. Quick, but takes {_EXCLUSIVE}."

@@ -9,18 +9,18 @@ import apsw
 from idlint.edit.sqlite import defaults
 from idlint.engine.database import open_readonly
 from idlint.errors import RefusedError
-from idlint.migrate.changes import Applied
-from idlint.migrate.migration import Change, Migration
-from idlint.migrate.sqlite.difference import Difference
+from idlint.migrate.changes import Applied, TableEdits
+from idlint.migrate.migration import Migration
 from idlint.migrate.sqlite.frame import Host
-from idlint.migrate.sqlite.rehearsal import Database, rehearse
+from idlint.migrate.sqlite.rehearsal import rehearsed
 from idlint.migrate.sqlite.script import Script
 from idlint.migrate.sqlite.uses import require_safe_uses
+from idlint.model.difference import Difference
 from idlint.model.edits import TimeOrderKey
 from idlint.model.evidence import Source
 from idlint.model.profile import Target
-
-__all__ = ["Database", "Host", "plan"]
+from idlint.rehearse.compare import compare
+from idlint.rehearse.sqlite import Database
 
 _D1_COLUMNS, _D1_STATEMENT_BYTES = 100, 100_000
 #: What lies behind SQLite's errors in a rebuild with foreign keys on.
@@ -34,7 +34,7 @@ _CAUSES = {
 
 def plan(applied: Applied, *, target: Target, host: Host, database: Database | None) -> Migration:
     """The rehearsed script for the changes. Raises RefusedError if it cannot be shown to be safe."""
-    difference = Difference(applied.before, applied.after, applied.converted)
+    difference = applied.difference
     notes = list(_trigger_notes(difference, applied.changes, target))
     if not difference.changed:
         return Migration(notes=tuple(notes))
@@ -47,11 +47,11 @@ def plan(applied: Applied, *, target: Target, host: Host, database: Database | N
             raise RefusedError(f"{pair.name} was read only in part, so a rebuild could lose the rest of it.")
     notes += [f"View {name} will show UUIDs as 16 bytes." for name in require_safe_uses(difference)]
     irreversible = _irreversible(difference)
-    down = None if irreversible else Script(Difference(applied.after, applied.before), target, host)
+    down = None if irreversible else Script(compare(difference.after, difference.before), target, host)
     if host is Host.D1:
         _require_d1_limits(up)
     try:
-        rehearsal = rehearse([up, down] if down else [up], database)
+        rehearsal = rehearsed([up, down] if down else [up], database)
     except RefusedError as error:
         for pattern, cause in _CAUSES.items():
             if up.rebuilt and re.search(pattern, str(error)):
@@ -69,7 +69,7 @@ def plan(applied: Applied, *, target: Target, host: Host, database: Database | N
 
 def _require_d1_limits(script: Script) -> None:
     for pair in script.rebuilt:
-        copied = sum(column.generated is None for column in pair.kept_columns) + bool(pair.kept_rowid)
+        copied = sum(column.generated is None for column in pair.columns(pair.kept)) + bool(pair.kept_rowid)
         if (width := max(len(pair.new.columns), copied)) > _D1_COLUMNS:
             raise RefusedError(f"To rebuild {pair.name} takes {width} columns, and D1 allows {_D1_COLUMNS}.")
     if (size := max(len(step.sql.encode(errors="replace")) for step in script.steps)) > _D1_STATEMENT_BYTES:
@@ -83,8 +83,8 @@ def _irreversible(difference: Difference) -> str | None:
     for pair in difference.changed:
         if pair.converted:
             return f"the bytes in {pair.name} do not tell the case or the dashes that each UUID had"
-        if pair.dropped_columns:
-            return f"the values of {pair.name}.{pair.dropped_columns[0].name} are gone"
+        if pair.dropped:
+            return f"the values of {pair.name}.{pair.dropped[0]} are gone"
     return None
 
 
@@ -97,7 +97,7 @@ def _analysed(database: Database | None) -> frozenset[str]:
     return frozenset()
 
 
-def _trigger_notes(difference: Difference, changes: Sequence[Change], target: Target) -> Iterator[str]:
+def _trigger_notes(difference: Difference, changes: Sequence[TableEdits], target: Target) -> Iterator[str]:
     for change in changes:
         for edit in change.edits:
             if not isinstance(edit, TimeOrderKey):

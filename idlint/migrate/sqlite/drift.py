@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from idlint.migrate.sqlite.difference import Difference, TablePair
 from idlint.migrate.sqlite.frame import Action, Check, Frame, Host, Item
+from idlint.model.difference import Difference, TableDifference
 from idlint.model.schema import Index, fold
 from idlint.sql.names import identifier, literal
 
@@ -33,9 +33,13 @@ def listed(names: Iterable[str]) -> str:
     return "".join(gap + line.rstrip() for line in lines).removesuffix(",")
 
 
-def same_definitions(difference: Difference, pairs: Sequence[TablePair], frame: Frame) -> Iterator[Item]:
-    """A rebuild writes the planned text, so anything else in the live table would be lost. No pragma shows
-    a CHECK or a trigger, so the text itself is compared."""
+def same_definitions(
+    difference: Difference, pairs: Sequence[TableDifference], frame: Frame
+) -> Iterator[Item]:
+    """Check that the live tables, indexes and triggers have the planned text: a rebuild would lose the rest.
+
+    The text is compared because no pragma shows a CHECK or a trigger.
+    """
     view = f"idlint_old_{frame.suffix}"
     yield Action(
         f"""CREATE {frame.temp}VIEW {view} AS WITH RECURSIVE
@@ -69,11 +73,11 @@ def same_definitions(difference: Difference, pairs: Sequence[TablePair], frame: 
     yield Action(f"DROP VIEW {view}")
 
 
-def same_indexes(pairs: Sequence[TablePair]) -> Iterator[Check]:
+def same_indexes(pairs: Sequence[TableDifference]) -> Iterator[Check]:
     """For tables that change in place: their columns exist, and so do the indexes that take over."""
     indexes = []
     for pair in pairs:
-        if columns := sorted({column.name for column in pair.dropped_columns} | quoted_columns(pair)):
+        if columns := sorted({*pair.dropped} | quoted_columns(pair)):
             found = f"SELECT count(*) FROM pragma_table_xinfo({literal(pair.name)}) WHERE name COLLATE NOCASE"
             yield Check(
                 f"{pair.name} is as planned",
@@ -91,8 +95,8 @@ def same_indexes(pairs: Sequence[TablePair]) -> Iterator[Check]:
         )
 
 
-def quoted_columns(pair: TablePair) -> set[str]:
-    """CREATE INDEX itself fails on a missing column, unless the name is in quotes: that it takes for text."""
+def quoted_columns(pair: TableDifference) -> set[str]:
+    """The new indexes' columns that need quotes. If one is missing, CREATE INDEX takes it for a string."""
     columns = (part.column for index in pair.added_indexes for part in index.parts)
     return {name for name in columns if name and identifier(name) != name}
 
@@ -108,7 +112,7 @@ def names_are_free(names: Sequence[str]) -> Check:
 
 
 def no_other_children(difference: Difference, names: Sequence[str], frame: Frame) -> Check:
-    known = dict.fromkeys(child for name in names for child in difference.children(name))
+    known = difference.children(names)
     # D1 does not let its own tables be inspected.
     own = " AND m.name NOT GLOB '_cf_*'" if frame.host is Host.D1 else ""
     others = f"\n    AND m.name COLLATE NOCASE NOT IN ({listed(known)})" if known else ""

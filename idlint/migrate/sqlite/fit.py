@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from idlint.migrate.sqlite.difference import TablePair
 from idlint.migrate.sqlite.frame import Check
+from idlint.model.difference import TableDifference
 from idlint.model.schema import Index, IndexPart
 from idlint.sql.names import identifier
 
 
-def rows_fit(pair: TablePair) -> Iterator[Check]:
-    for column in pair.kept_columns:
+def rows_fit(pair: TableDifference) -> Iterator[Check]:
+    for column in pair.columns(pair.kept):
         old, name = pair.old.column(column.name), _column(pair, column.name)
         place = f"{pair.name}.{column.name}"
         if column.name == pair.new.rowid_alias != pair.old.rowid_alias:
@@ -24,38 +24,26 @@ def rows_fit(pair: TablePair) -> Iterator[Check]:
             valid += f" AND length(unhex({name}, '-')) IS 16"
             query = _rows(pair, f"{name} NOT NULL AND NOT ({valid})")
             yield _none(f"{place} holds UUIDs", f"{place} holds a value that is not a UUID", query)
-    for index in new_keys(pair):
+    for index in pair.new_keys:
         columns = f"({', '.join(index.columns)})"
         fault = f"{pair.name} has rows that repeat {columns}"
         yield _none(f"{pair.name} {columns} is unique", fault, _duplicates(pair, index))
-
-
-def new_keys(pair: TablePair) -> list[Index]:
-    """The unique keys that the present rows may break: new ones, and those in which case stops mattering."""
-    held = [{(part.column, part.collation) for part in index.parts} for index in pair.old.unique_indexes]
-    keys = {}
-    for index in pair.new.unique_indexes:
-        parts = {(part.column, part.collation) for part in index.parts}
-        is_kept = all(part.column and pair.old.find_column(part.column) for part in index.parts)
-        if is_kept and (pair.converted & set(index.columns) or not any(key <= parts for key in held)):
-            keys[index.columns] = index
-    return list(keys.values())
 
 
 def _none(claim: str, fault: str, query: str) -> Check:
     return Check(claim, f"NOT EXISTS ({query})", f"{fault}. To list them: {query}")
 
 
-def _rows(pair: TablePair, condition: str) -> str:
+def _rows(pair: TableDifference, condition: str) -> str:
     return f"SELECT * FROM {identifier(pair.name)} WHERE {condition}"
 
 
-def _column(pair: TablePair, name: str) -> str:
+def _column(pair: TableDifference, name: str) -> str:
     """SQLite takes a quoted name that it cannot find for a string, unless the name is qualified."""
     return name if identifier(name) == name else f"{identifier(pair.name)}.{identifier(name)}"
 
 
-def _duplicates(pair: TablePair, index: Index) -> str:
+def _duplicates(pair: TableDifference, index: Index) -> str:
     def term(part: IndexPart) -> str:
         name = _column(pair, part.column or "")
         return f"lower(replace({name}, '-', ''))" if part.column in pair.converted else name

@@ -121,7 +121,7 @@ class Frame:
 
     @property
     def _spare(self) -> str:
-        """Gives the gate its table, if the first could not be made or was rolled back."""
+        """Creates the table of receipts, for the gate to fail on, if it was not made or was rolled back."""
         return f"CREATE {self.temp}TABLE IF NOT EXISTS {self.receipts} (claim, result, {_GATE})"
 
     @property
@@ -129,6 +129,9 @@ class Frame:
         return f"[main].idlint_shell_{self.suffix}"
 
     def _control(self, command: str, comment: str = "") -> Step:
-        """For D1 the command is a divisor with an alias. SQLite never resolves it, as the table exists."""
+        """A SAVEPOINT or a RELEASE. For D1, which forbids them, it is disguised as `SELECT 0 / column alias`.
+
+        D1 never evaluates that, as the table exists. The sqlite3 shell splits at the slash, and runs it.
+        """
         disguise = f"CREATE TABLE IF NOT EXISTS {self._anchor} AS SELECT 0\n/\n" * (self.host is Host.D1)
         return Step(disguise + command, comment)

@@ -7,10 +7,10 @@ It needs no setting of the connection, and SQL could not put one back as it was.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from idlint.migrate.sqlite.difference import Difference, TablePair
 from idlint.migrate.sqlite.drift import count_named, listed
 from idlint.migrate.sqlite.frame import Action, Check, Item
 from idlint.migrate.sqlite.spelling import creation, in_main
+from idlint.model.difference import Difference, TableDifference
 from idlint.model.schema import ForeignKey, Index, Schema, Table
 from idlint.sql.names import identifier, literal
 
@@ -24,7 +24,7 @@ _LINE_WIDTH = 100
 class Rebuild:
     difference: Difference
     #: With all their descendants. Parents come first, as far as cycles allow.
-    pairs: Sequence[TablePair]
+    pairs: Sequence[TableDifference]
     suffix: str
 
     def items(self) -> Iterator[Item]:
@@ -63,10 +63,10 @@ class Rebuild:
                     yield Action(creation(index.sql), opens=index in pair.added_indexes)
         yield from (Action(creation(trigger.sql)) for trigger in triggers)
 
-    def _aside(self, pair: TablePair) -> str:
+    def _aside(self, pair: TableDifference) -> str:
         return f"{pair.name}_old_{self.suffix}"
 
-    def _copy_aside(self, pair: TablePair) -> Iterator[Item]:
+    def _copy_aside(self, pair: TableDifference) -> Iterator[Item]:
         aside, columns = self._aside(pair), [identifier(name) for name in _stored(pair)]
         comment = f"Set the rows of {pair.name} aside, in columns with no type, which change no value."
         yield Action(_wrapped(f"CREATE TABLE {in_main(aside)} (", columns) + ")", comment, opens=True)
@@ -75,7 +75,7 @@ class Rebuild:
         yield from _carry_sequence(pair.old, pair.name, aside)
         yield _copied(pair.old, pair.name, aside)
 
-    def _copy_back(self, pair: TablePair) -> Iterator[Item]:
+    def _copy_back(self, pair: TableDifference) -> Iterator[Item]:
         aside = self._aside(pair)
         yield from _carry_sequence(pair.new, aside, pair.name)
         names = [pair.kept_rowid, *_stored(pair)] if pair.kept_rowid else _stored(pair)
@@ -93,8 +93,8 @@ class Rebuild:
             yield Check("no sequence is left over", cleared, "a sequence could not be cleared")
         yield Action(f"DROP TABLE {in_main(aside)}")
 
-    def _parent_keys(self, pair: TablePair) -> list[Index]:
-        """With foreign keys on, no child can be filled until the unique index that it refers to exists."""
+    def _parent_keys(self, pair: TableDifference) -> list[Index]:
+        """The unique indexes that children refer to. With foreign keys on, no child can be filled without."""
         wanted = [sorted(key.parent_columns) for _, key in self.difference.after.references_to(pair.name)]
         return [index for index in pair.new.unique_indexes if index.sql and sorted(index.columns) in wanted]
 
@@ -106,7 +106,7 @@ class Rebuild:
             yield from ((child, key) for child, key in schema.references_to(pair.name) if child.name in seen)
 
     def _cycle_indexes(self, schema: Schema) -> dict[str, Action]:
-        """By name. Without them, SQLite would scan the child once for each row of the parent."""
+        """Indexes on the cycles' keys, by name. Without them, SQLite scans the child for each parent row."""
         actions: dict[str, Action] = {}
         for child, key in self._cycle_keys(schema):
             name, columns = f"cycle_{len(actions)}_old_{self.suffix}", ", ".join(map(identifier, key.columns))
@@ -115,7 +115,7 @@ class Rebuild:
         return actions
 
     def _cut_cascades(self) -> Iterator[Action]:
-        """A cascade along a chain of rows fails at a depth of 1,000, and on D1 at 10."""
+        """Clear the cascading keys of a cycle: a cascade fails at a depth of 1,000 rows, and on D1 at 10."""
         for child, key in self._cycle_keys(self.difference.before):
             columns = (child.column(name) for name in key.columns if name not in child.primary_key)
             free = next((c.name for c in columns if not c.not_null and c.generated is None), None)
@@ -124,8 +124,8 @@ class Rebuild:
                 yield Action(sql, "The rows are safe aside. Unlink the old ones, to drop them.", opens=True)
 
 
-def _stored(pair: TablePair) -> list[str]:
-    return [column.name for column in pair.kept_columns if column.generated is None]
+def _stored(pair: TableDifference) -> list[str]:
+    return [column.name for column in pair.columns(pair.kept) if column.generated is None]
 
 
 def _insert(table: str, columns: list[str], values: list[str], source: str) -> str:
@@ -149,7 +149,7 @@ def _counts(table: Table) -> bool:
 
 
 def _carry_sequence(table: Table, source: str, target: str) -> Iterator[Item]:
-    """AUTOINCREMENT remembers deleted rows, so the sequence can be above the greatest id."""
+    """Copy the AUTOINCREMENT sequence, which remembers deleted rows and so can be above the greatest id."""
     if _counts(table):
         found = f"SELECT {literal(target)}, seq FROM sqlite_sequence WHERE name = {literal(source)}"
         # Where the source is the live table, this takes effect even after a rollback.

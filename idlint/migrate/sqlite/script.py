@@ -7,10 +7,10 @@ from functools import cached_property
 
 from idlint.migrate.migration import Step
 from idlint.migrate.sqlite import drift, fit
-from idlint.migrate.sqlite.difference import Difference, TablePair
 from idlint.migrate.sqlite.frame import Action, Check, Frame, Host, Item
 from idlint.migrate.sqlite.rebuild import Rebuild
 from idlint.migrate.sqlite.spelling import creation, in_main
+from idlint.model.difference import Difference, TableDifference
 from idlint.model.profile import Target
 from idlint.model.schema import Schema, Table, fold
 from idlint.sql.names import identifier, literal, names_in
@@ -34,13 +34,25 @@ class Script:
         return tuple(self._frame.steps([*self._checks_before(), *self._changes(), *self._checks_after()]))
 
     @cached_property
-    def rebuilt(self) -> list[TablePair]:
-        """Foreign keys may be on, and DROP TABLE would then delete child rows, so descendants come along."""
-        family = self.difference.family(pair.name for pair in self._redefined)
-        return [self.difference.pair(name) for name in family]
+    def rebuilt(self) -> list[TableDifference]:
+        """The redefined tables and their descendants, parents first as far as cycles allow.
+
+        Descendants come along because foreign keys may be on, and DROP TABLE would then delete their rows.
+        """
+        seen: set[str] = set()
+        finished: list[str] = []
+        pending = [(pair.name, False) for pair in self._redefined]
+        while pending:
+            name, is_finished = pending.pop()
+            if is_finished:
+                finished.append(name)
+            elif name not in seen:
+                seen.add(name)
+                pending += [(name, True), *((child, False) for child in self.difference.children([name]))]
+        return [self.difference.kept[name] for name in reversed(finished)]
 
     @cached_property
-    def altered(self) -> list[TablePair]:
+    def altered(self) -> list[TableDifference]:
         """The tables that change in place."""
         rebuilt = {pair.name for pair in self.rebuilt}
         return [pair for pair in self.difference.changed if pair.name not in rebuilt]
@@ -48,20 +60,22 @@ class Script:
     @cached_property
     def needs(self) -> tuple[int, int]:
         minors = [_FOREIGN_KEY_CHECK if self.rebuilt else _TABLE_XINFO]
-        minors += [_DROP_COLUMN for pair in self.altered if pair.dropped_columns]
+        minors += [_DROP_COLUMN for pair in self.altered if pair.dropped]
         minors += [_STRICT for pair in self.rebuilt if pair.new.strict]
         minors += [_UNHEX for pair in self.rebuilt if pair.converted or "unhex" in names_in(pair.new.sql)]
         return 3, max(minors)
 
     @cached_property
-    def _redefined(self) -> list[TablePair]:
+    def _redefined(self) -> list[TableDifference]:
         """The tables whose change no ALTER TABLE can make."""
         can_drop = not self.target.older_than(3, _DROP_COLUMN)
-        return [p for p in self.difference.changed if p.redefined and not (can_drop and p.only_drops_columns)]
+        return [
+            p for p in self.difference.changed if p.redefined and not (can_drop and _only_drops_columns(p))
+        ]
 
     @property
     def _is_one_plain_index(self) -> bool:
-        """One such statement needs no frame: it is atomic, any rows fit, and SQLite names what is amiss."""
+        """Whether the script is one plain CREATE INDEX, which is atomic, fits any rows and needs no check."""
         pair, *others = self.difference.changed
         adds_one = len(pair.added_indexes) == 1 and not (others or pair.redefined or pair.dropped_indexes)
         return adds_one and not (pair.added_indexes[0].unique or drift.quoted_columns(pair))
@@ -77,7 +91,7 @@ class Script:
         return Frame(f"{zlib.crc32(text.encode(errors='replace')) & 0xFFFFFF:06x}", self.host)
 
     def _checks_before(self) -> Iterator[Item]:
-        # Below the floor, a check fails for want of its pragma function, and the gate stays shut.
+        # A SQLite that lacks pragma_table_xinfo needs no version check: the other checks fail on it.
         if self.host is not Host.D1 and self.needs[1] > _TABLE_XINFO:
             recent = f"CAST(substr(sqlite_version(), 3) AS INTEGER) >= {self.needs[1]}"
             failure = "this script needs SQLite {}.{} or later".format(*self.needs)
@@ -89,7 +103,9 @@ class Script:
             yield drift.names_are_free(self._new_names)
         if parents := [pair.name for pair in self.rebuilt]:
             yield drift.no_other_children(self.difference, parents, self._frame)
-        yield from (drift.no_other_dependents(self.difference, p.name) for p in self.rebuilt if p.reshaped)
+        yield from (
+            drift.no_other_dependents(self.difference, p.name) for p in self.rebuilt if _is_reshaped(p)
+        )
         for pair in self.difference.changed:
             yield from fit.rows_fit(pair)
         if self._orphans:
@@ -136,25 +152,41 @@ class Script:
         if gone := [name for name in dropped if fold(name) not in self.difference.after.names]:
             yield f"{drift.count_named(gone)} = 0"
         for pair in self.altered:
-            if pair.dropped_columns:
+            if pair.dropped:
                 columns = f"SELECT 1 FROM pragma_table_xinfo({literal(pair.name)}) WHERE name COLLATE NOCASE"
-                yield f"NOT EXISTS ({columns} IN ({drift.listed(c.name for c in pair.dropped_columns)}))"
+                yield f"NOT EXISTS ({columns} IN ({drift.listed(pair.dropped)}))"
 
     @cached_property
     def _orphans(self) -> str:
-        """Rows whose parent is missing. Those that were there before are no reason to stop."""
+        """SQL that counts the rows whose parent is missing. The script fails only if their number grows."""
         before, after = self.difference.before, self.difference.after
         names = [
             pair.name
             for pair in self.rebuilt
-            if is_checkable(before, pair.old) and is_checkable(after, pair.new)
+            if _is_checkable(before, pair.old) and _is_checkable(after, pair.new)
         ]
         tables = "sqlite_master AS m, pragma_foreign_key_check(m.name)"
         chosen = f"m.type = 'table' AND m.name COLLATE NOCASE IN ({drift.listed(names)})"
         return f"(SELECT count(*) FROM {tables}\n    WHERE {chosen})" if names else ""
 
 
-def is_checkable(schema: Schema, table: Table) -> bool:
+def _is_reshaped(pair: TableDifference) -> bool:
+    """Whether SQL that was written for the old table may go wrong on the new one."""
+    old, new = pair.old, pair.new
+    loses_rowids = not old.without_rowid and (new.without_rowid or old.rowid_alias != new.rowid_alias)
+    return bool(pair.converted or pair.added or pair.dropped or loses_rowids)
+
+
+def _only_drops_columns(pair: TableDifference) -> bool:
+    def shape(table: Table) -> object:
+        keys = {(index.origin, index.parts) for index in table.indexes if not index.sql}
+        return keys, table.storage, table.checks, [key.implicit for key in table.foreign_keys]
+
+    others = pair.added or pair.changed or pair.converted
+    return bool(pair.dropped) and not others and shape(pair.old) == shape(pair.new)
+
+
+def _is_checkable(schema: Schema, table: Table) -> bool:
     """Whether the table has foreign keys, and SQLite can check them: each needs a unique key to point at."""
     for key in table.foreign_keys:
         parent = schema.find_table(key.parent)
@@ -170,8 +202,7 @@ def is_checkable(schema: Schema, table: Table) -> bool:
     return bool(table.foreign_keys)
 
 
-def _alterations(pair: TablePair) -> Iterator[str]:
+def _alterations(pair: TableDifference) -> Iterator[str]:
     yield from (f"DROP INDEX {in_main(index.name)}" for index in pair.dropped_indexes)
-    for column in pair.dropped_columns:
-        yield f"ALTER TABLE {in_main(pair.name)} DROP COLUMN {identifier(column.name)}"
+    yield from (f"ALTER TABLE {in_main(pair.name)} DROP COLUMN {identifier(name)}" for name in pair.dropped)
     yield from (creation(index.sql or "") for index in pair.added_indexes)

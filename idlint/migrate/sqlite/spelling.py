@@ -30,7 +30,7 @@ def creation(sql: str) -> str:
 
 
 def _exposed_targets(tokens: list[Token]) -> list[Token]:
-    """Other shells cut a trigger at its semicolons, and could run the pieces that use neither NEW nor OLD."""
+    """The targets of a trigger's statements that use no NEW or OLD. Another shell could run those alone."""
     targets = []
     for start, end in pairwise(place for place, token in enumerate(tokens) if token.word == ";"):
         piece = tokens[start + 1 : end]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from idlint.edit.sqlite.dependents import dependents
 from idlint.errors import RefusedError
-from idlint.migrate.sqlite.difference import Difference
+from idlint.model.difference import Difference
 from idlint.model.schema import ObjectKind, Schema, SchemaObject, Table, fold
 from idlint.sql.names import names_in
 from idlint.sql.tokens import Token, TokenKind, tokenize

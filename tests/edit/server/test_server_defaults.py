@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from idlint.edit import server as edit
+from idlint import edit
 from idlint.edit.model import EditError
 from idlint.engine.servers import scratch
 from idlint.evidence.expressions import made_by
@@ -25,7 +25,7 @@ BARE = "x{12}7x{19}"
 def ordered(dialect, type_, default, target=None):
     schema = read_sql(f"CREATE TABLE t (id {type_} DEFAULT {default})", dialect)
     changed = edit.apply(schema, "t", [e.TimeOrderKey("id")], target or Target(Product(dialect.value)))
-    return changed.table("t").column("id").default
+    return changed.schema.table("t").column("id").default
 
 
 @pytest.mark.parametrize(
@@ -97,4 +97,4 @@ def test_a_default_that_cuts_or_mixes_the_id_is_left_alone(dialect, type_, defau
 def test_a_default_that_was_put_in_order_can_still_become_bytes(dialect, call):
     schema = read_sql(f"CREATE TABLE t (id CHAR(36) DEFAULT {ordered(dialect, 'CHAR(36)', call)})", dialect)
     converted = edit.apply(schema, "t", [e.BinaryUuid("id")], Target(Product(dialect.value)))
-    assert converted.table("t").column("id").type in ("uuid", "BINARY(16)")
+    assert converted.schema.table("t").column("id").type in ("uuid", "BINARY(16)")

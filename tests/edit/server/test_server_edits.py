@@ -2,7 +2,7 @@
 
 import pytest
 
-from idlint.edit import server as edit
+from idlint import edit
 from idlint.edit.model import EditError
 from idlint.model import edits as e
 from idlint.model.profile import Product, Target
@@ -34,9 +34,10 @@ def keyed(product):
 )
 def test_an_edit_uses_what_the_version_has_and_says_what_it_needs(product, version, change, written, needs):
     schema, target = keyed(product), Target(product, version)
-    column = edit.apply(schema, "t", [change], target).table("t").column("id")
+    edited = edit.apply(schema, "t", [change], target)
+    column = edited.schema.table("t").column("id")
     assert written in f"{column.type} {column.default}"
-    assert edit.needs(schema, "t", [change], target) == needs
+    assert edited.needs == needs
 
 
 def test_an_edit_that_the_version_cannot_take_is_refused():

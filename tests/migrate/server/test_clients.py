@@ -10,7 +10,8 @@ from contextlib import closing, contextmanager
 import pytest
 
 from idlint.engine.servers import RejectedError, scratch
-from idlint.migrate.migration import Change, Step, render
+from idlint.migrate.changes import TableEdits
+from idlint.migrate.migration import Step, render
 from idlint.model import edits as e
 from idlint.model.layout import Runner
 from idlint.model.profile import Product, Target
@@ -55,8 +56,8 @@ CREATE INDEX by_a ON link (a);
 CREATE INDEX by_c ON link (c);
 INSERT INTO link VALUES (1, 1, 1), (1, 2, 1);
 """
-UNIQUE = [Change("link", (e.AddIndex("pair", ("a", "b"), unique=True), e.DropIndex("by_a")))]
-WIDER = [Change("link", (e.AddIndex("wide", ("c", "b")), e.DropIndex("by_c")))]
+UNIQUE = [TableEdits("link", (e.AddIndex("pair", ("a", "b"), unique=True), e.DropIndex("by_a")))]
+WIDER = [TableEdits("link", (e.AddIndex("wide", ("c", "b")), e.DropIndex("by_c")))]
 FAILURE = Step("DO no_such_function()")
 
 
@@ -252,7 +253,7 @@ def test_a_script_for_a_newer_server_stops_before_any_change():
 
 
 def every_script(dialect):
-    changes = [*CHANGES.values(), [Change("shop_tag", (PAIR, e.AddIndex("by_note", ("note",))))]]
+    changes = [*CHANGES.values(), [TableEdits("shop_tag", (PAIR, e.AddIndex("by_note", ("note",))))]]
     plans = [planned(dialect, each, runner=r) for each in changes for r in (Runner.STDIN, Runner.NUMBERED)]
     return "".join(render(each.steps) + render(each.down or ()) for each in plans)
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from idlint.edit import server as edit
+from idlint import edit
 from idlint.engine.servers import RejectedError, ServerError, scratch
 from idlint.errors import RefusedError
-from idlint.migrate.migration import Change, Step
+from idlint.migrate.changes import TableEdits, apply_changes
+from idlint.migrate.migration import Step
 from idlint.migrate.server import plan
 from idlint.migrate.server.postgres import PostgresAuthor
 from idlint.model import edits as e
@@ -42,20 +43,20 @@ SHOP = {
 }
 PAIR = e.AddIndex("pair", ("shop_id", "tag_id"), unique=True)
 CHANGES = {
-    "time-ordered key": [Change("shop", (e.TimeOrderKey("id"),))],
-    "binary uuid": [Change("shop", (e.BinaryUuid("id"),))],
-    "binary and ordered": [Change("shop", (e.TimeOrderKey("id"), e.BinaryUuid("id")))],
-    "integer key": [Change("shop", (e.IntegerKey("pk"),))],
-    "public id": [Change("shop", (e.AddPublicId("public_id"),))],
-    "unique pair": [Change("shop_tag", (PAIR,))],
-    "added index": [Change("shop_tag", (e.AddIndex("by_note", ("note",)),))],
-    "dropped index": [Change("shop", (e.DropIndex("by_name"),))],
-    "dropped constraint": [Change("tag", (e.DropIndex("tag_code"),))],
-    "dropped surrogate": [Change("shop_tag", (e.DropSurrogateKey("id", ("shop_id", "tag_id")),))],
-    "dropped column": [Change("shop", (e.DropColumn("made"),))],
+    "time-ordered key": [TableEdits("shop", (e.TimeOrderKey("id"),))],
+    "binary uuid": [TableEdits("shop", (e.BinaryUuid("id"),))],
+    "binary and ordered": [TableEdits("shop", (e.TimeOrderKey("id"), e.BinaryUuid("id")))],
+    "integer key": [TableEdits("shop", (e.IntegerKey("pk"),))],
+    "public id": [TableEdits("shop", (e.AddPublicId("public_id"),))],
+    "unique pair": [TableEdits("shop_tag", (PAIR,))],
+    "added index": [TableEdits("shop_tag", (e.AddIndex("by_note", ("note",)),))],
+    "dropped index": [TableEdits("shop", (e.DropIndex("by_name"),))],
+    "dropped constraint": [TableEdits("tag", (e.DropIndex("tag_code"),))],
+    "dropped surrogate": [TableEdits("shop_tag", (e.DropSurrogateKey("id", ("shop_id", "tag_id")),))],
+    "dropped column": [TableEdits("shop", (e.DropColumn("made"),))],
     "two tables": [
-        Change("shop_tag", (PAIR,)),
-        Change("shop", (e.TimeOrderKey("id"), e.DropIndex("by_name"))),
+        TableEdits("shop_tag", (PAIR,)),
+        TableEdits("shop", (e.TimeOrderKey("id"), e.DropIndex("by_name"))),
     ],
 }
 
@@ -69,7 +70,8 @@ def db(request):
 
 def planned(dialect, changes, *, sql=None, target=None, server=None, runner=Runner.SCHEMA_FILE):
     schema = replace(read_sql(sql or SHOP[dialect], dialect), layout=Layout(runner, ()))
-    return plan(schema, changes, target=target or ANY_VERSION[dialect], server=server)
+    target = target or ANY_VERSION[dialect]
+    return plan(apply_changes(schema, changes, target), target=target, server=server)
 
 
 def run(db, steps):
@@ -95,7 +97,7 @@ def test_a_script_makes_the_proposed_tables_and_keeps_the_rows(db, name, knows_v
 
     proposed = read_sql(SHOP[db.dialect], db.dialect)
     for change in CHANGES[name]:
-        proposed = edit.apply(proposed, change.table, change.edits, target)
+        proposed = edit.apply(proposed, change.table, change.edits, target).schema
     assert server_shape(db) == model_shape(proposed)
     script = "".join(f"{step.sql};\n" for step in migration.steps)
     read_again = read_sql(SHOP[db.dialect] + script, db.dialect)
@@ -173,7 +175,7 @@ def test_a_rehearsal_notices_lost_rows(monkeypatch):
 def test_a_rehearsal_says_what_it_left_out():
     sql = "CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n < 0), s text DEFAULT own_function())"
     migration = planned(
-        POSTGRES, [Change("t", (e.AddIndex("by_n", ("n",)),))], sql=sql, server=server_url(POSTGRES)
+        POSTGRES, [TableEdits("t", (e.AddIndex("by_n", ("n",)),))], sql=sql, server=server_url(POSTGRES)
     )
     assert migration.notes[-1] == ("The rehearsal left out the default of t.s (it calls own_function()).")
 
@@ -217,7 +219,7 @@ def test_concurrently_is_used_where_the_runner_allows_it(runner, name, concurren
 
 def test_a_partitioned_table_is_not_indexed_concurrently():
     sql = "CREATE TABLE t (n int, m int) PARTITION BY HASH (n)"
-    migration = planned(POSTGRES, [Change("t", (e.AddIndex("by_m", ("m",)),))], sql=sql)
+    migration = planned(POSTGRES, [TableEdits("t", (e.AddIndex("by_m", ("m",)),))], sql=sql)
     (step,) = migration.steps
     assert "CREATE INDEX IF NOT EXISTS by_m ON t" in step.sql
 
@@ -250,7 +252,7 @@ def test_what_was_declared_of_a_column_outlives_its_conversion():
 @pytest.mark.parametrize("runner", [Runner.GOOSE, Runner.SQLX, Runner.FLYWAY])
 def test_the_way_back_restores_an_index_with_its_null_order(runner):
     sql = "CREATE TABLE t (a int, b int); CREATE INDEX i ON t (a NULLS FIRST, b DESC NULLS LAST)"
-    migration = planned(POSTGRES, [Change("t", (e.DropIndex("i"),))], sql=sql, runner=runner)
+    migration = planned(POSTGRES, [TableEdits("t", (e.DropIndex("i"),))], sql=sql, runner=runner)
     with scratch(server_url(POSTGRES), POSTGRES) as db:
         run_sql(db, sql)
         start = server_shape(db)
@@ -261,7 +263,7 @@ def test_the_way_back_restores_an_index_with_its_null_order(runner):
 @pytest.mark.parametrize("word", ["INVISIBLE", "IGNORED"])
 def test_the_way_back_restores_a_hidden_index_in_words_that_either_server_takes(word):
     sql = f"CREATE TABLE t (a INT, KEY i (a) {word});"
-    migration = planned(MYSQL, [Change("t", (e.DropIndex("i"),))], sql=sql, server=server_url(MYSQL))
+    migration = planned(MYSQL, [TableEdits("t", (e.DropIndex("i"),))], sql=sql, server=server_url(MYSQL))
     assert migration.rehearsal, migration.notes
     script = "".join(f"{step.sql};\n" for step in (*migration.steps, *migration.down))
     assert read_sql(sql + script, MYSQL).table("t").find_index("i").hidden == word

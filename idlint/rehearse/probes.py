@@ -1,32 +1,19 @@
 """Inserts, updates and deletes such as an application might run, for trying before and after a migration."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from idlint.engine.rows.plan import RowPlan, resolve, stored_columns
+from idlint.engine.rows.plan import resolve, stored_columns
 from idlint.model.engine import Dialect
 from idlint.model.schema import Column, ForeignKey, Kind, Schema, Table
-
-Row = Mapping[str, object]
-
-#: Rows in each table of a rehearsal, and how many more are kept back for inserts.
-STORED_ROWS, _SPARE_ROWS = 100, 8
+from idlint.rehearse.rows import Row, Rows
 
 
 @dataclass(frozen=True, slots=True)
-class Rows:
-    """One table's generated rows."""
-
-    stored: Sequence[Row]
-    #: Rows that the table admits, and that are kept back for inserting. Nothing refers to them.
-    spare: Sequence[Row]
-
-
-@dataclass(frozen=True, slots=True)
-class Probe:
+class WriteProbe:
     """One statement: an insert of `rows`, an update to `values`, or else a delete."""
 
-    #: Its description in a refusal: "an insert into t".
+    #: Its description: "an insert into t".
     what: str
     table: str
     rows: Sequence[Row] = ()
@@ -41,26 +28,12 @@ class Probe:
     needs_text: bool = False
 
 
-def plan_rows(schema: Schema, tables: Iterable[str]) -> RowPlan:
-    count = STORED_ROWS + _SPARE_ROWS
-    return RowPlan(schema, dict.fromkeys(tables, count), default=count, seed=1, spare=_SPARE_ROWS)
-
-
-def rows_of(plan: RowPlan, values: Callable[[str], Iterable[Sequence[object]]]) -> dict[str, Rows]:
-    """`values` gives a table's rows as the engine takes them."""
-    found = {}
-    for name in (table.name for table in plan.tables):
-        rows = [dict(zip(plan.values(name), row, strict=False)) for row in values(name)]
-        found[name] = Rows(rows[: plan.stored(name)], rows[plan.stored(name) :])
-    return found
-
-
 def probes_for(
     schema: Schema, table: Table, rows: Mapping[str, Rows], defaulted: Sequence[str], singled: Collection[str]
-) -> Iterator[Probe]:
+) -> Iterator[WriteProbe]:
     """Statements that meet each DEFAULT, constraint and trigger of a table, and each reference to it.
 
-    `singled` are the columns that get statements of their own.
+    `singled` are the columns that are each tried alone.
     """
     own = rows[table.name]
     if own.spare:
@@ -68,8 +41,8 @@ def probes_for(
         yield from _repeats(schema.dialect, table, own)
     if own.stored:
         yield from _updates(table, own, singled)
-        yield Probe(f"a delete from {table.name}", table.name, where=_finding(table, own.stored[-1]))
-        yield Probe(f"deleting all of {table.name}", table.name)
+        yield WriteProbe(f"a delete from {table.name}", table.name, where=_finding(table, own.stored[-1]))
+        yield WriteProbe(f"deleting all of {table.name}", table.name)
     for child, declared in (*((table, key) for key in table.foreign_keys), *schema.references_to(table.name)):
         key = resolve(schema, child, declared)
         if key and child.name in rows and key.parent in rows:
@@ -78,61 +51,69 @@ def probes_for(
 
 def _inserts(
     table: Table, spare: Sequence[Row], defaulted: Sequence[str], singled: Collection[str]
-) -> Iterator[Probe]:
+) -> Iterator[WriteProbe]:
     name, first = table.name, spare[0]
-    yield Probe(f"an insert into {name}", name, [first])
+    yield WriteProbe(f"an insert into {name}", name, [first])
     several = f"inserting {len(spare)} rows into {name} through"
     if defaulted:
-        yield Probe(f"{several} its DEFAULTs", name, spare, defaulted=tuple(defaulted))
+        yield WriteProbe(f"{several} its DEFAULTs", name, spare, defaulted=tuple(defaulted))
     for column in (column for column in first if column in singled):
         # Alone too: another column's DEFAULT may fail on both sides, and hide a difference.
         if column in defaulted:
-            yield Probe(
+            yield WriteProbe(
                 f"{several} the DEFAULT of {column}", name, spare, defaulted=(column,), about=(column,)
             )
         what = f"an insert into {name} with NULL for {column}"
-        yield Probe(what, name, [{**first, column: None}], about=(column,))
+        yield WriteProbe(what, name, [{**first, column: None}], about=(column,))
 
 
-def _repeats(dialect: Dialect, table: Table, rows: Rows) -> Iterator[Probe]:
+def _repeats(dialect: Dialect, table: Table, rows: Rows) -> Iterator[WriteProbe]:
     name, (first, *others) = table.name, rows.spare
     for index in (index for index in table.indexes if index.unique and rows.stored):
         key = tuple(sorted(stored_columns(table, index, dialect)))
         taken = {column: rows.stored[-1][column] for column in key}
         what = f"an insert into {name} that repeats {', '.join(key)}"
-        yield Probe(what, name, [{**first, **taken}], about=key)
+        yield WriteProbe(what, name, [{**first, **taken}], about=key)
         if dialect.engine.replace_verb:
-            yield Probe(f"{what}, to replace that row,", name, [{**first, **taken}], replaces=True, about=key)
+            yield WriteProbe(
+                f"{what}, to replace that row,", name, [{**first, **taken}], replaces=True, about=key
+            )
         recased = {c: value.swapcase() if isinstance(value, str) else value for c, value in taken.items()}
         if recased != taken:
-            yield Probe(f"{what} in another case", name, [{**first, **recased}], about=key, needs_text=True)
+            yield WriteProbe(
+                f"{what} in another case", name, [{**first, **recased}], about=key, needs_text=True
+            )
         if others and (nullable := [column for column in key if not table.column(column).not_null]):
             twins = [{**row, **taken, nullable[0]: None} for row in (first, others[0])]
-            yield Probe(f"inserting two rows into {name} with NULL for {nullable[0]}", name, twins, about=key)
+            yield WriteProbe(
+                f"inserting two rows into {name} with NULL for {nullable[0]}", name, twins, about=key
+            )
 
 
-def _updates(table: Table, rows: Rows, singled: Collection[str]) -> Iterator[Probe]:
+def _updates(table: Table, rows: Rows, singled: Collection[str]) -> Iterator[WriteProbe]:
     name, where, row = table.name, _finding(table, rows.stored[-1]), (rows.spare or rows.stored)[0]
     for column in (column for column in row if column in singled):
         values = {column: row[column]}
-        yield Probe(f"an update of {name}.{column}", name, values=values, where=where, about=(column,))
+        yield WriteProbe(f"an update of {name}.{column}", name, values=values, where=where, about=(column,))
     if others := {column: value for column, value in row.items() if column not in singled}:
-        yield Probe(f"an update of {name}", name, values=others, where=where)
+        yield WriteProbe(f"an update of {name}", name, values=others, where=where)
 
 
-def _references(child: Table, key: ForeignKey, children: Rows, parents: Rows) -> Iterator[Probe]:
+def _references(child: Table, key: ForeignKey, children: Rows, parents: Rows) -> Iterator[WriteProbe]:
     pairs = list(zip(key.columns, key.parent_columns, strict=True))
     missing = next((row for row in parents.spare if all(theirs in row for _, theirs in pairs)), None)
     if missing and children.spare:
         dangling = {**children.spare[0], **{own: missing[theirs] for own, theirs in pairs}}
-        yield Probe(f"an insert into {child.name} that refers to no {key.parent}", child.name, [dangling])
+        yield WriteProbe(
+            f"an insert into {child.name} that refers to no {key.parent}", child.name, [dangling]
+        )
     if children.stored:
         where = {theirs: children.stored[-1][own] for own, theirs in pairs}
         which = f"a row of {key.parent} that {child.name} refers to"
-        yield Probe(f"deleting {which}", key.parent, where=where)
+        yield WriteProbe(f"deleting {which}", key.parent, where=where)
         if missing:
             values = {theirs: missing[theirs] for _, theirs in pairs}
-            yield Probe(f"changing the key of {which}", key.parent, values=values, where=where)
+            yield WriteProbe(f"changing the key of {which}", key.parent, values=values, where=where)
 
 
 def _finding(table: Table, row: Row) -> Row:

@@ -12,17 +12,20 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Protocol
 
-from idlint.errors import RefusedError
-from idlint.migrate.probes import Probe, Row, Rows, probes_for
+from idlint.model.difference import Difference
 from idlint.model.schema import Column, Kind, ObjectKind, Origin, Schema, Table, fold
+from idlint.rehearse.losses import Loss, LossKind
+from idlint.rehearse.probes import WriteProbe, probes_for
+from idlint.rehearse.rows import Row, Rows
 from idlint.sql.names import names_in
+from idlint.sql.render import Writer
 
 #: A DEFAULT may be random, so an effect counts only if one side has it in every run, and the other in none.
 _RUNS = 5
 _names_in = lru_cache(1024)(names_in)
 _INACTIVE = {"NO ACTION", "RESTRICT"}
 _REJECTED = "it is rejected"
-#: Only its loss counts: a part of an id that was as good as random no longer is.
+#: Losing this effect counts: a value made from part of an id has stopped varying. Gaining it does not.
 _VARIETY = "the rows differ in"
 _FORMS: Mapping[str, Callable[[list[str]], set[object]]] = {
     "length": lambda texts: set(map(len, texts)),
@@ -31,18 +34,10 @@ _FORMS: Mapping[str, Callable[[list[str]], set[object]]] = {
 }
 
 
-class BehaviourError(RefusedError):
-    """A statement would do something else after the migration."""
-
-
 class Session(Protocol):
     """A connection to the rehearsal's database."""
 
-    def name(self, name: str) -> str: ...
-
-    def table_name(self, name: str) -> str: ...
-
-    def literal(self, value: Any) -> str: ...
+    write: Writer
 
     def read(self, query: str) -> Iterable[tuple[Any, ...]] | None:
         """None if the engine refuses the query. Values must be hashable."""
@@ -52,7 +47,7 @@ class Session(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class WriteResult:
     #: Clauses that say what happened: "t gains 1 row".
     effects: frozenset[str]
     error: str | None = None
@@ -62,64 +57,64 @@ class Outcome:
 
 
 class Behaviour:
-    def __init__(
-        self,
-        before: Schema,
-        after: Schema,
-        changed: Collection[str],
-        converted: Collection[tuple[str, str]],
-        rows: Mapping[str, Rows],
-    ) -> None:
-        """`converted` are the columns that go from a UUID's text to its bytes."""
-        self._before, self._after, self._converted = before, after, converted
-        self._changed = [
-            name for name in changed if _binding(before.table(name)) != _binding(after.table(name))
-        ]
-        tables = [before.table(name) for name in tables_to_probe(before, self._changed) if name in rows]
-        made = (probes_for(before, t, rows, list(self._defaulted(t)), self._singled(t)) for t in tables)
+    """Make one before the migration, and ask for its `losses` afterwards.
+
+    It tries the tables that have `rows` and keep their names.
+    """
+
+    def __init__(self, session: Session, difference: Difference, rows: Mapping[str, Rows]) -> None:
+        self._session, self._converted = session, difference.converted
+        self._before, self._after = difference.before, difference.after
+        self._pairs = {name: pair for name, pair in difference.kept.items() if pair.new.name == name}
+        changed = [pair.name for pair in difference.changed if _binding(pair.old) != _binding(pair.new)]
+        rows = {name: own for name, own in rows.items() if name in self._pairs}
+        tables = [self._before.table(name) for name in tables_to_probe(self._before, changed) if name in rows]
+        made = (probes_for(self._before, t, rows, list(self._defaulted(t)), self._singled(t)) for t in tables)
         found = {probe.what: probe for probes in made for probe in probes}
         self.probes = [probe for probe in found.values() if self._applies_afterwards(probe)]
+        self._was = self._observe(migrated=False)
+        pairs = zip(self.probes, self._was, strict=True)
+        tried = {probe.table for probe, runs in pairs if probe.rows and runs[0].error is None}
+        #: The changed tables that took no generated insert even before, so that inserts show nothing.
+        self.untried = tuple(name for name in changed if name not in tried)
 
-    def observe(self, session: Session, *, migrated: bool) -> list[list[Outcome]]:
+    def losses(self) -> Iterator[Loss]:
+        """The first difference in each statement that has one."""
+        for probe, was, now in zip(self.probes, self._was, self._observe(migrated=True), strict=True):
+            differences = (*_differences(was, now), *self._changed_forms(probe, was, now))
+            if differences and not self._is_the_purpose(probe, was[0], now[0]):
+                yield replace(differences[0], table=probe.table, subject=probe.what)
+
+    def _observe(self, *, migrated: bool) -> list[list[WriteResult]]:
         """Each probe's runs."""
-        reach = {probe.what: _reach(self._before, probe) for probe in self.probes}
-        terms = {name: self._terms(session, name) for name in set().union(*reach.values())}
+        session = self._session
+        reach = {
+            p.what: [name for name in _reach(self._before, p) if name in self._pairs] for p in self.probes
+        }
+        terms = {name: self._terms(name) for name in set().union(*reach.values())}
 
         def read(table: str) -> Counter[tuple[Any, ...]]:
             listed = ", ".join(terms[table].values())
-            return Counter(session.read(f"SELECT {listed} FROM {session.table_name(table)}") or ())
+            return Counter(session.read(f"SELECT {listed} FROM {session.write.table_name(table)}") or ())
 
         def as_rows(table: str, counted: Counter[tuple[Any, ...]]) -> list[Row]:
             return [dict(zip(terms[table], values, strict=True)) for values in counted.elements()]
 
-        def run(probe: Probe) -> Outcome:
-            with session.trying(self._statement(session, probe, migrated)) as error:
+        def run(probe: WriteProbe) -> WriteResult:
+            with session.trying(self._statement(probe, migrated)) as error:
                 if error is not None:
-                    return Outcome(frozenset([_REJECTED]), error)
+                    return WriteResult(frozenset([_REJECTED]), error)
                 now = {name: read(name) for name in reach[probe.what]}
             added = {name: as_rows(name, now[name] - start[name]) for name in now}
             effects = (e for n in now for e in self._effects(n, (start[n] - now[n]).total(), added[n]))
-            return Outcome(
-                frozenset(effects), None, as_rows(probe.table, now[probe.table]), added[probe.table]
-            )
+            present = as_rows(probe.table, now[probe.table])
+            return WriteResult(frozenset(effects), None, present, added[probe.table])
 
         start = {name: read(name) for name in terms}
         return [[run(probe) for _ in range(_RUNS if probe.defaulted else 1)] for probe in self.probes]
 
-    def require_same(self, before: list[list[Outcome]], after: list[list[Outcome]]) -> None:
-        for probe, was, now in zip(self.probes, before, after, strict=True):
-            differences = (*_differences(was, now), *self._changed_forms(probe, was, now))
-            if differences and not self._is_the_purpose(probe, was[0], now[0]):
-                raise BehaviourError(f"The migration would change what {probe.what} does: {differences[0]}.")
-
-    def untried(self, before: list[list[Outcome]]) -> tuple[str, ...]:
-        """The changed tables that took no generated insert even before, so that inserts show nothing."""
-        pairs = zip(self.probes, before, strict=True)
-        tried = {probe.table for probe, runs in pairs if probe.rows and runs[0].error is None}
-        return tuple(name for name in self._changed if name not in tried)
-
     def _has_working_default(self, column: Column | None) -> bool:
-        """The stand-in for a function of the application gives NULL, which shows nothing."""
+        """A DEFAULT that calls one of the application's functions does not work here: the stub gives NULL."""
         default = column.default if column else None
         return bool(default) and names_in(default or "").isdisjoint(self._before.stubs.functions)
 
@@ -136,24 +131,25 @@ class Behaviour:
         keyed = {name for index in (*table.unique_indexes, *new.unique_indexes) for name in index.columns}
         return keyed | {column.name for column in table.columns if column != new.find_column(column.name)}
 
-    def _applies_afterwards(self, probe: Probe) -> bool:
+    def _applies_afterwards(self, probe: WriteProbe) -> bool:
         is_converted = any((probe.table, name) in self._converted for name in probe.about)
         is_kept = all(map(self._after.table(probe.table).find_column, probe.about))
         return is_kept and not (probe.needs_text and is_converted)
 
-    def _statement(self, session: Session, probe: Probe, migrated: bool) -> str:
+    def _statement(self, probe: WriteProbe, migrated: bool) -> str:
         old, new = self._before.table(probe.table), self._after.table(probe.table)
-        table, engine = session.table_name(probe.table), self._before.engine
+        write, engine = self._session.write, self._before.engine
+        table = write.table_name(probe.table)
 
         def value(name: str, row: Row) -> str:
             given = row[name]
             is_converted = migrated and (probe.table, name) in self._converted
             if is_converted and isinstance(given, str) and new.column(name).kind is not Kind.UUID:
                 given = bytes.fromhex(given.replace("-", ""))
-            return session.literal(given)
+            return write.literal(given)
 
         def pairs(row: Row, separator: str) -> str:
-            return separator.join(f"{session.name(n)} = {value(n, row)}" for n in row if new.find_column(n))
+            return separator.join(f"{write.name(n)} = {value(n, row)}" for n in row if new.find_column(n))
 
         if not probe.rows:
             head = (
@@ -167,20 +163,18 @@ class Behaviour:
         if engine.is_embedded and not names:
             return f"INSERT INTO {table} DEFAULT VALUES;" * len(probe.rows)
         values = ", ".join(f"({', '.join(value(n, row) for n in names) or 'DEFAULT'})" for row in probe.rows)
-        listed = ", ".join(map(session.name, names or left_out[:1]))
-        return (
-            f"{engine.replace_verb if probe.replaces else 'INSERT'} INTO {table} ({listed}) VALUES {values}"
-        )
+        verb = engine.replace_verb if probe.replaces else "INSERT"
+        return f"{verb} INTO {table} ({write.names(names or left_out[:1])}) VALUES {values}"
 
-    def _terms(self, session: Session, name: str) -> dict[str, str]:
+    def _terms(self, name: str) -> dict[str, str]:
         """What is read of each row: the columns that are kept, and each CHECK, which may be switched off."""
-        old, new = self._before.table(name), self._after.table(name)
+        old, new, write = self._before.table(name), self._after.table(name), self._session.write
         terms = {
-            column.name: session.name(column.name) for column in old.columns if new.find_column(column.name)
+            column.name: write.name(column.name) for column in old.columns if new.find_column(column.name)
         }
         for check in (check for check in old.checks if check in new.checks):
             term = f"CASE WHEN NOT ({check}\n) THEN NULL ELSE 1 END"
-            if session.read(f"SELECT {term} FROM {session.table_name(name)}") is not None:
+            if self._session.read(f"SELECT {term} FROM {write.table_name(name)}") is not None:
                 terms[f"CHECK ({' '.join(check.split())})"] = term
         return terms
 
@@ -197,36 +191,32 @@ class Behaviour:
             if term == new.rowid_alias != old.rowid_alias:
                 yield f"{name}.{term} is {', '.join(sorted(map(str, values)))}"
 
-    def _changed_forms(self, probe: Probe, was: list[Outcome], now: list[Outcome]) -> Iterator[str]:
-        old, new = self._before.table(probe.table), self._after.table(probe.table)
-        for column in map(old.column, probe.about if probe.defaulted else ()):
-            is_comparable = (
-                self._has_working_default(column) and (old.name, column.name) not in self._converted
-            )
-            if is_comparable and column.default != new.column(column.name).default:
-                before, after = (
-                    _texts(row[column.name] for o in runs for row in o.added) for runs in (was, now)
-                )
+    def _changed_forms(
+        self, probe: WriteProbe, was: list[WriteResult], now: list[WriteResult]
+    ) -> Iterator[Loss]:
+        pair = self._pairs[probe.table]
+        for name in probe.about if probe.defaulted else ():
+            if name in pair.redefaulted and self._has_working_default(pair.old.column(name)):
+                before, after = (_texts(row[name] for o in runs for row in o.added) for runs in (was, now))
                 for what, forms in _FORMS.items():
                     if before and len(forms(before)) == 1 and forms(before) != forms(after):
-                        yield f"the values would have another {what}"
+                        yield Loss(LossKind.DEFAULT_FORM, detail=what)
 
-    def _is_the_purpose(self, probe: Probe, was: Outcome, now: Outcome) -> bool:
-        """A new constraint is there to reject rows that the table took, and a rowid alias numbers a NULL."""
-        old, new = self._before.table(probe.table), self._after.table(probe.table)
-        required = [c.name for c in old.columns if not c.not_null and (new.find_column(c.name) or c).not_null]
-        stored_null = any(row[name] is None for row in was.added for name in required)
-        alias = new.rowid_alias
+    def _is_the_purpose(self, probe: WriteProbe, was: WriteResult, now: WriteResult) -> bool:
+        """Whether the difference is intended: a new constraint rejects a row, or a rowid alias numbers it."""
+        pair = self._pairs[probe.table]
+        old, alias = pair.old, pair.new.rowid_alias
+        required = [column.name for column in pair.columns(pair.renulled) if column.not_null]
+        stored_null = any(row.get(name, 0) is None for row in was.added for name in required)
         if alias and alias != old.rowid_alias and any(row.get(alias, 0) is None for row in probe.rows):
             refers = any(alias in key.columns for key in old.foreign_keys) or old.column(alias).refers_to
             return not refers and (stored_null or was.error is not None)
-        held = [set(index.columns) for index in old.unique_indexes]
-        keys = [index.columns for index in new.unique_indexes if set(index.columns) not in held]
-        return now.error is not None and (stored_null or any(_repeats(was.present, key) for key in keys))
+        repeats = any(_repeats(was.present, key.columns) for key in pair.new_keys)
+        return now.error is not None and (stored_null or repeats)
 
 
 def _binding(table: Table) -> Table:
-    """Without its plain indexes, which cannot change what a statement does."""
+    """The table without its plain indexes, which cannot change what a statement does."""
     return replace(
         table, indexes=tuple(i for i in table.indexes if i.unique or i.origin is not Origin.STATEMENT)
     )
@@ -243,7 +233,7 @@ def _named_by_triggers(schema: Schema, table: Table) -> set[str]:
     return {found.name for trigger in own for n in _names_in(trigger.sql) if (found := schema.find_table(n))}
 
 
-def _reach(schema: Schema, probe: Probe) -> list[str]:
+def _reach(schema: Schema, probe: WriteProbe) -> list[str]:
     """The tables that a statement may change, through triggers and the actions of foreign keys."""
     found = [probe.table]
     for table in map(schema.table, found):
@@ -256,18 +246,18 @@ def _reach(schema: Schema, probe: Probe) -> list[str]:
     return found
 
 
-def _differences(was: list[Outcome], now: list[Outcome]) -> Iterator[str]:
-    def only_in(runs: list[Outcome], others: list[Outcome]) -> list[str]:
+def _differences(was: list[WriteResult], now: list[WriteResult]) -> Iterator[Loss]:
+    def only_in(runs: list[WriteResult], others: list[WriteResult]) -> list[str]:
         always = frozenset.intersection(*(outcome.effects for outcome in runs))
         return sorted(always.difference(*(outcome.effects for outcome in others)))
 
     lost, gained = only_in(was, now), only_in(now, was)
     if _REJECTED in gained:
-        yield f"it works now, and would fail ({now[0].error})"
+        yield Loss(LossKind.WRITE_REJECTED, detail=now[0].error or "")
     if _REJECTED in lost:
-        yield f"it fails now ({was[0].error}), and would not"
-    yield from (f"now {effect}, and afterwards not" for effect in lost)
-    yield from (f"afterwards {effect}, and now not" for effect in gained if not effect.startswith(_VARIETY))
+        yield Loss(LossKind.WRITE_ACCEPTED, detail=was[0].error or "")
+    yield from (Loss(LossKind.EFFECT_LOST, detail=effect) for effect in lost)
+    yield from (Loss(LossKind.EFFECT_GAINED, detail=e) for e in gained if not e.startswith(_VARIETY))
 
 
 def _texts(values: Iterable[object]) -> list[str]:
