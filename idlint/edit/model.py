@@ -1,6 +1,6 @@
 """What each edit does to the model, in any dialect. A `Spelling` supplies the types and defaults."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -116,6 +116,15 @@ def linked_columns(schema: Schema, table: str, column: str) -> list[tuple[str, s
             if current in pair:
                 found.extend(end for end in pair if end not in found)
     return found
+
+
+def expressions(table: Table) -> Iterator[tuple[str, str]]:
+    """Each CHECK, generated column, and index expression or condition: words for a message, and its SQL."""
+    yield from (("a CHECK", check) for check in table.checks)
+    yield from ((f"the column {c.name}", c.generated) for c in table.columns if c.generated)
+    for index in table.indexes:
+        texts = (index.where, *(part.expression for part in index.parts))
+        yield from ((f"the index {index.name}", text) for text in texts if text)
 
 
 def served_by(index: Index, key: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """What each migration tool expects of a file."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from idlint.model.layout import Runner
@@ -22,14 +23,11 @@ class Conventions:
     afterwards: str = ""
 
 
-CONVENTIONS: dict[Runner, Conventions] = {
-    Runner.SCHEMA_FILE: Conventions(),
-    Runner.DATABASE: Conventions(),
-    Runner.STDIN: Conventions(),
+#: The other runners take plain SQL. golang-migrate's only way out of a transaction is in the database's URL.
+CONVENTIONS: dict[Runner, Conventions] = defaultdict(Conventions)
+CONVENTIONS |= {
     Runner.NUMBERED: Conventions(afterwards="If the application lists its migrations in code, add this one."),
     Runner.SQLX: Conventions(up_unwrapped="-- no-transaction"),
-    # Its only way out of a transaction is in the database's URL.
-    Runner.GOLANG_MIGRATE: Conventions(),
     Runner.GOOSE: Conventions(
         up="-- +goose Up",
         up_unwrapped="-- +goose NO TRANSACTION\n-- +goose Up",
@@ -52,12 +50,6 @@ CONVENTIONS: dict[Runner, Conventions] = {
         begin="-- +migrate StatementBegin",
         end="-- +migrate StatementEnd",
     ),
-    Runner.DIESEL: Conventions(),
-    Runner.PRISMA: Conventions(),
     Runner.DRIZZLE: Conventions(separator="--> statement-breakpoint"),
-    Runner.FLYWAY: Conventions(),
-    Runner.REFINERY: Conventions(),
-    Runner.D1: Conventions(),
-    Runner.SUPABASE: Conventions(),
     Runner.ATLAS: Conventions(up_unwrapped="-- atlas:txmode none\n"),
 }

@@ -121,25 +121,28 @@ def _compare_table(
     kept = columns[new.name]
     # An added column must not pass for one that had its name before.
     names = {fold(c.name): fold(kept.get(c.name, f"+{c.name}")) for c in new.columns}
-    was, now = (
-        dict(_meanings(old, {}, {}, {}, dialect)),
-        dict(_meanings(new, names, tables, columns, dialect)),
-    )
+    # A new name may also be a keyword, such as `end`, and is then replaced in the old text too.
+    keywords = {name: other for name, other in names.items() if name != other and not old.find_column(name)}
+    was = dict(_meanings(old, keywords, {}, {}, dialect))
+    now = dict(_meanings(new, names, tables, columns, dialect))
     gained = tuple(item for item in now if not any(_serves(other, now[item]) for other in was.values()))
     own = tuple(name for name in kept if (old.name, name) in converted)
     plain = (i for i in new.unique_indexes if all(part.column in kept for part in i.parts))
     pairs = {c.name: (old.column(kept[c.name]), c) for c in new.columns if c.name in kept}
 
     def differing(part: Callable[[Column, _Names], object]) -> tuple[str, ...]:
-        return tuple(name for name, (a, b) in pairs.items() if part(a, {}) != part(b, names))
+        return tuple(name for name, (a, b) in pairs.items() if part(a, keywords) != part(b, names))
 
     def definition(c: Column, names: _Names) -> object:
-        texts = (
-            _words(c.type, {}, dialect),
-            _words(c.default, {}, dialect),
+        texts = [_words(text, {}, dialect) for text in (c.type, c.default)]
+        return (
+            texts,
             _words(c.generated, names, dialect),
+            c.not_null,
+            c.collation,
+            c.auto_increment,
+            c.choices,
         )
-        return texts, c.not_null, c.collation, c.auto_increment, c.choices
 
     def only_in(table: Table, other: Table) -> tuple[Index, ...]:
         theirs = {(i.name, i.columns, i.origin, i.sql) for i in other.indexes}

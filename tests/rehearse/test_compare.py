@@ -91,6 +91,7 @@ def test_a_rename_is_inferred_only_on_request_and_only_if_it_is_unambiguous():
     ("old", "new", "lost", "gained"),
     [
         ("(a, CHECK (a != 1))", '(A, CONSTRAINT c CHECK (("t"."a"<>1 /* no */)))', 0, 0),
+        ("(a CHECK (CASE a WHEN 1 THEN 1 END))", '(a CHECK (CASE a WHEN 1 THEN 1 END), "end")', 0, 0),
         ("(a CHECK (a <> 'x'))", "(a CHECK (a <> 'X'))", 1, 1),
         ("(a, b, UNIQUE (a, b))", "(a, b); CREATE UNIQUE INDEX i ON t (b DESC, a)", 0, 0),
         ("(a, b, UNIQUE (a, b))", "(a UNIQUE, b)", 0, 1),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from idlint.edit.model import EditError, linked_columns
+from idlint.edit.model import EditError, expressions, linked_columns
 from idlint.model import edits as e
 from idlint.model.edits import Edit
 from idlint.model.engine import Dialect
@@ -45,14 +45,6 @@ def users_of(schema: Schema, table: Table, column: str) -> Iterator[str]:
                 yield f"the {item.kind} {item.name}"
 
 
-def _expressions(table: Table) -> Iterator[tuple[str, str]]:
-    yield from (("a CHECK", check) for check in table.checks)
-    yield from ((f"the column {c.name}", c.generated) for c in table.columns if c.generated)
-    for index in table.indexes:
-        texts = (index.where, *(part.expression for part in index.parts))
-        yield from ((f"the index {index.name}", text) for text in texts if text)
-
-
 def _without_null_tests(text: str, dialect: Dialect) -> str:
     tokens = [token for token in tokenize(text, dialect) if token.word not in (")", "NOT")]
     words = [token.word for token in tokens]
@@ -63,7 +55,7 @@ def _require_convertible(table: Table, name: str, dialect: Dialect) -> None:
     place = f"{table.name}.{name}"
     if table.partition_of or ServerTable.of(table).inherits or name in table.partitioned_by:
         raise EditError(f"{place} is inherited or decides a partition, so its type cannot change")
-    for what, text in _expressions(table):
+    for what, text in expressions(table):
         # A test for NULL means the same for any type, but MySQL's conversion replaces the column itself.
         if dialect.engine.converts_by_update and fold(name) in references(text, dialect):
             raise EditError(f"{what} of {table.name} uses {name}")
@@ -81,7 +73,7 @@ def _require_convertible(table: Table, name: str, dialect: Dialect) -> None:
 def _require_unused(schema: Schema, table: Table, name: str) -> None:
     if table.partition_of or ServerTable.of(table).inherits or name in table.partitioned_by:
         raise EditError(f"{table.name}.{name} is inherited or decides a partition")
-    users = [what for what, text in _expressions(table) if fold(name) in references(text, schema.dialect)]
+    users = [what for what, text in expressions(table) if fold(name) in references(text, schema.dialect)]
     if user := next(iter(users), None) or next(users_of(schema, table, name), None):
         raise EditError(f"{user} uses {table.name}.{name}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from idlint.edit.model import EditError, edit_model, in_order, linked_columns, with_column
+from idlint.edit.model import EditError, edit_model, expressions, in_order, linked_columns, with_column
 from idlint.edit.sqlite import binary, defaults, dependents, splice, text
 from idlint.edit.sqlite.keys import KeyClause, is_integer_key, key_clauses, with_implicit_indexes
 from idlint.evidence.cuts import demands_version_4
@@ -166,7 +166,7 @@ def _convert(old: Table, new: Table, names: list[str]) -> Table:
         return binary.rewrite(expression, set(map(fold, names)))
 
     sql = text.rewrite_checks(new.sql, rewrite)
-    for expression in set(dependents.expressions(old)) - set(old.checks):
+    for expression in {sql for _, sql in expressions(old)} - set(old.checks):
         if rewrite(expression) != expression:
             raise EditError(f"an index or a generated column of {old.name} treats {names[0]} as text")
     for name in names:

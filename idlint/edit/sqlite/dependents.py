@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from idlint.edit.model import EditError
+from idlint.edit.model import EditError, expressions
 from idlint.model.difference import ROWID_NAMES
 from idlint.model.evidence import MentionKind
 from idlint.model.schema import Index, ObjectKind, Schema, SchemaObject, Table, fold
@@ -33,20 +33,12 @@ def option(virtual_table: SchemaObject, name: str) -> str | None:
     )
 
 
-def expressions(table: Table) -> list[str]:
-    """The table's own CHECKs, generated columns, and index expressions and conditions."""
-    found = [*table.checks, *(column.generated for column in table.columns)]
-    for index in table.indexes:
-        found += [index.where, *(part.expression for part in index.parts)]
-    return [expression for expression in found if expression]
-
-
-def rowid_user(schema: Schema, table: Table) -> str | None:
+def _rowid_user(schema: Schema, table: Table) -> str | None:
     """Something that reads the table's rowid as such, if anything may."""
     if mention := table.mention(MentionKind.ROWID):
         return f"the code at {mention.location}"
     names = {name for name in ROWID_NAMES if not table.find_column(name)}
-    if any(names & names_in(expression) for expression in expressions(table)):
+    if any(names & names_in(expression) for _, expression in expressions(table)):
         return "one of its own expressions"
     for item in dependents(schema, table):
         if item.kind is ObjectKind.VIRTUAL_TABLE:
@@ -59,13 +51,13 @@ def rowid_user(schema: Schema, table: Table) -> str | None:
 
 
 def require_rowid_unused(schema: Schema, table: Table) -> None:
-    if not table.without_rowid and (user := rowid_user(schema, table)):
+    if not table.without_rowid and (user := _rowid_user(schema, table)):
         raise EditError(f"{user} depends on the rowids of {table.name}")
 
 
 def require_column_unused(schema: Schema, table: Table, column: str, *, besides: str | None = None) -> None:
     """`besides` is an expression that goes with the column."""
-    if any(fold(column) in names_in(sql) for sql in expressions(table) if sql != besides):
+    if any(fold(column) in names_in(sql) for _, sql in expressions(table) if sql != besides):
         raise EditError(f"an expression in {table.name} uses {column}")
     for item in dependents(schema, table):
         if _may_mean(schema, table, column, tokenize(item.sql)):
