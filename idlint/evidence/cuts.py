@@ -40,7 +40,7 @@ def demands_version_4(check: str, column: Column) -> bool:
 
 
 class _Reader:
-    """Tokenizes the schema's SQL, seeing through its views and routines."""
+    """Reads the schema's SQL, seeing through its views and routines."""
 
     def __init__(self, schema: Schema) -> None:
         self._dialect = schema.dialect
@@ -65,13 +65,22 @@ class _Reader:
                 tokens[place] = token._replace(kind=TokenKind.WORD, text="SUBSTR", word="SUBSTR")
         return tokens
 
-    def whole(self, item: SchemaObject) -> list[Token]:
-        """With the body of each routine that it names, as a PostgreSQL trigger names its function."""
+    def cuts_in(self, item: SchemaObject) -> Iterator[Cut]:
+        """In an object, and in each routine that it names, as a PostgreSQL trigger names its function."""
         called = sorted(self._routines.keys() & names_in(item.sql, self._dialect))
         bodies = (" ".join(token.text for token in self._routines[name]) for name in called)
-        return self.tokens("\n;".join((item.sql, *bodies)))
+        tokens = self.tokens("\n;".join((item.sql, *bodies)))
+        tables = self._named(tokens)
+        wanted = {fold(column.name) for table in tables for column in table.columns}
+        for position, token in enumerate(tokens):
+            if fold(token.name) in wanted and _is_name(tokens, position) and _is_cut(tokens, position):
+                meant = _owners(item, tokens, position)
+                for table in [table for table in tables if _bare(table.name) in meant] or tables:
+                    if column := table.find_column(token.name):
+                        reason = f"{item.kind} {item.name} uses a part of {table.name}.{column.name}"
+                        yield table.name, column.name, KeyUse(UseKind.CUT, item.location, reason)
 
-    def tables(self, tokens: Sequence[Token]) -> list[Table]:
+    def _named(self, tokens: Sequence[Token]) -> list[Table]:
         """The tables that are named, here or in a view that is."""
         named = list(dict.fromkeys(fold(token.name) for token in tokens))
         for name in named:
@@ -86,7 +95,7 @@ def cuts(schema: Schema, assigned: ddl.Assignments) -> Iterator[Cut]:
         for column, place, reason in _in_table(reader, schema, table, assigned):
             yield table.name, column.name, KeyUse(UseKind.CUT, place, reason)
     for item in schema.objects:
-        yield from _in_object(reader, item)
+        yield from reader.cuts_in(item)
 
 
 def _in_table(
@@ -123,19 +132,6 @@ def _expressions(table: Table) -> Iterator[tuple[str, Location, str]]:
             yield f"index {index.name}", index.location, sql
     yield from (("a CHECK", table.location, check) for check in table.checks)
     yield "the partitioning", table.location, ServerTable.of(table).partitioning or ""
-
-
-def _in_object(reader: _Reader, item: SchemaObject) -> Iterator[Cut]:
-    tokens = reader.whole(item)
-    tables = reader.tables(tokens)
-    wanted = {fold(column.name) for table in tables for column in table.columns}
-    for position, token in enumerate(tokens):
-        if fold(token.name) in wanted and _is_name(tokens, position) and _is_cut(tokens, position):
-            meant = _owners(item, tokens, position)
-            for table in [table for table in tables if _bare(table.name) in meant] or tables:
-                if column := table.find_column(token.name):
-                    reason = f"{item.kind} {item.name} uses a part of {table.name}.{column.name}"
-                    yield table.name, column.name, KeyUse(UseKind.CUT, item.location, reason)
 
 
 def _bare(name: str) -> str:

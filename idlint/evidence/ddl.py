@@ -47,11 +47,14 @@ def key_evidence(schema: Schema, table: Table, column: Column, assigned: Assignm
         for note, place, value in fillers(schema, table, column, assigned)
         if (made := made_by(value, bare))
     ]
-    if not found and (validated := _validated_as(schema, table, column)):
-        found.append(Evidence(Source.DDL, validated, column.location, "a CHECK"))
-    if not found and (column.auto_increment or column.name == table.rowid_alias):
-        found.append(Evidence(Source.DDL, GENERATORS["sequence"], column.location, "the engine's counter"))
-    return found
+    if found:
+        return found
+    for check in _conjuncts(schema, table, column):
+        # A CHECK such as `is_uuid_v7(id)` names the generator.
+        if (match := re.match(r"(\w+) \( \0 \)", check)) and (generator := generator_named(match[1])):
+            return [Evidence(Source.DDL, generator, column.location, "a CHECK")]
+    counter = Evidence(Source.DDL, GENERATORS["sequence"], column.location, "the engine's counter")
+    return [counter] if column.auto_increment or column.name == table.rowid_alias else []
 
 
 def as_stored(generator: Generator, column: Column, target: Target) -> Generator:
@@ -70,18 +73,12 @@ def checked_size(schema: Schema, table: Table, column: Column) -> Estimate | Non
     pattern = re.compile(r"(?:\w+_)?length \( \0 \) (?:==?|>=?|between) (\d{1,9})\b")
     for check in _conjuncts(schema, table, column):
         if match := pattern.fullmatch(check.split(" and ")[0]):
-            return Estimate(int(match[1]), Source.DDL, column.location) if _is_telling(check) else None
-    if match := re.fullmatch(
-        r"\(?\s*(?:zero|random)blob\s*\(\s*(\d{1,9})\s*\)\s*\)?", column.default or "", re.I
-    ):
-        return Estimate(int(match[1]), Source.DDL, column.location)
-    return None
-
-
-def _is_telling(check: str) -> bool:
-    """Whether a CHECK shows a typical size, as `length(body) >= 2000` does and `length(a) > 0` does not."""
-    bound = re.search(r"(>=?|between) (\d+)", check)
-    return bound is None or int(bound[2]) >= 100
+            # `length(body) >= 2000` shows a typical size, and `length(a) > 0` does not.
+            least = re.search(r"(?:>=?|between) (\d+)", check)
+            is_telling = least is None or int(least[1]) >= 100
+            return Estimate(int(match[1]), Source.DDL, column.location) if is_telling else None
+    match = re.fullmatch(r"(?i)\(?\s*(?:zero|random)blob\s*\(\s*(\d{1,9})\s*\)\s*\)?", column.default or "")
+    return Estimate(int(match[1]), Source.DDL, column.location) if match else None
 
 
 def checked_rows(schema: Schema, table: Table) -> Estimate | None:
@@ -106,14 +103,6 @@ def _conjuncts(schema: Schema, table: Table, column: Column) -> Iterator[str]:
         spelt = spelt.removeprefix("\0 is null or ")
         if " or " not in spelt and "not " not in spelt and "case " not in spelt:
             yield from re.split(r" and (?!\d)", spelt)
-
-
-def _validated_as(schema: Schema, table: Table, column: Column) -> Generator | None:
-    """The generator that a CHECK such as `is_uuid_v7(id)` names."""
-    for check in _conjuncts(schema, table, column):
-        if (match := re.match(r"(\w+) \( \0 \)", check)) and (generator := generator_named(match[1])):
-            return generator
-    return None
 
 
 def assignments(schema: Schema, trigger: SchemaObject) -> Iterator[tuple[str, str, Sequence[Token]]]:

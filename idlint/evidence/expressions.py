@@ -2,34 +2,33 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from idlint.model.generators import GENERATORS, Generator
 from idlint.sql.tokens import Token, TokenKind, closing, split_commas
 
 # The first pattern that fits a function's name decides. Applications name their own functions alike.
-_FUNCTIONS = tuple(
-    (re.compile(pattern), name)
-    for pattern, name in (
-        (r"\w*uuid\w*?v?7\w*", "uuid7"),
-        (r"\w*uuid\w*?v?6", "uuid6"),
-        (r"\w*uuid\w*?v?5", "uuid5"),
-        (r"\w*uuid\w*?v?3", "uuid3"),
-        (r"\w*uuid\w*?v?4|gen_random_uuid|random_?uuid", "uuid4"),
-        (r"\w*uuid\w*?v?1(mc)?|sys_guid", "uuid1"),
-        (r"uuid_short|nextval", "sequence"),
-        (r"(\w+_)?ulid(_\w+)?", "ulid"),
-        (r"(\w+_)?ksuid(_\w+)?", "ksuid"),
-        (r"(\w+_)?nanoid(_\w+)?", "nanoid"),
-        (r"(\w+_)?snowflake(_\w+)?", "snowflake"),
-        (r"random|rand|randomblob|random_bytes|gen_random_bytes", "random"),
-    )
-)
+_FUNCTIONS = {
+    "uuid7": re.compile(r"\w*uuid\w*?v?7\w*"),
+    "uuid6": re.compile(r"\w*uuid\w*?v?6"),
+    "uuid5": re.compile(r"\w*uuid\w*?v?5"),
+    "uuid3": re.compile(r"\w*uuid\w*?v?3"),
+    "uuid4": re.compile(r"\w*uuid\w*?v?4|gen_random_uuid|random_?uuid"),
+    "uuid1": re.compile(r"\w*uuid\w*?v?1(mc)?|sys_guid"),
+    "sequence": re.compile(r"uuid_short|nextval"),
+    "ulid": re.compile(r"(\w+_)?ulid(_\w+)?"),
+    "ksuid": re.compile(r"(\w+_)?ksuid(_\w+)?"),
+    "nanoid": re.compile(r"(\w+_)?nanoid(_\w+)?"),
+    "snowflake": re.compile(r"(\w+_)?snowflake(_\w+)?"),
+    "random": re.compile(r"random|rand|randomblob|random_bytes|gen_random_bytes"),
+}
 _CLOCKS = frozenset(
     "STRFTIME UNIXEPOCH JULIANDAY DATETIME NOW CLOCK_TIMESTAMP STATEMENT_TIMESTAMP TRANSACTION_TIMESTAMP"  # noqa: SIM905
     " CURRENT_TIMESTAMP LOCALTIMESTAMP UNIX_TIMESTAMP UTC_TIMESTAMP SYSDATE".split()
 )
 _DIGESTS = {"MD5": 32, "SHA1": 40, "SHA2": 64, "SHA256": 32, "DIGEST": 32}
+_BYTES = re.compile(r"(hex \( |encode \( )?\w*(?:blob|bytes) \( (\d{1,6}) \)( \)| , 'hex'.*)?")
 _TRANSPARENT = frozenset({"LOWER", "UPPER", "CAST", "ABS", "COALESCE", "IFNULL"})
 
 
@@ -41,7 +40,9 @@ class Made(NamedTuple):
 
 def generator_named(function: str) -> Generator | None:
     lowered = function.lower()[:64]
-    return next((GENERATORS[name] for pattern, name in _FUNCTIONS if pattern.fullmatch(lowered)), None)
+    return next(
+        (GENERATORS[name] for name, pattern in _FUNCTIONS.items() if pattern.fullmatch(lowered)), None
+    )
 
 
 def made_by(tokens: Sequence[Token], bare_uuid: Generator | None) -> Made | None:
@@ -60,7 +61,7 @@ def made_by(tokens: Sequence[Token], bare_uuid: Generator | None) -> Made | None
     if not calls:
         return None
     if calls[0].name == "random" and _has_version(tokens, "4"):
-        return Made(GENERATORS["uuid4"], 36 if _has_dashes(tokens) else None)
+        return Made(GENERATORS["uuid4"], 36 if "".join(_strings(tokens)).count("-") >= 4 else None)
     return Made(calls[0], _size(tokens, calls[0]))
 
 
@@ -103,7 +104,7 @@ def _unwrapped(tokens: Sequence[Token]) -> Sequence[Token]:
 
 
 def _calls(tokens: Sequence[Token], bare_uuid: Generator | None) -> list[Generator]:
-    called = (token for token, after in zip(tokens, tokens[1:], strict=False) if after.word == "(")  # noqa: RUF007
+    called = (token for token, after in pairwise(tokens) if after.word == "(")
     found = (bare_uuid if token.word == "UUID" else generator_named(token.name) for token in called)
     return [generator for generator in found if generator]
 
@@ -132,10 +133,6 @@ def _has_version(tokens: Sequence[Token], digit: str) -> bool:
     return any(text == digit or f"-{digit}" in text for text in _strings(tokens))
 
 
-def _has_dashes(tokens: Sequence[Token]) -> bool:
-    return sum(text.count("-") for text in _strings(tokens)) >= 4
-
-
 def _swapped(tokens: Sequence[Token], inner: Generator) -> Made:
     """UUID_TO_BIN(x, 1) moves a v1's slow time bits to the front, and a v7's to the back."""
     arguments = split_commas(tokens[2 : closing(tokens, 1)])
@@ -145,9 +142,7 @@ def _swapped(tokens: Sequence[Token], inner: Generator) -> Made:
 
 def _size(tokens: Sequence[Token], generator: Generator) -> int | None:
     pieces = _pieces(tokens)
-    if len(pieces) == 1:
-        return _piece_size(pieces[0], generator)
-    sizes = [_piece_size(_unwrapped(piece), generator) for piece in pieces]
+    sizes = [_piece_size(_unwrapped(piece) if len(pieces) > 1 else piece, generator) for piece in pieces]
     return None if None in sizes else sum(size or 0 for size in sizes)
 
 
@@ -155,9 +150,7 @@ def _piece_size(tokens: Sequence[Token], generator: Generator) -> int | None:
     spelt = " ".join(token.text.lower() for token in tokens)
     if len(tokens) == 1 and tokens[0].kind is TokenKind.STRING:
         return len(tokens[0].name)
-    if match := re.fullmatch(
-        r"(hex \( |encode \( )?\w*(?:blob|bytes) \( (\d{1,6}) \)( \)| , 'hex'.*)?", spelt
-    ):
+    if match := _BYTES.fullmatch(spelt):
         return int(match[2]) * (2 if match[1] else 1) if bool(match[1]) == bool(match[3]) else None
     if generator.is_uuid and spelt.startswith("replace (") and "'-'" in spelt:
         return 32

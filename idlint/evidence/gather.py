@@ -1,18 +1,23 @@
-"""Putting all the evidence onto a schema's tables and columns."""
+"""Weighing all the evidence, and putting it onto a schema's tables and columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from idlint.config.declarations import Declarations, TableDeclarations
 from idlint.config.settings import Declared
 from idlint.errors import IdlintError, did_you_mean
 from idlint.evidence import ddl, names, rows
-from idlint.evidence.keys import weigh
 from idlint.evidence.restraint import restrain
 from idlint.evidence.source import SourceFacts
 from idlint.model.evidence import Confidence, Estimate, Evidence, Key, Source
+from idlint.model.generators import Order
 from idlint.model.profile import Profile
 from idlint.model.schema import Column, Schema, Table
+
+_RANK = {source: rank for rank, source in enumerate(Source)}
+# Seed rows are often typed in by hand, so they say less than whatever makes the application's own.
+_SEED_RANK = _RANK[Source.DDL] + 0.5
+_MAKERS = (Source.CODE, Source.MODEL, Source.DDL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,48 +129,58 @@ def _declared_parent(schema: Schema, declared: Declared) -> tuple[str, str] | No
     return parent.name, target.name
 
 
-def _parent(schema: Schema, table: Table, column: Column) -> tuple[Table, Column] | None:
-    pairs = (
-        (key.parent, target)
-        for key in table.foreign_keys
-        for own, target in zip(key.columns, key.parent_columns, strict=False)
-        if own == column.name
-    )
-    for name, target in (*pairs, *filter(None, [column.refers_to])):
-        parent = schema.find_table(name)
-        found = parent.find_column(target) if parent else None
-        if parent and found and (parent.name, found.name) != (table.name, column.name):
-            return parent, found
-    return None
-
-
 def _inherit(schema: Schema) -> Schema:
     """Give each column that copies a parent's key what is known about that key."""
+    parents: dict[tuple[str, str], tuple[str, str]] = {}
+    for child, (name, target) in schema.column_references:
+        parent = schema.find_table(name)
+        if parent and (found := parent.find_column(target)) and (parent.name, found.name) != child:
+            parents.setdefault(child, (parent.name, found.name))
 
     def inherited(table: Table, column: Column) -> Column:
-        first = step = _parent(schema, table, column)
-        if first is None:
-            return column
-        seen = {(table.name, column.name)}
-        origin = first
-        while step and (step[0].name, step[1].name) not in seen:
-            origin = step
-            seen.add((step[0].name, step[1].name))
-            step = _parent(schema, *step)
-        return _copying(column, first, origin[1])
+        line = [(table.name, column.name)]
+        while (step := parents.get(line[-1])) and step not in line:
+            line.append(step)
+        ancestors = [schema.table(owner).column(key) for owner, key in line[1:]]
+        return _copying(column, line[1], ancestors[0], ancestors[-1]) if ancestors else column
 
     tables = (replace(t, columns=tuple(inherited(t, c) for c in t.columns)) for t in schema.tables)
     return replace(schema, tables=tuple(tables))
 
 
-def _copying(column: Column, parent: tuple[Table, Column], origin: Column) -> Column:
+def _copying(column: Column, copies: tuple[str, str], parent: Column, origin: Column) -> Column:
     own, source = column.key or Key(), origin.key or Key()
-    copies = (parent[0].name, parent[1].name)
     if own.evidence and own.evidence[0].source is Source.DECLARED:
         return replace(column, key=replace(own, copies=copies), size=column.size or origin.size)
     evidence: tuple[Evidence, ...] = ()
     if source.generator:
         note = f"a copy of {'.'.join(copies)}"
-        evidence = (Evidence(Source.PARENT, source.generator, parent[1].location, note, source.confidence),)
+        evidence = (Evidence(Source.PARENT, source.generator, parent.location, note, source.confidence),)
     key = replace(source, evidence=evidence, conflict=False, exposed=own.exposed, copies=copies)
     return replace(column, key=key, size=column.size or origin.size)
+
+
+def weigh(evidence: Sequence[Evidence], *, rows_are_seeds: bool) -> Key:
+    """The strongest evidence decides, unless it disagrees with itself."""
+
+    def rank(item: Evidence) -> tuple[bool, float]:
+        is_seed = rows_are_seeds and item.source is Source.ROWS
+        return item.confidence is Confidence.POSSIBLE, _SEED_RANK if is_seed else _RANK[item.source]
+
+    ranked = tuple(sorted(evidence, key=rank))
+    if not ranked:
+        return Key()
+    best = ranked[0]
+    peers = [item for item in ranked if rank(item) == rank(best)]
+    if len({item.generator.order for item in peers}) > 1 or _has_moved_on(best, ranked):
+        return Key(evidence=ranked, conflict=True)
+    return Key(best.generator, best.confidence, ranked)
+
+
+def _has_moved_on(best: Evidence, ranked: Sequence[Evidence]) -> bool:
+    """Whether the rows are random and the generator is ordered, as after a change of generator."""
+    maker = next((item for item in ranked if item.source in _MAKERS), None)
+    if maker is None or maker.confidence is Confidence.POSSIBLE or maker.generator.name == "sequence":
+        return False
+    is_random = best.source is Source.ROWS and best.generator.order is Order.RANDOM
+    return is_random and maker.generator.order is Order.ORDERED

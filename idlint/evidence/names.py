@@ -64,9 +64,7 @@ def singular(word: str) -> str:
         return word[:-3] + "y"
     if word.endswith(("sses", "ches", "shes", "xes", "atuses", "iases")):
         return word[:-2]
-    return (
-        word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is", "ias", "series")) else word
-    )
+    return word if word.endswith(("ss", "us", "is", "ias", "series")) else word.removesuffix("s")
 
 
 @lru_cache(maxsize=8192)
@@ -148,16 +146,15 @@ def looks_secret(table: Table, column: Column) -> bool:
 
 
 def _grants_access(subject: tuple[str, ...], table: Table) -> bool:
-    if _SECRET_TABLE.intersection(subject) or subject[-1] in ("key", "code", "paste"):
-        return True
-    if _RUN_TOGETHER.search(subject[-1]):
+    *_, last = subject
+    if _SECRET_TABLE.intersection(subject) or last in ("key", "code", "paste") or _RUN_TOGETHER.search(last):
         return True
     expires = any(_EXPIRY.intersection(words(column.name)) for column in table.columns)
-    if "session" in subject and subject[-1] in _SESSION_STORE:
+    if "session" in subject and last in _SESSION_STORE:
         return expires or not _ACTIVITY.intersection(subject)
-    if subject[-1] in ("link", "url") and _HANDED_OUT.intersection(subject):
+    if last in ("link", "url") and _HANDED_OUT.intersection(subject):
         return True
-    return subject[-1] in ("request", "state", "link", "url", "ticket", "grant") and (
+    return last in ("request", "state", "link", "url", "ticket", "grant") and (
         expires or bool(_SIGN_IN.intersection(subject))
     )
 

@@ -92,7 +92,7 @@ def _generators(values: list[Any], *, in_arrival_order: bool) -> list[tuple[Gene
         return [(GENERATORS[name], formats.count(name)) for name in common]
     if len(values) < _LEAST_FOR_ORDER or len({type(value) for value in values}) > 1:
         return []
-    name = _by_order(values) if in_arrival_order else _by_spread(values)
+    name = _by_order(values, in_arrival_order=in_arrival_order)
     return [(GENERATORS[name], len(values))] if name else []
 
 
@@ -110,35 +110,25 @@ def _format(value: Value) -> str | None:
     return None
 
 
-def _by_order(values: list[Any]) -> str | None:
+def _by_order(values: list[Any], *, in_arrival_order: bool) -> str | None:
+    """The generator that the order of the values shows or, for rows in key order, their spread."""
     if isinstance(values[0], int):
-        return _integers(values)
+        is_counted = in_arrival_order and values == sorted(values) and values[-1] < 2**40
+        # A snowflake's clock takes 69 years to cross this range.
+        return "random" if max(values) - min(values) > 2**62 else "sequence" if is_counted else None
     if not _looks_generated(values):
         return None
+    characters_per_byte = 1 if isinstance(values[0], bytes) else 2
+    unordered = "hash" if len(values[0]) / characters_per_byte in DIGEST_BYTES else "random"
+    if not in_arrival_order:
+        # No clock makes the first byte vary widely.
+        return unordered if len({value[:1] for value in values}) >= 10 else None
     # Only the leading part counts: ids that are made in the same instant differ at random after it.
-    lead = len(values[0]) // 4
-    rising = sum(a[:lead] <= b[:lead] for a, b in pairwise(values)) / (len(values) - 1)
+    leads = [value[: len(value) // 4] for value in values]
+    rising = sum(a <= b for a, b in pairwise(leads)) / (len(values) - 1)
     if rising >= _MOST:
-        return (
-            "timestamp" if len({value[:lead] for value in values}) > 1 or values == sorted(values) else None
-        )
-    return _random_kind(values) if 0.25 <= rising <= 0.75 else None
-
-
-def _by_spread(values: list[Any]) -> str | None:
-    """For rows in key order: values whose first byte varies widely are random, as no clock does that."""
-    if isinstance(values[0], int):
-        return _integers(values) if max(values) - min(values) > 2**62 else None
-    leads = sorted(value[:1] for value in values)
-    is_spread = _looks_generated(values) and len(set(leads)) >= 10
-    return _random_kind(values) if is_spread else None
-
-
-def _integers(values: list[int]) -> str | None:
-    # A snowflake's clock takes 69 years to cross this range.
-    if max(values) - min(values) > 2**62:
-        return "random"
-    return "sequence" if values == sorted(values) and values[-1] < 2**40 else None
+        return "timestamp" if len(set(leads)) > 1 or values == sorted(values) else None
+    return unordered if 0.25 <= rising <= 0.75 else None
 
 
 def _looks_generated(values: list[Any]) -> bool:
@@ -149,8 +139,3 @@ def _looks_generated(values: list[Any]) -> bool:
         all(re.fullmatch(r"[\w=+/-]+", value) for value in values)
         and len({character for value in values for character in value[-6:]}) >= 16
     )
-
-
-def _random_kind(values: list[Any]) -> str:
-    characters_per_byte = 1 if isinstance(values[0], bytes) else 2
-    return "hash" if len(values[0]) / characters_per_byte in DIGEST_BYTES else "random"

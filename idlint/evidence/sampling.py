@@ -1,19 +1,19 @@
 """Bounded reads of a user's database. This runs in a Worker, and only Python's own sqlite3 opens the file."""
 
+import random
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlite_utils import Database
 
 from idlint.engine.database import readonly_uri
 from idlint.engine.worker import emit
 from idlint.errors import IdlintError
-from idlint.evidence.pages import estimate_rows
 from idlint.model.evidence import LARGEST_KEPT_VALUE, Large, RepeatCount, Sample, Value
 from idlint.model.location import Location
 from idlint.model.schema import Stubs, fold
@@ -25,6 +25,11 @@ _COUNTED = 50_000
 #: The most rows that are searched for repeats, tried in turn until one fits the time limit.
 _SEARCHED = (250_000, 10_000, 200)
 _SECONDS_PER_QUERY = 0.5
+
+_DESCENTS = 128
+_DEEPEST = 20
+# Page types, from SQLite's file format.
+_INDEX_INTERIOR, _TABLE_INTERIOR, _INDEX_LEAF, _TABLE_LEAF = 2, 5, 10, 13
 
 
 def sample_tables(path: Path, name: str, tables: Sequence[str], stubs: Stubs) -> dict[str, Sample | str]:
@@ -39,11 +44,10 @@ def sample_tables(path: Path, name: str, tables: Sequence[str], stubs: Stubs) ->
             if fold(table) in wanted:
                 emit(table)
                 try:
-                    sample = _sample(db, table, Location(name), estimate_rows(file, page_size, root))
+                    estimate = _estimate_rows(file, page_size, root)
+                    found[wanted[fold(table)]] = _sample(db, table, Location(name), estimate)
                 except (sqlite3.Error, UnicodeError) as error:
                     found[wanted[fold(table)]] = str(error)
-                else:
-                    found[wanted[fold(table)]] = sample
         return found
 
 
@@ -84,7 +88,10 @@ def _sample(db: Database, table: str, location: Location, estimate: int | None) 
     terms = ", ".join(_term(column) for column in columns)
     select = f"SELECT {terms} FROM {quote(table)}"
     rowid = _rowid(db, table, columns)
-    rows = _by_rowid(db, table, select, rowid) if rowid else _by_key(db, table, select)
+    key, read = (rowid, _by_rowid) if rowid else (quote(db.table(table).pks[0]), _by_key)
+    ends = f"SELECT (SELECT min({key}) FROM {quote(table)}), (SELECT max({key}) FROM {quote(table)})"
+    ((low, high),) = _bounded(db, ends)
+    rows = [] if low is None else read(db, select, key, low, high)
     values = tuple(tuple(map(_value, row[::2], row[1::2])) for row in rows)
     return Sample(columns, values, location, _total(db, table, estimate), in_arrival_order=rowid is not None)
 
@@ -109,26 +116,16 @@ def _rowid(db: Database, table: str, columns: Sequence[str]) -> str | None:
     return None
 
 
-def _by_rowid(db: Database, table: str, select: str, rowid: str) -> list[Any]:
+def _by_rowid(db: Database, select: str, rowid: str, first: Any, last: Any) -> list[Any]:
     """Runs of neighbours from all along the table, oldest first. The last run holds the newest rows."""
-    ends = f"SELECT (SELECT min({rowid}) FROM {quote(table)}), (SELECT max({rowid}) FROM {quote(table)})"
-    ((first, last),) = _bounded(db, ends)
-    if first is None:
-        return []
     bounds = [first - 1, *(first + (last - first) * n // _WINDOWS for n in range(1, _WINDOWS + 1))]
     window = f"{select} WHERE {rowid} BETWEEN ? AND ? ORDER BY {rowid} DESC LIMIT {_WINDOW}"
     spans = [(low + 1, high) for low, high in pairwise(bounds) if low < high]
     return [row for span in spans for row in reversed(_bounded(db, window, *span))]
 
 
-def _by_key(db: Database, table: str, select: str) -> list[Any]:
+def _by_key(db: Database, select: str, key: str, low: Value, high: Value) -> list[Any]:
     """Runs from all over the key's range, and from where keys that lead with today's time would be."""
-    key = quote(db.table(table).pks[0])
-    ((low, high),) = _bounded(
-        db, f"SELECT (SELECT min({key}) FROM {quote(table)}), (SELECT max({key}) FROM {quote(table)})"
-    )
-    if low is None:
-        return []
     before = f"{select} WHERE {key} <= ? ORDER BY {key} DESC LIMIT {_WINDOW}"
     runs = [_bounded(db, before, mark) for mark in (*_marks(low, high), high)]
     return list(dict.fromkeys(row for run in runs for row in reversed(run)))
@@ -162,4 +159,37 @@ def _repeats(db: Database, table: str, columns: tuple[str, ...]) -> RepeatCount 
         with suppress(sqlite3.OperationalError):
             ((examined, distinct),) = _bounded(db, f"SELECT total(n), count(*) FROM ({groups})")
             return RepeatCount(columns, int(examined) - distinct, int(examined))
+    return None
+
+
+def _estimate_rows(file: BinaryIO, page_size: int, root: int) -> int | None:
+    """A table's row count from a few pages of the file, where count(*) would read them all.
+
+    It is Knuth's estimate of a tree's size: the mean, over random descents, of the product of the fan-outs.
+    None if the pages make no sense, as when the tree's newest pages are still in the write-ahead log.
+    """
+    chance = random.Random(root)
+    estimates = [_descend(file, page_size, root, chance) for _ in range(_DESCENTS)]
+    return None if None in estimates else sum(filter(None, estimates)) // _DESCENTS
+
+
+def _descend(file: BinaryIO, page_size: int, number: int, chance: random.Random) -> int | None:
+    rows, siblings = 0, 1
+    for _ in range(_DEEPEST):
+        # Page 1 is the schema's.
+        if number < 2:
+            return None
+        file.seek((number - 1) * page_size)
+        page = file.read(page_size)
+        kind, cells = page[:1], int.from_bytes(page[3:5])
+        if kind and kind[0] in (_INDEX_LEAF, _TABLE_LEAF):
+            return rows + siblings * cells
+        if not kind or kind[0] not in (_INDEX_INTERIOR, _TABLE_INTERIOR):
+            return None
+        # A WITHOUT ROWID table keeps rows in its interior pages too.
+        rows += siblings * cells * (kind[0] == _INDEX_INTERIOR)
+        siblings *= cells + 1
+        choice = chance.randint(0, cells)
+        pointer = 8 if choice == cells else int.from_bytes(page[12 + 2 * choice : 14 + 2 * choice])
+        number = int.from_bytes(page[pointer : pointer + 4])
     return None

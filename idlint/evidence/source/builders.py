@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from idlint.evidence.source.arguments import literal
 from idlint.evidence.source.origins import IdOrigin
 from idlint.evidence.source.search import Goal
 from idlint.evidence.source.symbols import Symbols
@@ -105,12 +104,10 @@ def row_origins(trace: Trace, write: Write, field: str) -> Iterator[IdOrigin]:
         name, values = plain(call.name), call.values
         if name in _GIVES_ROW and plain(field) in columns:
             position = columns.index(plain(field))
-            is_spelt = len(values) == len(columns)
-            yield from trace.values(
-                [values[position]] if is_spelt else values, Goal(() if is_spelt else (position,))
-            )
+            given, path = ([values[position]], ()) if len(values) == len(columns) else (values, (position,))
+            yield from trace.values(given, Goal(path))
         elif name in _GIVES_ROW:
-            yield from literal(trace, call.items, goal)
+            yield from trace.literal(call.items, goal)
         else:
             yield from trace.values(_set_by(call, goal), Goal())
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import members
-from idlint.evidence.source.arguments import literal
 from idlint.evidence.source.origins import IdOrigin, Wrapper, recognise
 from idlint.evidence.source.search import DEFAULT, Goal, Search
 from idlint.evidence.source.steps import drops_dashes, is_cut, keeps_order, operand
@@ -52,14 +51,14 @@ _SHAPE_PARAMETER = (
 def result(search: Search, call: Node, goal: Goal) -> list[IdOrigin]:
     receiver, is_given = call.receiver, any(goal.wants(item.key) for item in call.items)
     if "array" in call.type or (call.type == "macro_invocation" and call.text[-1] == "]"):
-        return literal(search, call.items, goal)
+        return search.literal(call.items, goal)
     if not call.name:
         # `make()()`, and a record or a list whose type is not written out.
         is_called = receiver and receiver.kind is not Syntax.OTHER and not is_given
-        return search.through(call, [receiver], goal) if is_called else literal(search, call.items, goal)
+        return search.through(call, [receiver], goal) if is_called else search.literal(call.items, goal)
     if call.type in ("composite_literal", "struct_expression"):
         types = search.symbols.types_called(call) if goal.field and not is_given else []
-        return literal(search, call.items, goal) or members.defaults(search, types, goal)
+        return search.literal(call.items, goal) or members.defaults(search, types, goal)
     if goal.field and receiver and (given := _set_by(call, goal)):
         return search.values(given, goal.taken())
     if functions := search.symbols.functions(call) if _may_be_own(call) else []:
@@ -73,11 +72,8 @@ def enter(search: Search, functions: list[Function], call: Node, goal: Goal) -> 
         inner = goal.enter(function, call)
         is_short = not function.parameters and len(function.node.text) < 200
         makes_ids = not _ID_WORDS.isdisjoint((*words(function.name), words(function.owner)[-1]))
-        if (
-            goal.wants_whole
-            and goal.wrapper is None
-            and (is_short or makes_ids or _is_named_for_ids(function))
-        ):
+        is_outermost = goal.wants_whole and goal.wrapper is None
+        if is_outermost and (is_short or makes_ids or _is_named_for_ids(function)):
             home = function.label or function.node
             inner = inner._replace(wrapper=Wrapper(function.name, call, home, function))
         found = search.values(function.results, inner)
@@ -135,7 +131,7 @@ def _foreign(search: Search, call: Node, goal: Goal) -> list[IdOrigin]:
         return search.through(call, [operand(call)], goal)
     if _passes(call, goal):
         is_list = goal.path and name in ("listof", "arrayof", "aslist")
-        return literal(search, call.items, goal) if is_list else search.through(call, call.values[:3], goal)
+        return search.literal(call.items, goal) if is_list else search.through(call, call.values[:3], goal)
     if receiver and (getter := _getter(call)):
         return search.value(receiver, goal.take(getter))
     if receiver and (pattern(_SAME_VALUE).fullmatch(name) or keeps_order(call) or _is_fluent(call, goal)):

@@ -213,9 +213,11 @@ def _beside_wrapper(
     span = call.file.span(call.start + named.start(1), call.start + named.end(1))
     named_at = f"{wrapper.name} ({home.location})"
     if wrapper.function:
+        callers = [other.label or other for other in symbols.callers(wrapper.function)]
         shown = origin.shown + code.span.file.text[origin.site.end : code.span.end]
         text, how = name, f"a copy of {named_at} with {code.text} in place of {shown}"
     else:
+        callers = symbols.calls_of_constant(wrapper.name, home)
         span = call.file.span(span.start, call.end)
         text, how = f"{name}()", f"beside {named_at}, returning {code.text}"
     if call.file is not home.file and not named.start(1) and named[1] in imports_of(call.file):
@@ -224,16 +226,10 @@ def _beside_wrapper(
     notes = [f"add {name}, {how}", *(note for note in code.notes if note.startswith("needs"))]
     others = {
         site.location
-        for site in _callers(wrapper, symbols)
+        for site in callers
         if not any(own.file is site.file and own.start <= site.start < own.end for own in key_sites)
     }
     return _replace(_Code(span, text, notes), tuple(sorted(others)))
-
-
-def _callers(wrapper: Wrapper, symbols: Symbols) -> list[Node]:
-    if wrapper.function:
-        return [call.label or call for call in symbols.callers(wrapper.function)]
-    return symbols.calls_of_constant(wrapper.name, wrapper.home)
 
 
 def _ordered_name(name: str) -> str:

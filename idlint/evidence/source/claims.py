@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from idlint.evidence.source.changes import code_change
-from idlint.evidence.source.origins import IdOrigin, Wrapper
+from idlint.evidence.source.origins import IdOrigin
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.tables import Key, SchemaTable
+from idlint.evidence.source.trace import Trace
 from idlint.model.evidence import Confidence, Evidence, KeyUse, Source, UseKind
 from idlint.model.generators import GENERATORS
 from idlint.model.schema import Column, Kind
@@ -25,10 +26,11 @@ class Claims:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
         self._claims: dict[Key, dict[tuple[Node, str], _Claim]] = {}
-        self._defaulted: set[Key] = set()
         self._uses: dict[Key, dict[tuple[UseKind, str], KeyUse]] = {}
         #: The keys that each call of a generator fills.
         self.filled_by: dict[Node, dict[Key, IdOrigin]] = {}
+        #: Those to which some insert gives no value, so a model's default is in use whatever others give.
+        self.defaulted: set[Key] = set()
 
     def add(
         self, target: SchemaTable, column: Column, source: Source, origins: Iterable[IdOrigin], tie: Node
@@ -56,24 +58,19 @@ class Claims:
         claims = self._claims.get((target, column.name), {}).values()
         return any(not claim.origin.weak and source in (None, claim.source) for claim in claims)
 
-    def leave_to_default(self, target: SchemaTable, column: Column) -> None:
-        """Some insert gives the column no value, so its model's default is in use whatever others give."""
-        self._defaulted.add((target, column.name))
-
-    def evidence(
-        self, unexplained: Mapping[Key, set[Wrapper]]
-    ) -> dict[tuple[str, str, str], tuple[Evidence, ...]]:
+    def evidence(self, traces: Mapping[Key, list[Trace]]) -> dict[tuple[str, str, str], tuple[Evidence, ...]]:
         found = {}
         for (target, name), claims in self._claims.items():
             column, sites = target.table.column(name), {site for site, _ in claims}
             items = [self._evidence(claim, target, column, sites) for claim in claims.values()]
             known = {c.origin.wrapper.home for c in claims.values() if c.origin.wrapper}
-            unknown = {w.call for w in unexplained.get((target, name), ()) if w.home not in known}
+            unexplained = (w for trace in traces.get((target, name), ()) for w in trace.unexplained)
+            unknown = {wrapper.call for wrapper in unexplained if wrapper.home not in known}
             if len(unknown) >= len(sites):
                 # Most rows get their key from a generator of the project's own, which may make anything.
                 items = [replace(item, confidence=Confidence.POSSIBLE) for item in items]
             given = {item.generator.order for item in items if item.source is Source.CODE}
-            if (target, name) in self._defaulted and given:
+            if (target, name) in self.defaulted and given:
                 items = [replace(e, source=Source.CODE) if given != {e.generator.order} else e for e in items]
             found[target.schema.path, target.table.name, name] = tuple(items)
         return found

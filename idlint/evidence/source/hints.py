@@ -3,7 +3,7 @@
 from itertools import islice
 
 from idlint.evidence.names import vocabulary, words
-from idlint.evidence.source.tables import nearness
+from idlint.evidence.source.tables import nearness, shared_start
 from idlint.evidence.source.variables import assigned_name
 from idlint.source.definitions import Function, binding_of, class_at, functions_at, is_self, owner_at
 from idlint.source.grammar import Syntax
@@ -110,15 +110,9 @@ def module_name(file: File) -> str:
 
 def module_match(module: list[str], file: File) -> int:
     """How many of the last parts of an import's path are those of this file, or of its folder."""
-    best = 0
-    for is_folder, parts in enumerate(_module_paths(file) if module else ()):
-        count = 0
-        for ours, theirs in zip(reversed(module), parts, strict=False):
-            if plain(ours).replace("-", "") != theirs:
-                break
-            count += 1
-        best = max(best, 2 * count - is_folder if count else 0)
-    return best
+    parts = [plain(part).replace("-", "") for part in reversed(module)]
+    own, folder = (shared_start(parts, path) for path in _module_paths(file))
+    return max(2 * own, 2 * folder - 1)
 
 
 @kept

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from idlint.evidence.source.arguments import argument, literal
 from idlint.evidence.source.catalog import BASE_MARKS, FIELD_MARKS, find_maker
 from idlint.evidence.source.origins import IdOrigin
 from idlint.evidence.source.search import DEFAULT, Goal, Search
@@ -101,7 +100,7 @@ def _declared(search: Search, part: Class, goal: Goal) -> Iterator[IdOrigin]:
     primary, inner = definitions.function_of(part.node), goal.taken()
     for position, parameter in enumerate(primary.parameters):
         if goal.wants(parameter.name):
-            yield from _marks(parameter.node) or argument(search, primary, position, inner)
+            yield from _marks(parameter.node) or search.argument(primary, position, inner)
             return
     for field in _declarations(part, goal.field):
         whole = annotated(field.node)
@@ -124,7 +123,7 @@ def _listed(search: Search, part: Class, goal: Goal) -> Iterator[IdOrigin]:
     for call in part.body.parts if part.file.family == "ruby" else ():
         named = text_of(call.values[0]) if call.items else None
         if call.name in ("attribute", "has_secure_token") and goal.wants(named or "token"):
-            yield from _marks(call) or literal(search, call.items[1:], goal.taken().take(DEFAULT))
+            yield from _marks(call) or search.literal(call.items[1:], goal.taken().take(DEFAULT))
     is_ent = part.file.family == "go" and any(base.text == "Schema" for base in part.bases)
     for method in search.symbols.methods(part) if is_ent else ():
         for value in (value for result in method.results for value in result.values):
@@ -217,7 +216,7 @@ def _active_models(search: Search, model: Class, goal: Goal) -> Iterator[IdOrigi
         own = [at for word in ("ActiveModel", "Self") for at in file.mentions(word)]
         for site in (*own, *search.symbols.uses(module, file, r"::ActiveModel \{")):
             for record in (link for link in site.outermost.chain if link.type == "struct_expression"):
-                yield from literal(search, record.items, goal)
+                yield from search.literal(record.items, goal)
 
 
 def _set_elsewhere(search: Search, owner: Class, goal: Goal) -> Iterator[IdOrigin]:

@@ -1,17 +1,16 @@
 """Where the application's queries depend on how a table is built: on an index, a rowid or a unique key."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
+from idlint.evidence.source.statements import excerpt
 from idlint.evidence.source.tables import SchemaTable, bare_name
 from idlint.model.evidence import Mention, MentionKind
-from idlint.model.location import Location
 from idlint.model.schema import Origin, Schema
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
-from idlint.source.strings import strings
+from idlint.source.strings import String, strings
 from idlint.source.tree import File
 from idlint.sql.tokens import TokenKind, blanked, scan
 
@@ -40,31 +39,12 @@ _LAST_ROWID = r"(?i)(?!(?-i:LAST_INSERT_ID))last_?(?:insert(?:ed)?_?(?:row_?)?|r
 #: A target with an expression or a WHERE stands for no plain unique key.
 _CONFLICT = r"(?i)\bon\s+conflict\s*\(([\w\s,\"`\[\]]+)\)\s*do\b"
 
-
-class _Query(NamedTuple):
-    """One statement, or a string that may be part of one, with its comments blanked."""
-
-    text: str
-    #: Where the string, or the statement of a query file, starts in the file.
-    start: int
-    #: Where it starts in the text that `place` takes offsets in.
-    shift: int
-    place: Callable[[int, int], Location]
-
-    def locate(self, match: re.Match[str]) -> Location:
-        return self.place(self.shift + match.start(), self.shift + match.end())
-
-
 _Found = Iterator[tuple[SchemaTable, Mention]]
 
 
 def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str, str], tuple[Mention, ...]]:
     """By schema path and table. Only files that have one of the words in question are parsed."""
-    # SQLDelight keeps a table's queries in the file that creates it.
-    own = {path for schema in schemas for path in schema.layout.files if not path.endswith(".sq")}
-    families = (*sources.families, *_QUERY_FILES)
-    paths = [path for family in families for path in sources.paths.get(family, ()) if path not in own]
-    search = _Search(sources, schemas, paths)
+    search = _Search(sources, schemas)
     found: dict[tuple[str, str], dict[Mention, None]] = {}
     for owner, mention in (*search.index_hints(), *search.rowids(), *search.conflict_targets()):
         found.setdefault((owner.schema.path, owner.table.name), {})[mention] = None
@@ -72,8 +52,11 @@ def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str
 
 
 class _Search:
-    def __init__(self, sources: Sources, schemas: Sequence[Schema], paths: list[str]) -> None:
+    def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
         self._sources, self._families = sources, (*sources.families, *_QUERY_FILES)
+        # SQLDelight keeps a table's queries in the file that creates it.
+        own = {path for schema in schemas for path in schema.layout.files if not path.endswith(".sq")}
+        paths = (p for family in self._families for p in sources.paths.get(family, ()) if p not in own)
         self._squeezed = {path: sources.data(path).lower().translate(None, b" \t\r\n_") for path in paths}
         self._tables: dict[str, list[SchemaTable]] = {}
         self._indexes: dict[str, list[tuple[SchemaTable, str]]] = {}
@@ -82,10 +65,8 @@ class _Search:
             for index in (index for index in owner.table.indexes if index.origin is not Origin.PRIMARY_KEY):
                 self._indexes.setdefault(bare_name(index.name), []).append((owner, index.name))
         #: MySQL names an index after its column, and that word is in many a query.
-        self._common = {
-            *self._tables,
-            *(c.name.lower() for s in schemas for t in s.tables for c in t.columns),
-        }
+        self._common = set(self._tables)
+        self._common.update(c.name.lower() for s in schemas for t in s.tables for c in t.columns)
 
     def _files(self, words: str) -> list[File]:
         """Those that have one of the words, whatever its case and the spaces or underscores in it."""
@@ -113,12 +94,12 @@ class _Search:
             if names and file.path in self._squeezed:
                 wanted = rf"(?i)(?<![\w$])(?:{'|'.join(map(re.escape, sorted(names)))})(?![\w$])"
                 for query in _queries(file, wanted):
-                    yield from self._hints_in(query, wanted, file, variables)
+                    yield from self._hints_in(query, wanted, variables)
 
-    def _hints_in(self, query: _Query, wanted: str, file: File, variables: set[str]) -> _Found:
+    def _hints_in(self, query: String, wanted: str, variables: set[str]) -> _Found:
         if re.match(_DDL, query.text):
             return
-        code = file.text[max(0, query.start - 120) : query.start]
+        code = query.node.file.text[max(0, query.node.start - 120) : query.node.start]
         # A constant, or Drizzle's `const byRoom = index("...")`, that some hint is given.
         held = re.search(r"(\w+)\s*(?::[^=\n]*)?:?=\s*(?:\w*[iI]ndex\(\s*)?$", code)
         for match in re.finditer(wanted, query.text):
@@ -126,13 +107,11 @@ class _Search:
             is_alone = query.text.strip().lower() == name
             hint = re.split(_HINT, code if is_alone else query.text[: match.start()])
             is_hinted = len(hint) > 1 and not re.search(r"(?i)[);]|\*/|\b(?:where|on|join|set)\b", hint[-1])
-            is_named = name not in self._common and re.search(
-                f"{_QUERY}|{_HINT.removeprefix('(?i)')}", query.text
-            )
+            is_named = name not in self._common and any(re.search(p, query.text) for p in (_QUERY, _HINT))
             if is_hinted or (bool(held and held[1] in variables) if is_alone else is_named):
                 owners, read = self._indexes.get(name, []), self._named(_READ, query.text)
                 for owner, index in [o for o in owners if o[0] in read] or owners:
-                    yield owner, Mention(MentionKind.INDEX_HINT, (index,), query.locate(match))
+                    yield owner, Mention(MentionKind.INDEX_HINT, (index,), query.locate(*match.span()))
 
     def rowids(self) -> _Found:
         if not any(o.schema.engine.has_rowid for owners in self._tables.values() for o in owners):
@@ -144,7 +123,7 @@ class _Search:
         for file in self._files("lastinsert lastrowid execlastid"):
             yield from self._last_rowids(file)
 
-    def _rowids_in(self, query: _Query, file: File) -> _Found:
+    def _rowids_in(self, query: String, file: File) -> _Found:
         if re.match(_DDL, query.text) or not (re.search(_QUERY, query.text) or query.text.lower() == "rowid"):
             return
         # A piece such as `ORDER BY rowid` may be added to any query of its file.
@@ -159,7 +138,7 @@ class _Search:
                 )
                 is_column = any(column.name.lower() == match[2].lower() for column in owner.table.columns)
                 if is_meant and not is_column and owner.schema.engine.has_rowid:
-                    yield owner, Mention(MentionKind.ROWID, (), query.locate(match))
+                    yield owner, Mention(MentionKind.ROWID, (), query.locate(*match.span()))
 
     def _last_rowids(self, file: File) -> _Found:
         """Each read of the last rowid, for the tables inserted into in its function, or else in its file."""
@@ -167,13 +146,13 @@ class _Search:
         text = _blanked(file.text) if file.family in _QUERY_FILES else file.text
         for match in re.finditer(_LAST_ROWID, text):
             if file.family in _QUERY_FILES:
-                before = [q for q in inserts if q.start <= match.start() and re.search(_INSERT, q.text)]
-                near = before[-1:]
+                before = (query for query in inserts if query.node.start <= match.start())
+                near = [query for query in before if re.search(_INSERT, query.text)][-1:]
             elif file.is_comment(match.start()):
                 continue
             else:
                 function = file.at(match.start()).within(Syntax.FUNCTION)
-                near = [query for query in inserts if function and function.holds(query.start)]
+                near = [query for query in inserts if function and function.holds(query.node.start)]
             for owner in (o for query in near or inserts for o in self._named(_INSERT, query.text)):
                 if owner.schema.engine.has_rowid:
                     yield owner, Mention(MentionKind.ROWID, (), file.locate(*match.span()))
@@ -187,16 +166,16 @@ class _Search:
                     for owner in self._tables.get(table.lower(), ()):
                         columns = {column.name.lower(): column.name for column in owner.table.columns}
                         if columns.keys() >= set(names):
-                            target = tuple(columns[name] for name in names)
-                            yield owner, Mention(MentionKind.CONFLICT_TARGET, target, query.locate(match))
+                            target, place = tuple(columns[n] for n in names), query.locate(*match.span())
+                            yield owner, Mention(MentionKind.CONFLICT_TARGET, target, place)
 
 
-def _queries(file: File, wanted: str) -> list[_Query]:
-    """The statements of a query file, or those of the strings that have a match of a pattern."""
+def _queries(file: File, wanted: str) -> list[String]:
+    """The statements of a query file, or of the strings that match a pattern, with their comments blanked."""
     if file.family in _QUERY_FILES:
-        return [_Query(text, at, at, file.locate) for at, text in _statements(file.text)]
+        return [excerpt(file, text, at) for at, text in _statements(file.text)]
     return [
-        _Query(text, string.node.start, at, string.locate)
+        String(string.node, text, string.offsets[at : at + len(text)], {})
         for string in strings(file, wanted)
         # A Python docstring is a comment.
         if not (file.family == "python" and string.node.parent and string.node.parent.type in _STATEMENTS)

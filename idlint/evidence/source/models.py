@@ -6,10 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.names import vocabulary, words
-from idlint.evidence.source.tables import DIALECT_WORDS, SchemaTable, Tables
+from idlint.evidence.source.tables import DIALECT_WORDS, SchemaTable, Tables, nearness
 from idlint.evidence.source.variables import assigned_name, global_bindings, local_bindings
 from idlint.model.engine import Dialect
 from idlint.source.definitions import Class, annotated, class_at, classes, function_at, function_of
+from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
 from idlint.source.strings import text_of
@@ -35,6 +36,9 @@ _DECORATION = frozenset({"entity", "model", "row", "record", "db", "new", "table
 _TABLE_SIGNS = vocabulary("tablename db_table table_name ableName $table Table( Table< Entity( table: schema")
 _TABLE_CALL = r"(?:able|define|\.init)\(\s*+(?=[\"'`{])"
 
+_PRISMA_MODEL = r"(?m)^[ \t]*+model\s++(\w++)\s*+\{(.*?)(?:\}[ \t]*+$(?!\n[ \t]++\S[^\n]*@)|\Z)"
+_PRISMA_MAP = r'@map\((?:name:\s*+)?"([^"]*+)'
+
 
 class ModelMatch(Enum):
     """Why a type is taken for a table's model, surest first."""
@@ -56,9 +60,7 @@ class ClassModel(NamedTuple):
 
     @property
     def owns_ddl(self) -> bool:
-        return self.match in (ModelMatch.NAMED, ModelMatch.CONVENTION) and any(
-            self.type.node.search(_OWNS_DDL)
-        )
+        return any(self.type.node.search(_OWNS_DDL))
 
 
 class CallModel(NamedTuple):
@@ -124,7 +126,8 @@ def _may_hold_models(file: File, tables: Tables) -> bool:
     text = file.text
     keywords = ("type",) if file.family == "go" else ("class", "struct", "record", "object")
     names = {name for keyword in keywords for name in pattern(rf"{keyword} (\w++)").findall(text)}
-    if any(_may_name_a_table(name, file, tables) for name in names):
+    spelt = (plain(spelling) for name in names for spelling in _names(name, file))
+    if any(prefix + word in tables.keyed_words for word in spelt for prefix in ("", *tables.prefixes)):
         return True
     if not names or not any(sign in text for sign in _TABLE_SIGNS):
         return False
@@ -156,11 +159,6 @@ def _names(name: str, file: File) -> list[str]:
     return [*([f"{app}_{name}"] if app else ()), name, *([core] if core else ())]
 
 
-def _may_name_a_table(name: str, file: File, tables: Tables) -> bool:
-    spelt = (prefix + plain(spelling) for spelling in _names(name, file) for prefix in ("", *tables.prefixes))
-    return not tables.keyed_words.isdisjoint(spelt)
-
-
 def _match(found: Class, target: SchemaTable) -> ModelMatch:
     if is_model(found):
         return ModelMatch.CONVENTION
@@ -168,3 +166,37 @@ def _match(found: Class, target: SchemaTable) -> ModelMatch:
     fields = (*found.fields, *(parameter for made in found.constructors for parameter in made.parameters))
     shared = len(columns & {plain(field.name) for field in fields})
     return ModelMatch.SHAPE if shared >= 2 and 2 * shared >= len(columns) else ModelMatch.GUESS
+
+
+class PrismaModel(NamedTuple):
+    name: Node
+    table: str
+    dialect: Dialect | None
+    #: By column name: the field's name, and what stands in its `@default(...)`.
+    fields: dict[str, tuple[str, Node | None]]
+
+
+def prisma_models(sources: Sources) -> Iterator[PrismaModel]:
+    """The models of Prisma's schema files, read by patterns: ast-grep has no grammar for them."""
+    files = {file: _without_comments(file) for file in map(sources.file, sources.paths.get("prisma", ()))}
+    named = r'\bdatasource\s++\w++\s*+\{[^}]*?provider\s*+=\s*+"(\w++)'
+    providers = {file.path: name for file, code in files.items() for name in pattern(named).findall(code)}
+    for file, code in files.items():
+        # A schema may be a folder of files, of which one names the database.
+        home = max(providers, key=lambda path: (path == file.path, nearness(file.path, path)), default="")
+        if home and providers[home] not in DIALECT_WORDS:
+            continue
+        for model in pattern(_PRISMA_MODEL).finditer(code):
+            fields: dict[str, tuple[str, Node | None]] = {}
+            for line in pattern(r"(\w++)[^\n]*+").finditer(code, *model.span(2)):
+                default = pattern(r"@default\((\w++\(\d*+\))").search(code, *line.span())
+                column = next(iter(pattern(_PRISMA_MAP).findall(line[0])), line[1])
+                fields.setdefault(column, (line[1], file.span(*default.span(1)) if default else None))
+            table = next(iter(pattern("@" + _PRISMA_MAP).findall(model[2])), model[1])
+            dialect = DIALECT_WORDS.get(providers.get(home, ""))
+            yield PrismaModel(file.span(*model.span(1)), table, dialect, fields)
+
+
+def _without_comments(file: File) -> str:
+    found = pattern(r'("[^"\n]*+")|//[^\n]*+|/\*.*?(?:\*/|\Z)')
+    return found.sub(lambda match: match[1] or " " * len(match[0]), file.text)

@@ -88,9 +88,8 @@ def recognise(node: Node, *, by_name: bool = False, head: str = "") -> IdOrigin 
         return None
     given = site.values[-1].text if site.items and maker.unit else ""
     length = re.fullmatch(r"(?:\{\s*length:\s*)?(\d{1,3})[\s,}]*", given)
-    origin: IdOrigin | None = IdOrigin(
-        maker, site, maker.generator, int(length[1]) * maker.unit if length else None
-    )
+    characters = int(length[1]) * maker.unit if length else None
+    origin: IdOrigin | None = IdOrigin(maker, site, maker.generator, characters)
     for step in chain[size:]:
         origin = reshaped(origin, step) if origin else None
     return origin

@@ -21,22 +21,16 @@ _SETTINGS = {
 def pragmas(sources: Sources, paths: Iterable[str], schemas: Sequence[Schema]) -> dict[str, dict[str, str]]:
     """By schema path. A setting that the nearest code gives two values is left out."""
     homes = [schema.path for schema in schemas if schema.engine.is_embedded]
-    found = [
-        (path, name, value) for path in (paths if homes else ()) for name, value in _set_in(sources, path)
-    ]
+    found: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    for path in paths if homes else ():
+        for name, value in _set_in(sources, path):
+            nearest = max(nearness(path, other) for other in (*homes, *sources.paths.get("sql", ())))
+            for home in (home for home in homes if nearness(path, home) == nearest):
+                found.setdefault((home, name), []).append((nearest, value))
     settled: dict[str, dict[str, str]] = {}
-    for home in homes:
-        for name in _SETTINGS:
-            own = [
-                (nearness(path, home), value)
-                for path, setting, value in found
-                if setting == name
-                and nearness(path, home)
-                == max(nearness(path, other) for other in (*homes, *sources.paths.get("sql", ())))
-            ]
-            values = {value for near, value in own if near == max(own)[0]}
-            if len(values) == 1:
-                settled.setdefault(home, {})[name] = values.pop()
+    for (home, name), own in found.items():
+        if len(values := {value for near, value in own if near == max(own)[0]}) == 1:
+            settled.setdefault(home, {})[name] = values.pop()
     return settled
 
 

@@ -1,4 +1,4 @@
-"""The state of a trace: what is still to be taken from a value, and the calls that led here."""
+"""The state of a trace, and its ways into brackets: a call's arguments, and a list's or a record's items."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from idlint.evidence.source.origins import IdOrigin, Wrapper, reshaped
+from idlint.evidence.source.steps import is_constant
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.variables import Path
-from idlint.source.definitions import Function
+from idlint.source.definitions import CONSTRUCTORS, Function
+from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
-from idlint.source.tree import Node
+from idlint.source.tree import Item, Node
 
 #: In a path: the default of a column's definition, by any of the names that ORMs give it.
 DEFAULT = "<default>"
@@ -72,6 +74,17 @@ class Goal(NamedTuple):
     def enter(self, function: Function, call: Node) -> "Goal":
         return self._replace(frames=(*self.frames, CallFrame(function, call, self.wrapper)))
 
+    def is_given_text(self, name: Node) -> bool:
+        """Whether a name is a parameter for which the calls that were entered pass a constant."""
+        for frame in reversed(self.frames):
+            names = [parameter.name for parameter in frame.function.parameters]
+            given = name.text in names and _given(frame.call, frame.function, names.index(name.text))
+            if not given:
+                return False
+            if is_constant(name := given.value):
+                return True
+        return False
+
 
 class Search(ABC):
     """The state of one trace. The modules that follow each kind of expression recurse through `value`."""
@@ -88,6 +101,7 @@ class Search(ABC):
         #: Where the id is received or derived, and how.
         self.supplied: dict[Node, str] = {}
         self._seen: set[object] = set()
+        self._known: dict[object, list[IdOrigin]] = {}
 
     @abstractmethod
     def value(self, node: Node, goal: Goal) -> list[IdOrigin]:
@@ -100,6 +114,47 @@ class Search(ABC):
         """The value of a step that only changes the form of what it is given."""
         found = self.values(filter(None, given), goal)
         return [changed for o in found if (changed := reshaped(o, step))] if goal.wants_whole else found
+
+    def argument(self, function: Function, position: int, goal: Goal) -> list[IdOrigin]:
+        """What a parameter is given: by the call that was entered, else by every caller."""
+        parameter, since = function.parameters[position], len(self.open_ends)
+        entered = next((n for n, frame in enumerate(goal.frames) if frame.function == function), None)
+        if entered is not None:
+            frame = goal.frames[entered]
+            calls, outer = [frame.call], goal._replace(frames=goal.frames[:entered], wrapper=frame.wrapper)
+        elif goal.hops > 0 and not self.is_spent:
+            calls, outer = self.callers(function), goal.fan_out()
+            # An ORM or a decoder calls a constructor, with the id of a row that exists.
+            if not calls and function.name not in (function.owner, *CONSTRUCTORS):
+                self.open_ends.append(parameter.left)
+                if not goal.path and self.symbols.is_entry(function):
+                    self.supply(parameter.left, "it is received from a caller", goal)
+        else:
+            calls, outer = [], goal
+        given = [_given(call, function, position) for call in calls]
+        goals = ((item.value, outer.take(parameter.name) if item.spread else outer) for item in given if item)
+        found = [origin for value, onward in goals for origin in self.value(value, onward)]
+        if parameter.right and (not given or None in given):
+            found += self.note_fallback(self.value(parameter.right, goal), since, parameter.left)
+        return found
+
+    def literal(self, items: list[Item], goal: Goal) -> list[IdOrigin]:
+        """A record, a list or a tuple. A list stands for any of its elements."""
+        if chosen := [item.value for item in items if goal.wants(item.key)]:
+            return self.value(chosen[-1], goal.taken())
+        for key, value, _ in items if goal.field else ():
+            # Diesel's `id.eq(x)`, and a struct that Go embeds.
+            if value.name == "eq" and value.receiver and goal.wants(value.receiver.name):
+                return self.values(value.values, goal.taken())
+            is_embedded = key == value.name and value.type == "composite_literal"
+            if key and is_embedded and (found := self.value(value, goal)):
+                return found
+        values = [item.value for item in items[:20] if not item.key or goal.position is not None]
+        if goal.position is None or all(map(is_list, values)):
+            return self.values(values, goal)
+        if any(item.spread for item in items[: goal.position]):
+            return []
+        return self.values((item.value for item in items[goal.position : goal.position + 1]), goal.taken())
 
     def arrive(self, origin: IdOrigin | None, goal: Goal) -> list[IdOrigin]:
         return [replace(origin, wrapper=goal.wrapper)] if origin and goal.wants_whole else []
@@ -126,3 +181,18 @@ class Search(ABC):
             return False
         self._seen.add(state)
         return True
+
+
+def _given(call: Node, function: Function, position: int) -> Item | None:
+    items, parameter = call.items, function.parameters[position]
+    # Swift's parameter may have a second name, for its callers.
+    names = {plain(parameter.name), plain(parameter.node.text.split()[0])}
+    if named := next((item for item in items if item.key and plain(item.key) in names), None):
+        return named
+    if position < len(items) and not items[position].key and not any(i.spread for i in items[: position + 1]):
+        return items[position]
+    return next((item for item in items if item.spread and call.file.family in ("python", "ruby")), None)
+
+
+def is_list(node: Node) -> bool:
+    return node.kind is Syntax.COLLECTION or (node.type == "composite_literal" and not node.name)

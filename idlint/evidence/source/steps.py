@@ -1,8 +1,12 @@
-"""What one step, such as `.hex`, `[:8]` or `str(x)`, does to an id."""
+"""What one step, such as `.hex`, `[:8]`, `str(x)` or putting it into a string, does to an id."""
 
+import re
+from typing import NamedTuple
+
+from idlint.model.location import HOLE
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
-from idlint.source.strings import text_of
+from idlint.source.strings import is_joined, read_string, text_of
 from idlint.source.tree import Node
 
 # All are matched against plain names.
@@ -27,6 +31,11 @@ _ID_TYPE = r"[A-Z]\w*(?:Id|ID|Uuid|Key)"
 _REORDERS = r"bytesle|tobytesle|reversed?|rev|strrev|tobytearray"
 _REMOVES = r"replace(?:all)?|strreplace|delete|gsub|tr|replacingoccurrences"
 _LIST = r"(?i)(?!\w*(?:bytes|chars|ss|us)$)\w*(?:s|list|array|batch|chunk)"
+
+_FORMATS = frozenset({"Sprintf", "sprintf", "format", "formatted", "Format"})
+_SLOT = r"%[-\d.]*+[a-zA-Z@]|\{(\w*+)[^{}]{0,20}+\}"
+#: `%.8s` and `{:.8}` keep that many characters.
+_PRECISION = r"%-?\d*\.\d{1,2}[sv]|:[<^>]?\d*\.\d{1,2}s?\}"
 
 
 def operand(step: Node) -> Node | None:
@@ -94,3 +103,56 @@ def keeps_order(step: Node) -> bool:
 
 def reorders(step: Node) -> bool:
     return bool(pattern(_REORDERS).fullmatch(plain(step.name))) and not keeps_order(step)
+
+
+class Part(NamedTuple):
+    """A value that is put into a string."""
+
+    #: The constant text between the previous value and this one.
+    before: str
+    value: Node
+    is_cut: bool
+
+
+class Joined(NamedTuple):
+    #: The length of the constant text.
+    constant: int
+    parts: list[Part]
+
+
+def is_constant(node: Node) -> bool:
+    """A string, or a name that is written as a constant's or as a prefix's."""
+    return text_of(node) is not None or bool(re.fullmatch(r"(?i:[\w$]*prefix\w*)|[A-Z][A-Z_\d]+", node.name))
+
+
+def joined(node: Node) -> Joined | None:
+    """The parts of a concatenation, an interpolated string or a format call."""
+    if node.kind is Syntax.STRING or is_joined(node):
+        string, parts, at = read_string(node), [], 0
+        for place, value in string.holes.items():
+            is_cut = pattern(rf"(?:![rs])?(?:{_PRECISION})").match(node.file.text, value.end)
+            parts.append(Part(string.text[at:place], value, bool(is_cut)))
+            at = place + 1
+        return Joined(len(string.text) - len(parts), parts)
+    if node.kind is Syntax.OPERATION and node.operator == "%":
+        given = node.parts[-1].inner
+        return _formatted(node.parts[0].inner, given.values if given.kind is Syntax.COLLECTION else [given])
+    if node.kind is Syntax.CALL and node.name in _FORMATS and node.items:
+        is_method = node.receiver and node.receiver.kind is Syntax.STRING
+        template, *values = [node.receiver, *node.values] if node.receiver and is_method else node.values
+        return _formatted(template, values)
+    return None
+
+
+def _formatted(template: Node, values: list[Node]) -> Joined | None:
+    string = read_string(template)
+    if template.kind is not Syntax.STRING or HOLE in string.text:
+        return None
+    rest, parts, at = iter(values), [], 0
+    for slot in pattern(_SLOT).finditer(string.text):
+        # Rust's `{name}` stands in the string itself.
+        is_inline = slot[1] and slot[1].isidentifier() and template.file.family == "rust"
+        if value := string.span(*slot.span(1)) if is_inline else next(rest, None):
+            parts.append(Part(string.text[at : slot.start()], value, bool(re.search(_PRECISION, slot[0]))))
+        at = slot.end()
+    return Joined(len(pattern(_SLOT).sub("", string.text)), parts)

@@ -7,18 +7,23 @@ from dataclasses import replace
 from idlint.evidence.expressions import made_by
 from idlint.evidence.names import is_named_like_id, is_shaped_like_generated_id
 from idlint.evidence.source import members
-from idlint.evidence.source.binding import bound_origins, query_origins
 from idlint.evidence.source.builders import Write, omits, row_origins, table_names, writes
 from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.facts import SourceFacts
 from idlint.evidence.source.mentions import find_mentions
-from idlint.evidence.source.models import CallModel, ClassModel, ModelMatch, call_models, class_models
+from idlint.evidence.source.models import (
+    CallModel,
+    ClassModel,
+    ModelMatch,
+    call_models,
+    class_models,
+    prisma_models,
+)
 from idlint.evidence.source.origins import IdOrigin
 from idlint.evidence.source.pragmas import pragmas
-from idlint.evidence.source.prisma import prisma_models
 from idlint.evidence.source.search import DEFAULT, Goal
-from idlint.evidence.source.statements import Insert, Slot, inserts
+from idlint.evidence.source.statements import Insert, Slot, bound_origins, inserts, query_origins
 from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.tables import Key, SchemaTable, Tables
 from idlint.evidence.source.trace import BRIEF, THOROUGH, Trace
@@ -34,6 +39,7 @@ from idlint.sql.tokens import tokenize
 #: Where no key needs evidence, only files with one of these in their path are read, for models and pragmas.
 _STORAGE = r"(?i)db|database|sql|schema|conn"
 _MOST_SEARCHES = 100
+_SURE = (ModelMatch.NAMED, ModelMatch.CONVENTION)
 _SKIPPED = "not searched for key generators: "
 
 
@@ -64,17 +70,15 @@ class SourceScan:
             self._read_writes()
             self._read_classes()
             self._read_uses()
-        facts = SourceFacts(uses=self._claims.uses(), models=self._models)
+        mentions = {}
         with self._following(Location(".")):
-            facts = replace(facts, mentions=find_mentions(sources, self._schemas))
-        facts = replace(facts, pragmas=pragmas(sources, paths, self._schemas))
-        unexplained = {
-            key: {w for t in found for w in t.unexplained} for key, found in self._searches.items()
-        }
+            mentions = find_mentions(sources, self._schemas)
+        settings = pragmas(sources, paths, self._schemas)
         # The schema's reader speaks for SQL files.
         unread = ((path, why) for path, why in sources.unread.items() if not path.endswith(".sql"))
         skipped = [Unchecked(Location(path), _SKIPPED + why, Cause.UNREADABLE) for path, why in unread]
-        return replace(facts, keys=self._claims.evidence(unexplained), skipped=(*skipped, *self._failed))
+        keys, uses = self._claims.evidence(self._searches), self._claims.uses()
+        return SourceFacts(keys, uses, mentions, self._models, settings, (*skipped, *self._failed))
 
     def _read_uses(self) -> None:
         for key, traces in self._searches.items():
@@ -195,7 +199,7 @@ class SourceScan:
                 origins = list(row_origins(self._trace(target, column), write, field))
                 self._claims.add(target, column, Source.CODE, origins, site)
                 if not origins and omits(write, field):
-                    self._claims.leave_to_default(target, column)
+                    self._claims.defaulted.add((target, column.name))
 
     def _read_classes(self) -> None:
         found: list[ClassModel] = []
@@ -206,15 +210,12 @@ class SourceScan:
         modelled = {model.target for model in found if model.match in _SURE}
         for match in ModelMatch:
             matched = [model for model in found if model.match is match]
-            # A likeness counts only where nothing better was found.
-            open_keys = [
-                (m, c)
-                for m in matched
-                for c in m.target.keys
-                if match in _SURE
-                or not (self._claims.has(m.target, c) or (c.default and m.target in modelled))
-            ]
-            for model, column in open_keys:
+            keys = [(model, column) for model in matched for column in model.target.keys]
+            if match not in _SURE:
+                # A likeness counts only where nothing better was found.
+                keys = [(m, c) for m, c in keys if not self._claims.has(m.target, c)]
+                keys = [(m, c) for m, c in keys if not (c.default and m.target in modelled)]
+            for model, column in keys:
                 with self._following(model.type.label.location):
                     self._read_class(model, column)
             for model in matched if match in _SURE else ():
@@ -236,6 +237,3 @@ class SourceScan:
             source = Source.MODEL if origin.default_of else Source.CODE
             marked = replace(origin, weak=origin.weak or (weak and not is_hooked))
             self._claims.add(target, column, source, [marked], name)
-
-
-_SURE = (ModelMatch.NAMED, ModelMatch.CONVENTION)

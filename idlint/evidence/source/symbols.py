@@ -140,17 +140,12 @@ class Symbols:
         files = (self._homes(call) or self._matching(file.family, name, heading)) if name else []
         if len(files) > _COMMON:
             subjects = set(map(subject, hints.receivers(call))) - {""}
-            files = [f for f in files if f is file or any(hint in plain(f.path) for hint in subjects)][
-                :_COMMON
-            ]
-        named = [function for other in files for function in functions_named(other, name)]
+            files = [f for f in files if f is file or any(hint in plain(f.path) for hint in subjects)]
+        named = [function for other in files[:_COMMON] for function in functions_named(other, name)]
         scored = [(score(call, f), f) for f in named if call.kind is not Syntax.CALL or _takes(f, call)]
         best = max((points for points, _ in scored), default=0)
-        return (
-            [f for points, f in scored if points == best]
-            if best or hints.is_telling(call, name, named)
-            else []
-        )
+        is_tied = best or hints.is_telling(call, name, named)
+        return [f for points, f in scored if points == best] if is_tied else []
 
     def _homes(self, call: Node) -> list[File]:
         """For `User::new`: the file of the type, if the function is there."""

@@ -1,9 +1,11 @@
 """Which table, of which schema, a piece of code speaks of."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 
 from idlint.evidence.names import words
 from idlint.model.engine import Dialect
@@ -18,6 +20,7 @@ DIALECT_WORDS = {
 }
 _ID_KINDS = (Kind.TEXT, Kind.BLOB, Kind.UUID, Kind.OTHER, Kind.NUMERIC)
 _CREATE = r"create\s+table\s+(?:if\s+not\s+exists\s+)?(?:[\w\"`]{1,64}\.)?[\"`\[]?(\w+)([^;]{0,8000}+)"
+_COLUMN = r"[(,]\s*+[\"`\[]?([a-z]\w*+)[\"`\]]?\s++\w"
 _CONSTRAINTS = frozenset({"primary", "foreign", "unique", "constraint", "check", "key", "index"})
 _NATURAL = frozenset({"email", "name", "username", "title", "url", "path", "domain", "phone", "version"})
 
@@ -91,10 +94,8 @@ class Tables:
         """Those, and what a class may be called: `UserEntity`, or `Order` for Django's `shop_order`."""
         names = {"_".join(words(target.table.name)[1:]) for target in self.all if target.keys} - {""}
         bare = {word.removeprefix(prefix) for word in self.keyed_words for prefix in ("", *self.prefixes)}
-        decorated = {
-            word + suffix for word in bare for suffix in ("entity", "model", "row", "record", "db", "do")
-        }
-        return bare | decorated | names
+        suffixes = ("", "entity", "model", "row", "record", "db", "do")
+        return names | {word + suffix for word in bare for suffix in suffixes}
 
     def shaped(self, columns: Collection[str], path: str) -> list[SchemaTable]:
         """The only table that has all these columns, for a statement whose table is not written out."""
@@ -158,22 +159,19 @@ class Tables:
         for path in (path for path in self._sources.paths.get("sql", ()) if path not in self.own_files):
             text = self._sources.data(path).decode("latin-1").lower()
             for name, body in pattern(_CREATE).findall(text):
-                columns = {
-                    plain(word)
-                    for word in pattern(r"[(,]\s*+[\"`\[]?([a-z]\w*+)[\"`\]]?\s++\w").findall(body)
-                }
+                columns = set(map(plain, pattern(_COLUMN).findall(body)))
                 found.setdefault(plain(name), []).append((path, columns - _CONSTRAINTS))
         return found
 
 
 def nearness(path: str, other: str) -> int:
     """How many folders two paths share."""
-    count = 0
-    for ours, theirs in zip(path.split("/")[:-1], other.split("/"), strict=False):
-        if ours != theirs:
-            break
-        count += 1
-    return count
+    return shared_start(path.split("/")[:-1], other.split("/"))
+
+
+def shared_start(ours: Iterable[str], theirs: Iterable[str]) -> int:
+    """How many parts two sequences have in common before the first that differs."""
+    return sum(takewhile(bool, map(eq, ours, theirs)))
 
 
 def dialect_of(path: str) -> Dialect | None:

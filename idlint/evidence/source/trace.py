@@ -9,14 +9,11 @@ from dataclasses import replace
 
 from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import calls, members
-from idlint.evidence.source.arguments import argument, is_given_text, is_list, literal
-from idlint.evidence.source.operators import Joined, choices, is_constant, joined
 from idlint.evidence.source.origins import IdOrigin, Wrapper, as_part, recognise
-from idlint.evidence.source.search import Goal, Search
-from idlint.evidence.source.steps import is_cut, keeps_order, operand, reorders
-from idlint.evidence.source.symbols import Symbols
+from idlint.evidence.source.search import Goal, Search, is_list
+from idlint.evidence.source.steps import Joined, is_constant, is_cut, joined, keeps_order, operand, reorders
 from idlint.evidence.source.variables import Bindings, local_bindings
-from idlint.source.definitions import is_self, owner_at
+from idlint.source.definitions import function_of, is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import plain
@@ -37,10 +34,6 @@ _DIGEST = vocabulary("hash hashed digest sha1 sha256 sha512 md5 checksum fingerp
 class Trace(Search):
     """One search. It visits no expression twice, so a new question needs a new Trace."""
 
-    def __init__(self, symbols: Symbols, steps: int = THOROUGH) -> None:
-        super().__init__(symbols, steps)
-        self._known: dict[object, list[IdOrigin]] = {}
-
     def value(self, node: Node, goal: Goal) -> list[IdOrigin]:
         state = node, goal.path, goal.frames[-1:]
         if goal.depth > _DEEPEST or len(goal.path) > 4 or not self.is_new(*state):
@@ -59,7 +52,7 @@ class Trace(Search):
         since = len(self.open_ends)
         if node.kind is Syntax.NAME:
             return self._variable(node, goal)
-        if (options := choices(node)) is not None:
+        if (options := _choices(node)) is not None:
             found = self.values(options, goal)
             is_choice = len(options) > 1 and node.kind is not Syntax.FUNCTION
             return self.note_fallback(found, since, node) if is_choice else found
@@ -70,7 +63,7 @@ class Trace(Search):
         if node.kind is Syntax.CALL:
             return calls.result(self, node, goal)
         if node.kind is Syntax.COLLECTION:
-            return literal(self, node.items, goal)
+            return self.literal(node.items, goal)
         if node.kind is Syntax.MEMBER:
             return self._member(node, goal)
         if node.receiver and node.items and (key := text_of(node.values[0])):
@@ -79,11 +72,8 @@ class Trace(Search):
 
     def _member(self, node: Node, goal: Goal) -> list[IdOrigin]:
         name, head = node.name, node.chain[0].name
-        is_step = (keeps_order(node) or is_cut(node) or reorders(node)) and plain(name) not in (
-            "uuid",
-            "text",
-        )
-        if goal.wants_whole and (is_step or name in ("0", "int")):
+        is_step = keeps_order(node) or is_cut(node) or reorders(node) or name in ("0", "int")
+        if goal.wants_whole and is_step and plain(name) not in ("uuid", "text"):
             return self.through(node, [node.receiver], goal)
         is_static = head in imports_of(node.file) or head[:1].isupper()
         if goal.wants_whole and is_static and (functions := self.symbols.functions(node)):
@@ -104,7 +94,9 @@ class Trace(Search):
             return calls.enter(self, functions, name, goal)
         if file.language.implicit_this and (owner := owner_at(name)):
             found += members.of(self, self.symbols.types(owner, file), goal.take(word))
-        return found or self._global(name, goal) or calls.imported(self, name, goal)
+        for value in () if found else self.symbols.constant(word, file):
+            found += self._held(value, name, goal._replace(frames=()))
+        return found or calls.imported(self, name, goal)
 
     def _bound(self, bound: Bindings, name: Node, goal: Goal) -> list[IdOrigin]:
         since, made = len(self.open_ends), list[IdOrigin]()
@@ -117,10 +109,10 @@ class Trace(Search):
         is_overridden = bool(made) or (bool(found) and len(bound.values) + bool(bound.parameter) > 1)
         for added in bound.added:
             if goal.position is None or len(added) > 1 or all(map(is_list, added)):
-                found += literal(self, [Item("", value) for value in added], goal)
+                found += self.literal([Item("", value) for value in added], goal)
         if bound.parameter:
             function, position, path = bound.parameter
-            found += argument(self, function, position, goal.take(*path))
+            found += self.argument(function, position, goal.take(*path))
         if not found and goal.field and bound.type:
             found = members.of(self, self.symbols.types(bound.type, name.file), goal)
             since = len(self.open_ends) if found else since
@@ -132,18 +124,32 @@ class Trace(Search):
             goal = goal._replace(wrapper=Wrapper(name.text, name.call, value))
         return self.value(value, goal)
 
-    def _global(self, name: Node, goal: Goal) -> list[IdOrigin]:
-        values = self.symbols.constant(name.text, name.file)
-        return [origin for value in values for origin in self._held(value, name, goal._replace(frames=()))]
-
     def text(self, text: Joined, goal: Goal) -> list[IdOrigin]:
         """The generators of a joined string: those of its first part that has any."""
         unknown = False
         for _, value, is_short in text.parts:
             if found := self.value(value, goal):
                 return [_put_into(text, origin, value if is_short else None, unknown) for origin in found]
-            unknown = unknown or not (is_constant(value) or is_given_text(value, goal))
+            unknown = unknown or not (is_constant(value) or goal.is_given_text(value))
         return []
+
+
+def _choices(node: Node) -> list[Node] | None:
+    """The expressions of which this one yields one; None if it is not a choice, a block or a closure."""
+    parts = [part.inner for part in node.parts]
+    if node.kind is Syntax.FUNCTION:
+        return function_of(node).results
+    if node.kind is Syntax.BLOCK or node.type == "argument_list":
+        return parts[-1:]
+    if node.kind is Syntax.CHOICE:
+        arms = [arm for part in parts for arm in (part.parts if part.type.endswith("_block") else [part])]
+        if node.file.family == "python" or node.type.endswith("_modifier"):
+            return arms[::2]
+        # In `a ?: b` the condition is a value too.
+        return arms[1:] if len(arms) > 2 or node.operator != "?" else arms
+    if node.kind is Syntax.OPERATION and node.operator in ("??", "||", "?:", "or"):
+        return parts
+    return parts[:1] if node.kind is Syntax.OPERATION and node.operator in ("*", "/", "//") else None
 
 
 def _put_into(text: Joined, origin: IdOrigin, cut: Node | None, follows_unknown: bool) -> IdOrigin:

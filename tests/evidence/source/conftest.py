@@ -3,7 +3,7 @@ from textwrap import dedent
 import pytest
 
 from idlint.engine.process import Worker
-from idlint.evidence.keys import weigh
+from idlint.evidence.gather import weigh
 from idlint.evidence.source import scan
 from idlint.read.project import Project
 from idlint.read.schemas import read_schemas
