@@ -35,7 +35,6 @@ class Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = _standing_by.pop() if _standing_by else _start()
         self._closed = False
-        self._heard_at = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -59,12 +58,24 @@ class Worker:
             raise WorkerLostError("the run was stopped")
         process = self._process = self._process or _start()
         finished, timed_out = threading.Event(), threading.Event()
-        self._heard_at = time.monotonic()
-        threading.Thread(
-            target=self._watch, args=(process, patience, finished, timed_out), daemon=True
-        ).start()
+        requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        deadline = time.monotonic() + patience
+
+        def watch() -> None:
+            while not finished.wait(max(0.0, deadline - time.monotonic())):
+                if time.monotonic() >= deadline:
+                    timed_out.set()
+                    process.kill()
+                    return
+
+        threading.Thread(target=watch, daemon=True).start()
         try:
-            tag, value = self._exchange(process, (function, arguments), on_event)
+            requests.write(pickle.dumps((function, arguments)))
+            requests.flush()
+            while (reply := pickle.load(replies))[0] == "event":
+                deadline = time.monotonic() + patience
+                if on_event:
+                    on_event(reply[1])
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self._stop()
             cause = f"it ran for more than {patience:g} s" if timed_out.is_set() else "it crashed the sandbox"
@@ -74,6 +85,7 @@ class Worker:
             raise
         finally:
             finished.set()
+        tag, value = reply
         if tag == "raised":
             raise value
         return cast(_T, value)
@@ -82,33 +94,6 @@ class Worker:
         """Kill the child for good. Safe from another thread, whose `call` then fails."""
         self._closed = True
         self._stop()
-
-    def _exchange(
-        self, process: "subprocess.Popen[bytes]", request: object, on_event: Callable[[Any], None] | None
-    ) -> tuple[str, Any]:
-        requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-        requests.write(pickle.dumps(request))
-        requests.flush()
-        while True:
-            tag, value = pickle.load(replies)
-            if tag != "event":
-                return tag, value
-            self._heard_at = time.monotonic()
-            if on_event:
-                on_event(value)
-
-    def _watch(
-        self,
-        process: "subprocess.Popen[bytes]",
-        patience: float,
-        finished: threading.Event,
-        timed_out: threading.Event,
-    ) -> None:
-        while not finished.wait(max(0.0, self._heard_at + patience - time.monotonic())):
-            if time.monotonic() >= self._heard_at + patience:
-                timed_out.set()
-                process.kill()
-                return
 
     def _stop(self) -> None:
         process, self._process = self._process, None

@@ -1,11 +1,12 @@
-"""One run of the Action: the check, then its log, job summary, outputs and pull request comment."""
+"""One run of the Action: from its inputs to its log, job summary, outputs and pull request comment."""
 
 import hashlib
 import os
 import time
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Self
 
 import github_action_utils as actions
 
@@ -14,12 +15,11 @@ from idlint.errors import IdlintError
 from idlint.github.api import Api, ApiError, ForbiddenError
 from idlint.github.comment import StickyComment, marker
 from idlint.github.event import Event
-from idlint.github.inputs import Inputs
 from idlint.measure.cache import cache_folder
 from idlint.migrate.migration import Migration
 from idlint.model.finding import Report, Severity
 from idlint.pipeline import check, migrate
-from idlint.pipeline.options import Options
+from idlint.pipeline.options import Options, make_options
 from idlint.read.git import Repository
 from idlint.read.project import find_project
 from idlint.report import render
@@ -33,6 +33,41 @@ _LARGEST_SUMMARY = 1_000_000
 #: Rehearsals stop at whichever comes first. The other tables get the command that writes theirs.
 _MOST_REHEARSALS = 5
 _REHEARSAL_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """`action.yml` passes them in the environment, so that no shell ever reads them."""
+
+    #: With no baseline yet.
+    options: Options
+    comment: bool
+    only_new: bool
+    sarif_file: Path | None
+    token: str = field(repr=False)
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        # It is taken out of the environment, so that neither git nor a sandbox inherits it.
+        token = os.environ.pop("INPUT_TOKEN", "").strip()
+        options = make_options(
+            actions.get_multiline_input("paths"),
+            dialect=_text("dialect"),
+            fail_on=_text("fail_on"),
+            rows=_text("rows"),
+            bench=_flag("bench"),
+            budget=_text("budget"),
+            full=True,
+            measure_notes=_text("fail_on") == "note",
+        )
+        sarif_file = _text("sarif_file")
+        return cls(
+            options,
+            _flag("comment"),
+            _flag("only_new"),
+            options.cwd / sarif_file if sarif_file else None,
+            token,
+        )
 
 
 @unwinding_on_signals()
@@ -142,3 +177,14 @@ def _cache_digest() -> str:
     folder = cache_folder()
     names = sorted(path.name for path in folder.glob("*")) if folder else []
     return hashlib.sha256("\n".join(names).encode()).hexdigest()[:32]
+
+
+def _text(name: str) -> str | None:
+    return actions.get_user_input(name, trim_whitespace=True) or None
+
+
+def _flag(name: str) -> bool:
+    try:
+        return bool(actions.get_boolean_input(name))
+    except ValueError:
+        raise IdlintError(f"the input {name.replace('_', '-')} must be true or false.") from None

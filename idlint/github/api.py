@@ -5,11 +5,10 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from email.message import Message
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar
-from urllib.error import HTTPError
 from urllib.parse import urljoin, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import HTTPErrorProcessor, Request, build_opener
 
 from idlint import __version__
 from idlint.errors import IdlintError
@@ -27,9 +26,9 @@ _MOST_REDIRECTS = 3
 class ApiError(IdlintError):
     """GitHub refused, or could not be reached. With no status, there was no answer."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.wait = status, wait
 
 
 class ForbiddenError(ApiError):
@@ -39,16 +38,14 @@ class ForbiddenError(ApiError):
 class _TransientError(ApiError):
     """A failure that waiting may cure. `wait` is None where GitHub does not say how long."""
 
-    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
-        super().__init__(message, status)
-        self.wait = wait
 
-
-class _NoRedirects(HTTPRedirectHandler):
+class _AsAnswered(HTTPErrorProcessor):
     """Stops urllib following a redirect: it would send the token to any host, and make a POST a GET."""
 
-    def redirect_request(self, *_: object, **__: object) -> None:
-        return None
+    def http_response(self, request: Request, response: HTTPResponse) -> HTTPResponse:
+        return response
+
+    https_response = http_response
 
 
 class Api:
@@ -61,7 +58,7 @@ class Api:
         if not re.fullmatch(r"[!-~]+", token):
             raise ApiError("the token is empty or malformed")
         self._url, self._token, self._sleep = url.rstrip("/"), token, sleep
-        self._opener = build_opener(_NoRedirects)
+        self._opener = build_opener(_AsAnswered)
         self._waited = 0.0
 
     def retrying(self, operation: Callable[[], _T]) -> _T:
@@ -136,11 +133,7 @@ class Api:
             },
         )
         try:
-            try:
-                response = self._opener.open(request, timeout=_TIMEOUT_SECONDS)
-            except HTTPError as refusal:
-                response = refusal
-            with response:
+            with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return response.status, response.headers, response.read()
         except (OSError, HTTPException) as error:
             raise _TransientError(f"GitHub did not answer ({getattr(error, 'reason', error)})") from None

@@ -4,8 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from idlint.github.api import Api, ApiError
 
@@ -14,12 +13,7 @@ LARGEST_COMMENT = 65_000
 
 _WORKFLOW_AUTHOR = "github-actions[bot]"
 
-
-class Posted(StrEnum):
-    CREATED = "created"
-    UPDATED = "updated"
-    UNCHANGED = "unchanged"
-    NONE = "none"
+Posted = Literal["created", "updated", "unchanged", "none"]
 
 
 def marker(identity: Sequence[str]) -> str:
@@ -48,7 +42,7 @@ class StickyComment:
     def _post(self, body: str, create: bool) -> Posted:
         if existing := self._find():
             if existing["body"].strip() == body.strip():
-                return Posted.UNCHANGED
+                return "unchanged"
             try:
                 self.api.send("PATCH", f"{self._issues}/comments/{existing['id']}", {"body": body})
             except ApiError as error:
@@ -56,11 +50,11 @@ class StickyComment:
                 if error.status != 404:
                     raise
             else:
-                return Posted.UPDATED
+                return "updated"
         if not create:
-            return Posted.NONE
+            return "none"
         self.api.send("POST", f"{self._issues}/{self.number}/comments", {"body": body})
-        return Posted.CREATED
+        return "created"
 
     def _find(self) -> Any:
         """This job's comment, by marker and author: anyone can paste a marker, and tools share an author."""

@@ -1,7 +1,7 @@
 """A run, as an engine is given it: versions of one table, and the workloads for each. No SQL is run here."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -181,11 +181,14 @@ class InsertSchedule:
         #: The workload, rows and commit size of each counted repeat. After them the table is full.
         self.repeats = [*bulks, *singles]
 
-    def growth_stops(self) -> list[tuple[int, int]]:
+    def growth_stops(self) -> Iterator[tuple[int, int]]:
         """1,000, 3,000, 10,000 rows and so on, each with how many are counted there, in whole commits."""
-        stops = (stop for power in range(3, 10) for stop in (10**power, 3 * 10**power) if stop <= self.start)
-        commit = self.commit_size
-        return [(stop, max(max(min(stop // 100, 5000), 1000) // commit, 1) * commit) for stop in stops]
+        commit, filled = self.commit_size, 0
+        for stop in (step * 10**power for power in range(3, 10) for step in (1, 3)):
+            counted = max(max(min(stop // 100, 5000), 1000) // commit, 1) * commit
+            if filled + counted <= stop <= self.start:
+                yield stop, counted
+                filled = stop
 
 
 def cache_pages(profile: Profile) -> int:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
@@ -83,7 +83,7 @@ class _Scheduler:
                 except (EditError, UnfillableError) as error:
                     outcomes[request] = unmeasured(str(error))
             wanted = [each for own in runs.values() for each in own]
-            figures = self._measure(wanted, lambda share: self._report(requests[0], share * 0.9))
+            figures = self._measure(wanted, requests[0])
             reached = [request for request, own in runs.items() if figures.keys() >= set(own)]
             for request in reached:
                 measured = [(each.run.versions[0], figures[each]) for each in runs[request]]
@@ -95,9 +95,10 @@ class _Scheduler:
         self._report(requests[0], 1.0)
         return outcomes
 
-    def _measure(
-        self, wanted: Sequence[CachedRun], on_step: Callable[[float], None]
-    ) -> dict[CachedRun, RunFigures]:
+    def _measure(self, wanted: Sequence[CachedRun], request: Request) -> dict[CachedRun, RunFigures]:
+        def report(position: int, share: float) -> None:
+            self._report(request, (position + share) / len(batches) * 0.9)
+
         batches: dict[tuple[str, str], list[CachedRun]] = defaultdict(list)
         for each in wanted:
             batches[each.base, each.run.versions[0].table].append(each)
@@ -105,12 +106,11 @@ class _Scheduler:
         for position, ((base, table), batch) in enumerate(batches.items()):
             with self._lock:
                 shape_lock = self._shapes[base]
-            on_share = partial(_scaled, on_step, position, len(batches))
             # Whoever is measuring this shape under another name will leave the result in the cache.
             with shape_lock, suppress(OutOfTimeError):
                 threads = max(1, cores() // (self._tables - self._finished))
                 try:
-                    fill_cache(batch, self._cache, self._workers, threads, on_share)
+                    fill_cache(batch, self._cache, self._workers, threads, partial(report, position))
                 except WorkerLostError as error:
                     figures |= dict.fromkeys(batch, (f"filling {table} was stopped: {error}",) * 2)
             figures |= {each: found for each in batch if (found := each.load(self._cache))}
@@ -120,7 +120,3 @@ class _Scheduler:
         with self._lock:
             self._steps[request] = max(self._steps.get(request, 0), round(share * _STEPS))
             self._progress(sum(self._steps.values()), self._tables * _STEPS, request.table)
-
-
-def _scaled(on_step: Callable[[float], None], position: int, parts: int, share: float) -> None:
-    on_step((position + share) / parts)

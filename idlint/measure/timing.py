@@ -6,6 +6,7 @@ Otherwise only the wall clock is left, and its times are kept only if nothing di
 
 import sys
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -31,12 +32,7 @@ class Clock:
             return False
 
         def seconds(units: int, tries: int = 3) -> float:
-            times = []
-            for _ in range(tries):
-                began = self.now()
-                spin(units)
-                times.append(self.now() - began)
-            return min(times)
+            return min(timeit.repeat(lambda: spin(units), timer=self.now, repeat=tries, number=1))
 
         overhead, units = seconds(0), 1000
         while (short := seconds(units) - overhead) < _SHORT_SECONDS and units < _MOST_UNITS:

@@ -3,9 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Self
 
 from idlint.engine.process import Worker, WorkerLostError
@@ -51,15 +50,21 @@ class WorkerPool:
     def measure(self, run: Run, on_step: Callable[[float], None]) -> list[Result | str]:
         """Raises WorkerLostError when the table's own SQL hangs or kills the worker."""
         worker = self._idle_worker()
-        try:
-            with _scratch() as folder:
+        with ExitStack() as stack:
+            stack.callback(self._idle.append, worker)
+            try:
+                folder = stack.enter_context(temporary_folder())
+            except OSError as error:
+                remedy = "set TMPDIR, or use --no-bench"
+                raise IdlintError(
+                    f"cannot make a folder for the benchmark ({error.strerror}): {remedy}."
+                ) from None
+            try:
                 return self.engine.measure(run, worker, folder, on_step)
-        except WorkerLostError:
-            if self._stopped:
-                raise OutOfTimeError from None
-            raise
-        finally:
-            self._idle.append(worker)
+            except WorkerLostError:
+                if self._stopped:
+                    raise OutOfTimeError from None
+                raise
 
     def stop(self) -> None:
         """End every run now. Safe from any thread."""
@@ -76,15 +81,3 @@ class WorkerPool:
                 return self._idle.pop()
             self._workers.append(Worker())
             return self._workers[-1]
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    with ExitStack() as stack:
-        try:
-            folder = stack.enter_context(temporary_folder())
-        except OSError as error:
-            raise IdlintError(
-                f"cannot make a folder for the benchmark ({error.strerror}): set TMPDIR, or use --no-bench."
-            ) from None
-        yield folder

@@ -7,7 +7,7 @@ import pytest
 
 import idlint
 from idlint.engine.servers.address import parse_url
-from idlint.github.inputs import Inputs
+from idlint.github.action import Inputs
 
 SQL = "CREATE TABLE t (id INTEGER PRIMARY KEY);"
 URL = "postgres://ann:hunter2@db.invalid/shop"

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from idlint.github.api import ATTEMPTS, Api, ApiError, ForbiddenError
-from idlint.github.comment import Posted, StickyComment, marker
+from idlint.github.comment import StickyComment, marker
 from tests.github.server import BOT, NUMBER, REPOSITORY, TOKEN, Fault, Reply, serve
 
 MARKER = marker(["workflow", "job"])
@@ -28,7 +28,7 @@ def post(github, waits):
 @pytest.mark.parametrize("login", [BOT, "some-app[bot]", "a-personal-token"])
 def test_one_comment_is_created_then_updated_in_place(github, post, prefix, login):
     github.prefix, github.login = prefix, login
-    assert [post("one"), post("two"), post("two")] == [Posted.CREATED, Posted.UPDATED, Posted.UNCHANGED]
+    assert [post("one"), post("two"), post("two")] == ["created", "updated", "unchanged"]
     assert github.own == [f"{MARKER}\ntwo"]
 
 
@@ -42,13 +42,13 @@ def test_each_job_keeps_its_own_comment(github, post):
 def test_a_quoted_marker_or_a_deleted_author_is_not_ours(github, post):
     github.add(f"Another tool quotes {MARKER}", BOT)
     github.add(MARKER, "gone")["user"] = None
-    assert post("one") is Posted.CREATED
+    assert post("one") == "created"
 
 
 def test_a_comment_deleted_in_the_meantime_is_made_again(github, post):
     post("one")
     github.faults = [Fault("PATCH", Reply(404, {"message": "Not Found"}))]
-    assert post("two") is Posted.CREATED
+    assert post("two") == "created"
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_comment_deleted_in_the_meantime_is_made_again(github, post):
 )
 def test_it_waits_as_long_as_it_is_told_then_tries_again(github, post, waits, reply, wait):
     github.faults = [Fault("POST", reply)]
-    assert post("one") is Posted.CREATED
+    assert post("one") == "created"
     assert waits == [wait]
 
 
@@ -78,7 +78,7 @@ def test_a_spent_rate_limit_is_awaited_only_if_it_resets_soon(github, post, wait
     github.faults = [spent_until(3000), spent_until(100)]
     with pytest.raises(ApiError, match="403"):
         post("one")
-    assert post("one") is Posted.CREATED
+    assert post("one") == "created"
     assert waits == [101]
 
 

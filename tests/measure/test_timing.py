@@ -9,7 +9,7 @@ import pytest
 from idlint.engine.servers import scratch
 from idlint.measure import Request, measure_all, timing
 from idlint.measure.run import REPEATS, Tally
-from idlint.measure.server.engine import ServerEngine
+from idlint.measure.server import ServerEngine
 from idlint.measure.sqlite import SqliteEngine
 from idlint.measure.sqlite.run import measure_run
 from idlint.model.edits import TimeOrderKey

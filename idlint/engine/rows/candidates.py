@@ -17,6 +17,7 @@ NULL = Series("NULL", 0)
 
 _LONGEST_GUESS = 2**20
 _NOWHERE = Location("")
+_NUMERIC = (Kind.INTEGER, Kind.REAL, Kind.NUMERIC, Kind.BOOLEAN)
 _WILDCARD = r"\[\^?\]?[^\]]*\]|[%_*?]"
 
 
@@ -24,7 +25,7 @@ def constants(column: Column, tokens: Sequence[Token]) -> list[str]:
     """Single values: each literal, its neighbours, and the column's default."""
     found = [literal(token.name) for token in tokens if token.kind in (TokenKind.STRING, TokenKind.QUOTED)]
     found += [token.text for token in tokens if token.kind is TokenKind.BLOB]
-    if _is_numeric(column) or column.kind is Kind.OTHER:
+    if column.kind in (*_NUMERIC, Kind.OTHER):
         numbers = numbers_in(tokens)
         nearby = [number + step for number in numbers for step in (1, -1)]
         found = [*map(repr, [*numbers, *nearby, 0, 1]), *found]
@@ -36,9 +37,9 @@ def constants(column: Column, tokens: Sequence[Token]) -> list[str]:
 def families(column: Column, own: Series, tokens: Sequence[Token], salt: int) -> Iterator[Series]:
     """Series of many values, those most like the column's own first."""
     numbers = numbers_in(tokens)
-    if _is_numeric(column) or column.kind is Kind.OTHER:
+    if column.kind in (*_NUMERIC, Kind.OTHER):
         yield from _ranges(numbers, own)
-    if _is_numeric(column):
+    if column.kind in _NUMERIC:
         return
     for values in _strings(own, tokens, numbers, salt):
         values = replace(values, pool=own.pool and min(own.pool, values.distinct))
@@ -48,10 +49,6 @@ def families(column: Column, own: Series, tokens: Sequence[Token], salt: int) ->
 
 def all_of(literals: list[str]) -> Series:
     return one_of(literals) if len(literals) > 1 else Series(literals[0], len(literals[0]), 1, 1)
-
-
-def _is_numeric(column: Column) -> bool:
-    return column.kind in (Kind.INTEGER, Kind.REAL, Kind.NUMERIC, Kind.BOOLEAN)
 
 
 def numbers_in(tokens: Sequence[Token]) -> list[float]:

@@ -68,7 +68,8 @@ class _Search:
         )
         db.execute(f"CREATE TABLE sample ({', '.join(map(self._declaration, self._stored))})")
         self._source = self._with_generated_columns()
-        self._conditions = [condition for condition in conditions if self._compiles(condition)]
+        # The sample is still empty, so only a condition that SQLite cannot compile fails here.
+        self._conditions = list(filter(self._holds, conditions))
         self._watched = list(dict.fromkeys(name for c in self._conditions for name in self._columns(c)))
 
     def run(self) -> None:
@@ -81,8 +82,7 @@ class _Search:
         name, rows = self._table.name, self._plan.count(self._table.name)
         best: tuple[int, _Change] | None = None
         for change in islice(self._changes(condition), _MOST_TRIES):
-            undo = {column: self._plan.overridden(name, column) for column in change}
-            self._plan.override(name, change)
+            undo = self._plan.override(name, change)
             others = failing - {condition}
             if self._failing(_FEW_ROWS) <= others and (left := self._failing(_MANY_ROWS)) <= others:
                 if self._plan.count(name) >= rows:
@@ -182,20 +182,11 @@ class _Search:
         return all(map(self._holds, conditions))
 
     def _holds(self, condition: str) -> bool:
+        query = f"SELECT 1 FROM {self._source} AS {quote(self._table.name)} WHERE NOT ({condition}\n) LIMIT 1"
         try:
-            return not self._db.execute(self._query(condition)).fetchall()
+            return not self._db.execute(query).fetchall()
         except (apsw.SQLError, apsw.TooBigError):
             return False
-
-    def _compiles(self, condition: str) -> bool:
-        try:
-            self._db.execute(self._query(condition)).fetchall()
-        except apsw.SQLError:
-            return False
-        return True
-
-    def _query(self, condition: str) -> str:
-        return f"SELECT 1 FROM {self._source} AS {quote(self._table.name)} WHERE NOT ({condition}\n) LIMIT 1"
 
     def _columns(self, condition: str) -> list[str]:
         found = inputs(self._table, names_in(condition, self._dialect), self._dialect)

@@ -1,6 +1,7 @@
 """Putting a plan's rows into a SQLite database."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 
 import apsw
 
@@ -26,20 +27,16 @@ def fill(db: apsw.Connection, plan: RowPlan) -> None:
     Raises UnfillableError, leaving nothing behind. Call it outside a transaction.
     """
     satisfy_checks(plan)
-    enforced = db.pragma("foreign_keys")
-    db.pragma("foreign_keys", False)
-    try:
+    with ExitStack() as restore:
+        restore.callback(db.pragma, "foreign_keys", db.pragma("foreign_keys"))
+        db.pragma("foreign_keys", False)
         try:
             _fill(db, plan)
         except UnfillableError:
-            triggers = db.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, -1)
-            db.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0)
-            try:
-                _fill(db, plan)
-            finally:
-                db.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, triggers)
-    finally:
-        db.pragma("foreign_keys", enforced)
+            triggers = apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER
+            restore.callback(db.config, triggers, db.config(triggers, -1))
+            db.config(triggers, 0)
+            _fill(db, plan)
 
 
 def _fill(db: apsw.Connection, plan: RowPlan) -> None:

@@ -32,6 +32,10 @@ class _Choice:
     #: The number chosen, once a unique key has fixed it.
     number: str | None = None
 
+    @property
+    def parent(self) -> str:
+        return self.references[0].parent if self.references else ""
+
 
 @dataclass
 class _TablePlan:
@@ -148,17 +152,12 @@ class RowPlan:
         sizes = [0 if column == alias else self.size(table, column) for column in self._tables[table].values]
         return 1 + sum(size + 1 + (size > 57) + (size > 8185) for size in sizes)
 
-    def override(self, table: str, changes: Mapping[str, Series | None]) -> None:
-        """Give columns other values, or with None their own again."""
-        for column, values in changes.items():
-            if values is None:
-                self._overrides.pop((table, column), None)
-            else:
-                self._overrides[table, column] = values
+    def override(self, table: str, changes: Mapping[str, Series | None]) -> dict[str, Series | None]:
+        """Give columns other values, or with None their own again. Returns the changes that undo this."""
+        undo = {column: self._overrides.pop((table, column), None) for column in changes}
+        self._overrides |= {(table, column): values for column, values in changes.items() if values}
         self._replan()
-
-    def overridden(self, table: str, column: str) -> Series | None:
-        return self._overrides.get((table, column))
+        return undo
 
     def is_unique(self, table: str, key: frozenset[str]) -> bool:
         """Whether the rows are sure to differ in this unique key."""
@@ -227,7 +226,7 @@ class RowPlan:
             choice = next((choice for choice in choices if choice.columns & set(key.columns)), None)
             if choice is None:
                 # Row n of every table picks the same tenant, which lets composite keys agree on it.
-                earlier = sum(other.references[0].parent == key.parent for other in choices)
+                earlier = sum(other.parent == key.parent for other in choices)
                 choices.append(choice := _Choice(set(), self.salt(key.parent, earlier), size=size))
             choice.columns |= set(key.columns)
             choice.references.append(key)
@@ -243,7 +242,7 @@ class RowPlan:
         for check in table.checks:
             names = names_in(check, self.schema.dialect)
             named = [choice for choice in choices if any(fold(c) in names for c in choice.columns)]
-            parents = {choice.references[0].parent for choice in named}
+            parents = {choice.parent for choice in named}
             if len(named) == 2 and len(parents) == 1 and named[1].size > 1 and not named[1].first:
                 named[0].size = named[1].size = named[1].first = named[1].size // 2
 
@@ -256,7 +255,7 @@ class RowPlan:
         ample = [choice for choice in free if choice.size >= plan.count]
         own = [choice for choice in ample if not choice.references]
         unpooled = [choice for choice in own if plan.values[min(choice.columns)].pool is None]
-        following = [choice for choice in ample if self._parent(choice) in (self._along, table.name)]
+        following = [choice for choice in ample if choice.parent in (self._along, table.name)]
         if carriers := unpooled or own or following:
             carriers[-1].number = ROW
             return carriers[-1:]
@@ -290,25 +289,16 @@ class RowPlan:
             pool = values.pool or (values.distinct if values.distinct < plan.count else None)
             return choice.number or (choose(choice.salt, pool) if pool else ROW)
         if any(key.parent == table for key in choice.references):
-            return self._earlier_row(choice)
+            # A row refers to one before it. Under a composite key only the row itself is sure to match.
+            is_itself = len(choice.columns) > 1 or choice.number
+            return ROW if is_itself else f"{scatter(choice.salt)}%max({ROW},1)"
         if choice.number:
             number = choice.number
-        elif self._parent(choice) == self._along:
+        elif choice.parent == self._along:
             number = f"{ROW}*{choice.size}/{plan.count}"
         else:
             number = choose(choice.salt, choice.size)
         return f"{choice.first}+{number}" if choice.first else number
-
-    @staticmethod
-    def _earlier_row(choice: _Choice) -> str:
-        """A row refers to one before it. Under a composite key only the row itself is sure to match."""
-        if len(choice.columns) > 1 or choice.number:
-            return ROW
-        return f"{scatter(choice.salt)}%max({ROW},1)"
-
-    @staticmethod
-    def _parent(choice: _Choice) -> str:
-        return choice.references[0].parent if choice.references else ""
 
     def _derived(self, table: str, column: str, seen: frozenset[tuple[str, str]]) -> str:
         """A generated column's value, from those of the columns that it names."""

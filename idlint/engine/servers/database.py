@@ -67,6 +67,8 @@ class Scratch(ABC):
     driver: ClassVar[str]
     #: A query for the names of its collations.
     collations_query: ClassVar[str]
+    #: What follows the name in CREATE DATABASE.
+    database_options: ClassVar[str]
     #: What follows a new foreign key that the present rows need not meet.
     not_valid: ClassVar[str] = ""
     #: A throwaway server must not run as root.
@@ -205,9 +207,6 @@ class Scratch(ABC):
     @abstractmethod
     def find_launch(cls, folder: Path, cache_kib: int) -> Launch | None:
         """None when the server is not installed."""
-
-    @abstractmethod
-    def create_database(self, name: str) -> None: ...
 
     @abstractmethod
     def drop_database(self, name: str) -> None:

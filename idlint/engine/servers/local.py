@@ -1,18 +1,19 @@
-"""Running a throwaway server from installed binaries, on a private socket."""
+"""Finding a server's installed programs, and running a throwaway server from them on a private socket."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, cast
 
 from idlint.engine.servers.address import Address, parse_url
-from idlint.engine.servers.binaries import is_root
 from idlint.engine.servers.database import Launch, Scratch, ServerError
 from idlint.engine.temporary import temporary_folder
 
@@ -25,6 +26,21 @@ _LONGEST_PARENT = 60
 _TETHER = 'exec 3<&0 </dev/null; ({{ read -r _ <&3; kill -{:d} 0; }} &); exec "$@" 3<&-'
 
 _running: dict[str, int] = {}
+
+
+def find_binary(names: Sequence[str], variable: str, usual_folders: Iterable[str]) -> Path | None:
+    """The first of these programs in the variable's folder; without one, on the PATH or nearby."""
+    chosen = os.environ.get(variable)
+    for folder in [chosen] if chosen else chain(os.get_exec_path(), usual_folders):
+        for name in names:
+            # A relative entry would run a program from the project that is being checked.
+            if (chosen or Path(folder).is_absolute()) and (found := shutil.which(name, path=folder)):
+                return Path(found).resolve()
+    return None
+
+
+def is_root() -> bool:
+    return sys.platform != "win32" and os.geteuid() == 0
 
 
 def process_of(address: Address) -> int | None:

@@ -5,12 +5,10 @@ import re
 import signal
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from idlint.engine.servers.binaries import find_binary, is_root
 from idlint.engine.servers.database import (
     CONNECT_SECONDS,
     STATEMENT_SECONDS,
@@ -19,6 +17,7 @@ from idlint.engine.servers.database import (
     Scratch,
     ServerError,
 )
+from idlint.engine.servers.local import find_binary, is_root
 from idlint.errors import did_you_mean
 from idlint.model.engine import Dialect
 from idlint.model.profile import Product, Target
@@ -26,7 +25,6 @@ from idlint.model.profile import Product, Target
 BINARIES_VARIABLE = "IDLINT_MYSQL_BIN"
 
 _OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_cert", "ssl_verify_identity")
-_BATCH = 5000
 #: MariaDB refuses to start with a smaller buffer pool.
 _LEAST_CACHE_MIB = 6
 #: Server shutdown and connection killed; the client's own errors are 2000 to 2999.
@@ -39,6 +37,7 @@ class MysqlScratch(Scratch):
     packages = f"install MariaDB or MySQL, or set {BINARIES_VARIABLE} to the folder that holds mysqld"
     driver = "pymysql"
     collations_query = "SELECT collation_name FROM information_schema.collations"
+    database_options = "CHARACTER SET utf8mb4"
 
     @classmethod
     def find_launch(cls, folder: Path, cache_kib: int) -> Launch | None:
@@ -78,9 +77,6 @@ class MysqlScratch(Scratch):
         ]
         url = f"mysql://root@/?unix_socket={quote(str(socket))}"
         return Launch(initialise, [server, *serve], url, signal.SIGKILL)
-
-    def create_database(self, name: str) -> None:
-        self.execute(f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
 
     def drop_database(self, name: str) -> None:
         for (thread,) in self.query("SELECT id FROM information_schema.processlist WHERE db = %s", [name]):
@@ -130,9 +126,8 @@ class MysqlScratch(Scratch):
 
     def _load(self, into: str, width: int, rows: Iterable[Sequence[Any]]) -> None:
         statement = f"INSERT INTO {into.replace('%', '%%')} VALUES ({', '.join(['%s'] * width)})"
-        remaining = iter(rows)
-        while batch := list(islice(remaining, _BATCH)):
-            self._connection.cursor().executemany(statement, batch)
+        # PyMySQL packs the rows into as few statements as fit in a packet.
+        self._connection.cursor().executemany(statement, list(rows))
 
     def _without_key_checks(self, statement: str) -> None:
         self.execute("SET SESSION foreign_key_checks = 0")

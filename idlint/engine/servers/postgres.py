@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from idlint.engine.servers.binaries import find_binary
 from idlint.engine.servers.database import CONNECT_SECONDS, STATEMENT_SECONDS, Launch, Scratch
+from idlint.engine.servers.local import find_binary
 from idlint.model.engine import Dialect
 from idlint.model.profile import Product, Target
 from idlint.model.schema import Table
@@ -27,6 +27,8 @@ class PostgresScratch(Scratch):
     packages = f"install PostgreSQL, or set {BINARIES_VARIABLE} to the folder that holds initdb"
     driver = "psycopg"
     collations_query = "SELECT collname FROM pg_collation"
+    # template1 may hold the owner's own functions and event triggers.
+    database_options = "TEMPLATE template0"
     not_valid = " NOT VALID"
     refuses_root = True
 
@@ -64,10 +66,6 @@ class PostgresScratch(Scratch):
             f"postgresql://idlint@:5432/postgres?host={quote(str(folder))}",
             signal.SIGQUIT,
         )
-
-    def create_database(self, name: str) -> None:
-        # template1 may hold the owner's own functions and event triggers.
-        self.execute(f"CREATE DATABASE {name} TEMPLATE template0")
 
     def drop_database(self, name: str) -> None:
         self.execute(

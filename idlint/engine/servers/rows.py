@@ -1,6 +1,6 @@
 """A plan's seeded rows, as values that a server accepts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from hashlib import shake_128
 from typing import Any
@@ -27,22 +27,29 @@ _LITERALS: dict[str, Callable[[int], object]] = {
 }
 
 
-def server_rows(plan: RowPlan, table: str, start: int = 0, stop: int | None = None) -> Iterator[list[Any]]:
-    """The rows numbered from `start` up to `stop`, with a value for each of `plan.expressions(table)`.
+def server_rows(plan: RowPlan, table: str) -> Iterator[list[Any]]:
+    """The table's rows, with a value for each of `plan.expressions(table)`.
 
     The plan must have no foreign key to a generated column: its formula would run outside the sandbox.
     """
     expressions = plan.expressions(table)
     columns = map(plan.schema.table(table).column, expressions)
-    converters = [converter(column, plan.schema.dialect) for column in columns]
-    bounds = (start, plan.count(table) if stop is None else stop)
+    return converted(select(expressions.values()), columns, plan.schema.dialect, 0, plan.count(table))
+
+
+def converted(
+    query: str, columns: Iterable[Column], dialect: Dialect, start: int, stop: int
+) -> Iterator[list[Any]]:
+    """The rows of a `select`, numbered from `start` up to `stop`, as these columns accept them."""
+    converters = [_converter(column, dialect) for column in columns]
     with closing(connect()) as db:
-        for number, row in enumerate(db.execute(select(expressions.values()), bounds), start):
-            pairs = zip(converters, row, strict=True)
+        for number, row in enumerate(db.execute(query, (start, stop)), start):
+            # A query for no column gives the row's number.
+            pairs = zip(converters, row, strict=False)
             yield [None if value is None else convert(value, number) for convert, value in pairs]
 
 
-def converter(column: Column, dialect: Dialect) -> Callable[[Any, int], object]:
+def _converter(column: Column, dialect: Dialect) -> Callable[[Any, int], object]:
     """A function from a generated value and its row's number to a value that the column's type accepts."""
     parsed = parse_type(column.type, dialect)
     if parsed.array and parse_type(parsed.name, dialect).kind is Kind.TEXT:

@@ -49,9 +49,8 @@ def choose(entries: Sequence[Entry], *, exposed: bool) -> Choice | None:
     if best.strategy.masked:
         sentences.append("The application must mask each id with a secret key, and unmask it on the way in.")
         if plain := _cheapest([entry for entry in eligible if not entry.strategy.masked]):
-            sentences.append(
-                f"With no mask, {plain.strategy.name} is next, at {_ratio(plain, best)} the cost."
-            )
+            ratio = (plain.relative_cost or 1) / (best.relative_cost or 1)
+            sentences.append(f"With no mask, {plain.strategy.name} is next, at {ratio:.1f} times the cost.")
     elif best.reveals not in (Reveals.NOTHING, None):
         sentences.append(f"Its ids give away {best.reveals}, so keep them from clients.")
     return Choice(best.strategy, " ".join(sentences))
@@ -60,10 +59,6 @@ def choose(entries: Sequence[Entry], *, exposed: bool) -> Choice | None:
 def _cheapest(entries: Sequence[Entry]) -> Entry | None:
     least = min((entry.relative_cost or 0 for entry in entries), default=0)
     return next((entry for entry in entries if (entry.relative_cost or 0) <= least * _TIE), None)
-
-
-def _ratio(dearer: Entry, cheaper: Entry) -> str:
-    return f"{(dearer.relative_cost or 1) / (cheaper.relative_cost or 1):.1f} times"
 
 
 def _prices(figures: Figures, workloads: Sequence[Workload]) -> list[float]:

@@ -40,13 +40,13 @@ class StrategyWorkloads:
     def _latest(self) -> WorkloadPlan | None:
         """The newest rows. A random clustered key does not tell which they are, so it needs a time column."""
         first = self._table.column(self._table.primary_key[0]) if self._table.primary_key else None
-        clock = next(filter(self._is_clock, self._table.columns), None)
+        clock = next((name for name, v in self._plan.values(self._table.name).items() if v.is_clock), None)
         if first and first.key and first.key.order is Order.ORDERED:
             order, indexed = self._quoted(first.name), True
         elif self._table.storage is Storage.ROWID and not self._table.rowid_alias:
             order, indexed = "rowid", True
         elif clock:
-            order, indexed = self._quoted(clock.name), _leads_an_index(self._table, clock.name)
+            order, indexed = self._quoted(clock), _leads_an_index(self._table, clock)
         else:
             return None
         sql = f"SELECT * FROM {self._from} ORDER BY {order} DESC LIMIT {LATEST_ROWS}"
@@ -135,10 +135,6 @@ class StrategyWorkloads:
         taken |= {name for key in self._table.foreign_keys for name in key.columns}
         plain = [c for c in self._table.columns if c.name not in taken and not c.generated and not c.key]
         return min(plain, key=lambda column: column.kind not in (Kind.INTEGER, Kind.REAL), default=None)
-
-    def _is_clock(self, column: Column) -> bool:
-        values = self._plan.values(self._table.name).get(column.name)
-        return values is not None and values.is_clock
 
     def _quoted(self, name: str) -> str:
         return quote(name, self._dialect)

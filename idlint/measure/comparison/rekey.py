@@ -1,11 +1,11 @@
 """A schema in which one table is keyed by a given strategy, and its children follow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from idlint import edit
 from idlint.checks.proposals import unused_name
 from idlint.edit.model import EditError, linked_columns, with_column
-from idlint.measure.comparison.sqlite_text import mapping_sql, retyped_sql
 from idlint.model.comparison import Strategy
 from idlint.model.edits import IntegerKey
 from idlint.model.engine import Dialect
@@ -25,7 +25,9 @@ from idlint.model.schema import (
     fold,
 )
 from idlint.model.server import ServerTable
-from idlint.sql.names import names_in
+from idlint.sql.names import identifier, names_in
+from idlint.sql.outline import Clause, ColumnOutline, outline_table
+from idlint.sql.tokens import text_of
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def keyed_by(schema: Schema, name: str, strategy: Strategy, target: Target) -> K
     for owner in dict.fromkeys(owner for owner, _ in linked) if in_sqlite else ():
         changed = [column for other, column in linked if other == owner]
         new = schema.table(owner)
-        sql = retyped_sql(before.table(owner).sql, new, changed, key if owner == name else None)
+        sql = _retyped_sql(before.table(owner).sql, new, changed, key if owner == name else None)
         schema = schema.with_table(replace(new, sql=sql))
     if public and strategy.public_id == "mapping":
         mapping = _mapping(schema, schema.table(name), key, public)
@@ -122,4 +124,50 @@ def _mapping(schema: Schema, table: Table, key: str, public: str) -> Table:
         indexes=(Index("", (IndexPart(public),), Origin.PRIMARY_KEY, place, unique=True),),
         foreign_keys=(ForeignKey((public, key), table.name, (public, key), place),),
     )
-    return replace(mapping, sql=mapping_sql(mapping)) if schema.engine.is_embedded else mapping
+    first, second = (f"{identifier(column.name)} {column.type} NOT NULL" for column in mapping.columns)
+    sql = _statement(mapping, [f"{first} PRIMARY KEY", second])
+    return replace(mapping, sql=sql) if schema.engine.is_embedded else mapping
+
+
+def _retyped_sql(sql: str, table: Table, changed: Sequence[str], key: str | None) -> str:
+    """SQLite's CREATE TABLE for the new model, in the user's own words for all that is not changed.
+
+    `key` names its primary key, if that is the one being replaced.
+    """
+    outline = outline_table(sql)
+    if outline is None:
+        raise EditError(f"{table.name} has no column list to change")
+    folded = set(map(fold, changed))
+
+    def kept(clause: Clause) -> bool:
+        if clause.keyword == "CHECK":
+            return not names_in(text_of(sql, clause.group)) & folded
+        return not (key and clause.keyword == "PRIMARY")
+
+    def words(clause: Clause) -> str:
+        return text_of(sql, [token for token in clause.tokens if token.word != "AUTOINCREMENT"])
+
+    def definition(column: ColumnOutline) -> str:
+        clauses = list(filter(kept, column.clauses))
+        if fold(column.name) not in folded:
+            return " ".join([text_of(sql, (column.tokens[0], *column.type)), *map(words, clauses)])
+        is_key = key is not None and fold(column.name) == fold(key)
+        dropped = ("DEFAULT", "COLLATE", "NOT", "NULL", "UNIQUE") if is_key else ("DEFAULT", "COLLATE")
+        rest = [words(clause) for clause in clauses if clause.keyword not in dropped]
+        head = [column.tokens[0].text, table.column(column.name).type]
+        return " ".join([*head, *["NOT NULL PRIMARY KEY"] * is_key, *rest])
+
+    unique = {index.columns for index in table.unique_indexes}
+    added = [
+        f"{identifier(column.name)} {column.type} NOT NULL" + " UNIQUE" * ((column.name,) in unique)
+        for column in table.columns[len(outline.columns) :]
+    ]
+    return _statement(
+        table, [*map(definition, outline.columns), *added, *map(words, filter(kept, outline.constraints))]
+    )
+
+
+def _statement(table: Table, items: Sequence[str]) -> str:
+    options = ", ".join(["STRICT"] * table.strict + ["WITHOUT ROWID"] * table.without_rowid)
+    body = ",\n".join(f"  {item}" for item in items)
+    return f"CREATE TABLE {identifier(table.name)} (\n{body}\n) {options}".rstrip()

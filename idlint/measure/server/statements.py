@@ -1,25 +1,31 @@
-"""A workload's statements as complete text for a server, with their generated values written in."""
+"""A workload's statements as complete text for a server: vetted, and with their values written in."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from idlint.engine.process import Worker
 from idlint.engine.rows import RowPlan, UnfillableError
 from idlint.engine.rows.fill import REFUSALS
 from idlint.engine.rows.series import at, select
-from idlint.engine.servers.rows import converter
-from idlint.engine.sqlite import connect
+from idlint.engine.servers.rows import converted
 from idlint.measure.run import BoundStatement
+from idlint.measure.workloads import QueryError
 from idlint.model.engine import Dialect
-from idlint.model.schema import Column
+from idlint.model.schema import Column, Schema
 from idlint.sql.render import writer
 from idlint.sql.tokens import TokenKind, tokenize
 
-#: Seconds that the worker may spend on one batch of values.
-_PATIENCE = 60.0
 #: Well below MySQL's smallest usual max_allowed_packet.
 _STATEMENT_CHARACTERS = 2**20
+#: The nodes of sqlglot's syntax tree that can only read tables and compute. Every other function is refused.
+_HARMLESS = """
+Abs Add Alias And Any Array Avg Between Boolean CTE Case Cast Coalesce Column Count CurrentDate
+CurrentTimestamp DPipe DataType Distinct Div EQ Except Exists From GT GTE Group Having HexString ILike
+Identifier If In Intersect Interval Is Join LT LTE Length Like Limit Literal Lower Max Min Mod Mul NEQ Neg Not
+Null NullSafeEQ NullSafeNEQ Offset Or Order Ordered Paren RowNumber Select Star Sub Subquery Sum Table
+TableAlias Tuple Union Upper Var Where Window With
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,34 +62,57 @@ class Template:
         )
 
 
-def transactions(
-    worker: Worker, templates: Sequence[Template], start: int, stop: int, commit_size: int
-) -> list[list[str]]:
+def vetted(statement: BoundStatement, schema: Schema) -> BoundStatement:
+    """The query without its comments, if it reads only this schema's tables. Raises QueryError.
+
+    An application's query would run with the rights of whoever connected.
+    """
+    from sqlglot import exp, parse_one
+    from sqlglot.errors import SqlglotError
+
+    tokens, write = tokenize(statement.sql, schema.dialect), writer(schema.dialect)
+    gaps = ["", *(" " * (after.start > before.end) for before, after in pairwise(tokens))]
+    texts = [gap + token.text for gap, token in zip(gaps, tokens, strict=True)]
+    without_values = "".join(re.sub(r"^( ?)(?:\?|'[^\\\0]*')\Z", r"\1'1'", text) for text in texts)
+    # The server and sqlglot may disagree on where a comment, or a string with escapes, ends.
+    if re.search(r"--|/\*|[#$\\\0]", without_values):
+        raise QueryError("it has quoting or symbols that are not sent to a server")
+    try:
+        tree = parse_one(without_values, dialect=schema.dialect.value)
+    except (SqlglotError, RecursionError, ValueError):
+        raise QueryError("it could not be parsed") from None
+    own = set(map(write.table_name, schema.table_names))
+    for node in tree.walk():
+        if type(node).__name__ not in _HARMLESS.split():
+            what = f"{node.name}()" if isinstance(node, exp.Anonymous) else node.key.upper()
+            raise QueryError(f"it uses {what}, which is not sent to a server")
+        if isinstance(node, exp.Table):
+            name = ".".join(write.name(part.name) for part in node.parts)
+            # A bare name is found in the scratch database, or else among PostgreSQL's catalogues.
+            if node.name.lower().startswith("pg_") or (len(node.parts) > 1 and name not in own):
+                raise QueryError(f"it reads {name}, which is not one of the schema's tables")
+    return replace(statement, sql="".join(texts))
+
+
+def transactions(templates: Sequence[Template], start: int, stop: int, commit_size: int) -> list[list[str]]:
     """The statements of each transaction, for the operations numbered from `start` up to `stop`.
 
-    The values are made in the worker, since a key may be computed by the schema's own formula.
+    Call it inside a Worker, since a key may be computed by the schema's own formula.
     """
-    return worker.call(_transactions, templates, start, stop, commit_size, patience=_PATIENCE)
-
-
-def _transactions(templates: Sequence[Template], start: int, stop: int, commit_size: int) -> list[list[str]]:
-    filled = [(template.head, list(_bodies(template, start, stop))) for template in templates]
+    filled = [(template.head, _bodies(template, start, stop)) for template in templates]
     return [
         [text for head, bodies in filled for text in _joined(head, bodies[first : first + commit_size])]
         for first in range(0, stop - start, commit_size)
     ]
 
 
-def _bodies(template: Template, start: int, stop: int) -> Iterator[str]:
-    converters = [converter(column, template.dialect) for column in template.columns]
+def _bodies(template: Template, start: int, stop: int) -> list[str]:
     literal = writer(template.dialect).literal
-    with closing(connect()) as db:
-        try:
-            for number, row in enumerate(db.execute(template.query, (start, stop)), start):
-                pairs = zip(converters, row, strict=False)
-                yield template.body.format(*[literal(v if v is None else to(v, number)) for to, v in pairs])
-        except REFUSALS as error:
-            raise UnfillableError(f"its values could not be computed ({error})") from None
+    rows = converted(template.query, template.columns, template.dialect, start, stop)
+    try:
+        return [template.body.format(*map(literal, row)) for row in rows]
+    except REFUSALS as error:
+        raise UnfillableError(f"its values could not be computed ({error})") from None
 
 
 def _joined(head: str, bodies: list[str]) -> list[str]:

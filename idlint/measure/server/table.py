@@ -6,13 +6,11 @@ from dataclasses import replace
 
 from idlint.engine.process import Worker
 from idlint.engine.rows import RowPlan, UnfillableError
-from idlint.engine.servers import Built, RejectedError, Scratch
-from idlint.engine.servers.database import STATEMENT_SECONDS
+from idlint.engine.servers.database import STATEMENT_SECONDS, Built, RejectedError, Scratch
 from idlint.measure import workloads
 from idlint.measure.run import REPEATS, BoundStatement, InsertSchedule, Result, TableVersion, WorkloadPlan
 from idlint.measure.server.meter import Meter, Usage
-from idlint.measure.server.statements import Template, transactions
-from idlint.measure.server.vetting import vetted
+from idlint.measure.server.statements import Template, transactions, vetted
 from idlint.model.measurement import Cost, Figures, GrowthPoint, Tree, Workload
 from idlint.model.profile import Profile
 from idlint.model.schema import Origin, Table
@@ -21,6 +19,8 @@ from idlint.model.server import ServerTable
 #: Values are made this many at a time.
 _CHUNK_ROWS = 10_000
 _CHUNK_BYTES = 4 * 2**20
+#: Seconds that the worker may spend on one batch of values.
+_PATIENCE = 60.0
 #: Other sessions may send one statement for this many of the benchmark's operations.
 _QUIET = 100
 #: A query is stopped after this long, and a second more for each 100,000 rows.
@@ -71,7 +71,7 @@ class TableOnServer:
         self._built = {table.name: table for table in build(self._db, self._plan.tables).tables}
         for name, table in self._built.items():
             if name not in self._version.growing:
-                self._run(self._plan, [workloads.insert(self._plan, name)], 0, self._plan.count(name))
+                self._run([workloads.insert(self._plan, name)], 0, self._plan.count(name))
                 self._meter.prepare_for_queries(table)
         self._link()
         own = self._version.table
@@ -80,7 +80,7 @@ class TableOnServer:
 
     def measure(self) -> Result:
         growth = self._grow()
-        costs = self._inserts(self._plan)
+        costs = self._inserts()
         own = self._trees(self._version.growing)
         last = GrowthPoint(self._rows, self._per_row(own), costs[Workload.BULK_INSERT])
         trees = (*own, *self._trees(self._version.children))
@@ -94,9 +94,10 @@ class TableOnServer:
         return Result(figures, others)
 
     def insert_rows_of(self, plan: RowPlan) -> Figures | None:
-        """The cost of another plan's inserts into this table; None if its rows do not fit among these."""
+        """Go on with another plan's rows, and give their cost; None if they do not fit among these."""
+        self._plan = plan
         try:
-            costs = self._inserts(plan)
+            costs = self._inserts()
             self._require_quiet()
         except (RejectedError, UnfillableError):
             self._db.execute("ROLLBACK")
@@ -105,7 +106,7 @@ class TableOnServer:
 
     def clear(self) -> None:
         self._db.execute("ROLLBACK")
-        self._db.drop(*(table.name for table in self._plan.tables))
+        self._db.drop(*(table.name for table in self._version.plan.tables))
 
     def _link(self) -> None:
         """Only the measured tables refer to anything, so a spare parent row needs no parents of its own."""
@@ -120,29 +121,26 @@ class TableOnServer:
         """Fill all but the last rows, and count a few commits at each stop of the growth curve."""
         commit, points = self._schedule.commit_size, []
         for stop, counted in self._schedule.growth_stops():
-            if stop - counted >= self._rows:
-                self._insert(self._plan, stop - counted - self._rows, None)
-                self._insert(self._plan, counted, commit, usage := self._usage())
-                points.append(
-                    GrowthPoint(stop, self._per_row(self._trees(self._version.growing)), usage.cost())
-                )
+            self._insert(stop - counted - self._rows, None)
+            self._insert(counted, commit, usage := self._usage())
+            points.append(GrowthPoint(stop, self._per_row(self._trees(self._version.growing)), usage.cost()))
         # Neither server writes its pages at a commit, so large commits build the same table, sooner.
-        self._insert(self._plan, self._schedule.start - self._rows, None)
+        self._insert(self._schedule.start - self._rows, None)
         return points
 
-    def _inserts(self, plan: RowPlan) -> dict[str, Cost]:
+    def _inserts(self) -> dict[str, Cost]:
         usages: dict[str, Usage] = defaultdict(self._usage)
-        self._insert(plan, self._schedule.warm_rows, None)
+        self._insert(self._schedule.warm_rows, None)
         for workload, rows, commit_size in self._schedule.repeats:
-            self._insert(plan, rows, commit_size, usages[workload])
+            self._insert(rows, commit_size, usages[workload])
         costs = {name: usage.cost() for name, usage in usages.items() if usage.operations}
         if (single := costs.get(Workload.SINGLE_INSERT)) and not self._meter.counts_one_row_commits:
             costs[Workload.SINGLE_INSERT] = Cost(times=single.times, is_disturbed=single.is_disturbed)
         return costs
 
-    def _insert(self, plan: RowPlan, count: int, commit_size: int | None, usage: Usage | None = None) -> None:
-        statements = [workloads.insert(plan, name) for name in self._version.growing]
-        self._run(plan, statements, self._rows, count, commit_size, usage)
+    def _insert(self, count: int, commit_size: int | None, usage: Usage | None = None) -> None:
+        statements = [workloads.insert(self._plan, name) for name in self._version.growing]
+        self._run(statements, self._rows, count, commit_size, usage)
         self._rows += count
 
     def _operate(self, workload: WorkloadPlan) -> Cost | str:
@@ -155,11 +153,11 @@ class TableOnServer:
                 self._meter.limit_statements(QUERY_SECONDS + self._rows // 100_000)
             for count in (warming, *[workload.operations] * REPEATS):
                 if workload.setup:
-                    self._run(self._plan, workload.setup, done, count)
+                    self._run(workload.setup, done, count)
                     usage.mark = None
                 # Queries share a transaction, which spares PostgreSQL an EXPLAIN for each.
                 commit_size = 1 if workload.setup else count
-                self._run(self._plan, statements, done, count, commit_size, usage if done else None)
+                self._run(statements, done, count, commit_size, usage if done else None)
                 done += count
             cost: Cost | str = usage.cost()
         except (RejectedError, workloads.QueryError) as error:
@@ -173,7 +171,6 @@ class TableOnServer:
 
     def _run(
         self,
-        plan: RowPlan,
         statements: Sequence[BoundStatement],
         first: int,
         count: int,
@@ -181,15 +178,15 @@ class TableOnServer:
         usage: Usage | None = None,
     ) -> None:
         """Do `count` operations as one repeat. Making their statements is neither timed nor counted."""
-        templates = [Template.of(statement, plan) for statement in statements]
-        widest = max(plan.record_size(table.name) for table in plan.tables)
+        templates = [Template.of(statement, self._plan) for statement in statements]
+        widest = max(self._plan.record_size(table.name) for table in self._plan.tables)
         chunk = max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // widest))
         commit_size = commit_size or chunk
         chunk = max(chunk // commit_size, 1) * commit_size
         spent = usage.seconds if usage else 0.0
         for start in range(first, first + count, chunk):
             stop = min(start + chunk, first + count)
-            batch = transactions(self._worker, templates, start, stop, commit_size)
+            batch = self._worker.call(transactions, templates, start, stop, commit_size, patience=_PATIENCE)
             if usage:
                 self._meter.count(batch, usage)
             else:

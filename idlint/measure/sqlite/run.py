@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import zip_longest
@@ -37,11 +37,10 @@ def measure_run(run: Run, folder: Path) -> list[Result | str]:
     if limit:
         apsw.hard_heap_limit(HEAP_LIMIT + caches * 1280)
         apsw.soft_heap_limit(0)
-    started = _SqliteRun(run, folder)
     try:
-        return started.results()
+        with closing(_SqliteRun(run, folder)) as started:
+            return started.results()
     finally:
-        started.close()
         apsw.hard_heap_limit(limit)
 
 
@@ -98,8 +97,6 @@ class _SqliteRun:
         table, commit = version.table, self._schedule.commit_size
         table.create()
         for stop, counted in self._schedule.growth_stops():
-            if stop - counted < table.rows:
-                continue
             warming = self._schedule.warm_rows * min(stop * 10, self._rows) // self._rows
             warm = min(max(warming // commit, 1), (stop - counted - table.rows) // commit) * commit
             table.fill_to(stop - counted - warm)
