@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,15 @@ class Folder:
         """The Report for one schema file, unmeasured unless asked."""
         self.write("schema.sql", sql)
         return idlint.check("schema.sql", **{"cwd": self.root, "bench": False, **options})
+
+    def project(self, text, **options):
+        """The Report for files that each follow a line `-- path --`. Text with no such line is a schema."""
+        _, *parts = re.split(r"(?m)^-- (\S+) --\n", text)
+        if not parts:
+            return self.check(text, **options)
+        for name, content in zip(parts[::2], parts[1::2], strict=True):
+            self.write(name, content)
+        return idlint.check(**{"cwd": self.root, "bench": False, "latest": 1, **options})
 
     def run(self, *arguments, **keywords):
         command = [sys.executable, "-m", "idlint", *map(str, arguments)]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from idlint.engine.process import Worker
 from idlint.model.edits import Edit
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence, Evidence, Key
@@ -15,6 +16,8 @@ from idlint.model.finding import Claim, Finding, Proposal, ProposalKind, Severit
 from idlint.model.location import Location
 from idlint.model.measurement import Criteria
 from idlint.model.profile import Profile
+from idlint.model.query import ApplicationQuery
+from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Schema, Table
 
 
@@ -102,11 +105,32 @@ class TableSubject(Subject):
 
 
 @dataclass(frozen=True, slots=True)
+class MigrationSubject(Subject):
+    """One migration. `schema` is still the schema after all of them."""
+
+    migration: ReviewedMigration
+    #: The sandbox, in which its statements may be run.
+    worker: Worker
+    #: What any rule has worked out about this migration, so that it is run only once.
+    shared: dict[Any, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class QuerySubject(Subject):
+    """One of `schema.queries`."""
+
+    query: ApplicationQuery
+    worker: Worker
+
+
+@dataclass(frozen=True, slots=True)
 class Rule:
     name: str
     #: The most that one of its findings can be.
     ceiling: Severity
     on_table: Callable[[TableSubject], Iterator[Finding]] | None = None
+    on_migration: Callable[[MigrationSubject], Iterator[Finding]] | None = None
+    on_query: Callable[[QuerySubject], Iterator[Finding]] | None = None
     dialects: tuple[Dialect, ...] = tuple(Dialect)
     on_by_default: bool = True
     #: It is about right and wrong, not speed or size.

@@ -8,10 +8,12 @@ from typing import Any
 
 from idlint import edit
 from idlint.checks.registry import RULES
-from idlint.checks.rule import TableSubject
+from idlint.checks.rule import MigrationSubject, QuerySubject, Rule, TableSubject
+from idlint.engine.process import Worker
 from idlint.model.edits import Edit
 from idlint.model.finding import Finding, Proposal, Severity
 from idlint.model.profile import Profile
+from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Schema
 
 _NO_USUAL_REMEDY = "The usual fix is withheld for these. --verbose shows what else can be done."
@@ -24,8 +26,38 @@ def check_schema(schema: Schema, profile: Profile, selected: Collection[str]) ->
     return [_finished(f, schema, profile, ids) for f in findings if f.rule in selected]
 
 
+def check_queries(
+    schema: Schema, profile: Profile, selected: Collection[str], worker: Worker
+) -> Iterator[Finding]:
+    for rule, memo in _rules(schema, selected):
+        if rule.on_query:
+            for query in schema.queries:
+                yield from rule.on_query(QuerySubject(rule, schema, profile, memo, query, worker))
+
+
+def check_migrations(
+    schema: Schema,
+    profile: Profile,
+    selected: Collection[str],
+    migrations: Sequence[ReviewedMigration],
+    worker: Worker,
+) -> Iterator[Finding]:
+    rules = _rules(schema, selected)
+    for migration in migrations:
+        shared: dict[Any, Any] = {}
+        for rule, memo in rules:
+            subject = MigrationSubject(rule, schema, profile, memo, migration, worker, shared)
+            found = rule.on_migration(subject) if rule.on_migration else ()
+            yield from (replace(finding, migration=migration.revision.path) for finding in found)
+
+
+def _rules(schema: Schema, names: Collection[str]) -> list[tuple[Rule, dict[Any, Any]]]:
+    """Those of the named rules that apply to the schema, each with an empty memo."""
+    return [(rule, {}) for name, rule in RULES.items() if name in names and schema.dialect in rule.dialects]
+
+
 def _findings(schema: Schema, profile: Profile) -> Iterator[Finding]:
-    rules = [(rule, dict[Any, Any]()) for rule in RULES.values() if schema.dialect in rule.dialects]
+    rules = _rules(schema, RULES)
     # A partition takes its keys and indexes from its parent, which is where they are changed.
     tables = [table for table in schema.tables if table.partition_of is None]
     for table, (rule, memo) in product(tables, rules):

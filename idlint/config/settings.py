@@ -116,6 +116,10 @@ class Scope(Section, Assumptions):
     synchronous: Annotated[
         str | None, Parsed(values.one_of(values.SYNCHRONOUS_LEVELS, "synchronous level"))
     ] = None
+    #: How migrations are run, where idlint cannot tell.
+    foreign_keys: Annotated[bool | None, Parsed(bool, bool)] = None
+    transaction: Annotated[bool | None, Parsed(bool, bool)] = None
+    queries: _Names = ()
     #: By name or glob.
     tables: Mapping[str, TableSettings] = field(default_factory=dict)
 

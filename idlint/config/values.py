@@ -1,5 +1,6 @@
 """Values that flags, settings and annotations spell in the same way. Each parser raises ValueError."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -30,6 +31,15 @@ def count(value: str | int) -> int:
     if not 1 <= number <= _LARGEST_COUNT:
         raise ValueError(f"'{value}' is not a count; write a positive number such as 500, 20k or 1M.")
     return number
+
+
+def latest(value: str | int) -> int:
+    """How many migrations: a count, or `all`."""
+    return _LARGEST_COUNT if str(value).lower() == ALL else count(value)
+
+
+def paths(value: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
+    return tuple(os.fspath(path) for path in ([value] if isinstance(value, str | os.PathLike) else value))
 
 
 def page_size(value: str | int) -> int:

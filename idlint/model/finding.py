@@ -112,11 +112,22 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Proof:
-    """Statements that an engine ran without complaint, though it should have refused them."""
+    """Statements that an engine was made to run, and what came of them."""
 
     engine: str
     statements: tuple[str, ...]
     result: str
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """A migration's file as it is, and as it should be."""
+
+    path: str
+    current: str
+    repaired: str
+    #: One sentence: what the change does, and how it was rehearsed.
+    advice: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,6 +159,11 @@ class Finding:
     #: The benchmark tries to prove it. A rule that has run the engine itself sets `proof` instead.
     claim: Claim | None = None
     proof: Proof | None = None
+    #: The migration that a review found it in. Such findings come first.
+    migration: str | None = None
+    repair: Repair | None = None
+    #: A SELECT that lists the real rows on which the migration would fail.
+    rows_query: str | None = None
     #: Why a speed or size finding dropped to a note.
     withdrawn: str | None = None
     #: Sibling schemas, for other dialects, that have the same finding.

@@ -26,6 +26,27 @@ class Runner(StrEnum):
     D1 = "d1"
     SUPABASE = "supabase"
     ATLAS = "atlas"
+    #: SQL in the application's strings: a whole schema, or an ordered list of migrations.
+    SOURCE = "source"
+    SOURCE_MIGRATIONS = "migrations in source"
+    TYPEORM = "typeorm"
+    RAILS = "rails"
+    ROOM = "room"
+    SQLDELIGHT = "sqldelight"
+    EF_CORE = "ef core"
+    DJANGO = "django"
+    SQLALCHEMY = "sqlalchemy"
+    ALEMBIC = "alembic"
+    PRISMA_MODELS = "prisma models"
+    DRIZZLE_MODELS = "drizzle models"
+
+
+_SQL_SCHEMAS = (Runner.SCHEMA_FILE, Runner.DATABASE, Runner.STDIN)
+_CODE_MIGRATIONS = (Runner.SOURCE_MIGRATIONS, Runner.TYPEORM)
+_CODE_SCHEMAS = (
+    *(Runner.SOURCE, Runner.RAILS, Runner.ROOM, Runner.SQLDELIGHT, Runner.EF_CORE, Runner.DJANGO),
+    *(Runner.SQLALCHEMY, Runner.ALEMBIC, Runner.PRISMA_MODELS, Runner.DRIZZLE_MODELS),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,4 +61,10 @@ class Layout:
 
     @property
     def is_migrations(self) -> bool:
-        return self.runner not in (Runner.SCHEMA_FILE, Runner.DATABASE, Runner.STDIN)
+        """Each of `files` is one step, whose SQL is known."""
+        return self.runner not in (*_SQL_SCHEMAS, *_CODE_SCHEMAS)
+
+    @property
+    def is_code(self) -> bool:
+        """It was read from a program or a framework's description, so idlint edits none of its files."""
+        return self.runner in (*_CODE_MIGRATIONS, *_CODE_SCHEMAS)

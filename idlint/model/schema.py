@@ -11,6 +11,7 @@ from idlint.model.evidence import Annotation, Estimate, Key, Mention, MentionKin
 from idlint.model.history import Revision
 from idlint.model.layout import Layout
 from idlint.model.location import Location, Unchecked
+from idlint.model.query import ApplicationQuery
 
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
@@ -273,6 +274,8 @@ class Schema:
     routines: Mapping[str, str] = field(default_factory=dict)
     #: The migrations that the reader was asked to keep, in order.
     history: "tuple[Revision[Schema], ...]" = field(default=(), repr=False)
+    #: Set from evidence.
+    queries: tuple[ApplicationQuery, ...] = field(default=(), repr=False)
 
     @property
     def engine(self) -> Engine:

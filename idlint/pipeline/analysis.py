@@ -7,7 +7,7 @@ from pathlib import Path
 
 from idlint.advise.severity import settle
 from idlint.checks.registry import DEFAULT_RULES
-from idlint.checks.run import check_schema
+from idlint.checks.run import check_migrations, check_queries, check_schema
 from idlint.config import file as settings_file
 from idlint.config.connections import connection_error, is_connection, refuse_connection
 from idlint.config.declarations import declarations_for
@@ -25,6 +25,8 @@ from idlint.model.location import Unchecked
 from idlint.model.profile import Profile
 from idlint.model.schema import Schema
 from idlint.pipeline.options import Options
+from idlint.pipeline.queries import with_queries
+from idlint.pipeline.review import MigrationChoice
 from idlint.read.project import Project, find_project
 from idlint.read.schemas import read_schemas
 from idlint.read.text import read_text
@@ -63,11 +65,13 @@ def analyse(options: Options, project: Project | None = None) -> Analysis:
         clear_abandoned()
         settings = _settings(project)
         paths = options.paths or tuple(project.path(name) for name in settings.paths)
-        schemas = read_schemas(project, paths, dialect=options.dialect or settings.dialect, worker=worker)
+        choice, dialect = MigrationChoice(project, options), options.dialect or settings.dialect
+        schemas = read_schemas(project, paths, dialect=dialect, worker=worker, keep=choice.files)
         _check_names(settings, schemas, project, worker)
         facts = scan(project, schemas)
+        schemas = with_queries(project, schemas, options, settings)
         results = [
-            _analyse_schema(schema, rows, facts, settings, options)
+            _analyse_schema(schema, rows, facts, settings, options, choice, worker)
             for schema, rows in _with_real_rows(schemas, options.db, project, worker)
         ]
     return Analysis(
@@ -109,7 +113,13 @@ class _Result:
 
 
 def _analyse_schema(
-    schema: Schema, rows: RealRows | None, facts: SourceFacts, settings: Settings, options: Options
+    schema: Schema,
+    rows: RealRows | None,
+    facts: SourceFacts,
+    settings: Settings,
+    options: Options,
+    choice: MigrationChoice,
+    worker: Worker,
 ) -> _Result:
     pragmas = facts.pragmas.get(schema.path, {})
     profile = profile_for(schema, pragmas, settings, options, full=options.full)
@@ -123,6 +133,8 @@ def _analyse_schema(
     if rows and keys:
         schema = rows.with_repeats(schema, keys)
         found = check_schema(schema, profile, selected)
+    found += check_queries(schema, profile, selected, worker)
+    found += check_migrations(schema, profile, selected, choice.reviewed(schema, settings), worker)
     kept = [finding for finding in found if not declarations.ignores(finding)]
     return _Result(schema, profile, kept, len(found) - len(kept))
 

@@ -43,6 +43,16 @@ class Options(Assumptions, Choices):
         str | None, Flag("GIT_REF", "Only findings that this commit does not have.", _ADVISING)
     ] = None
     staged: Annotated[bool, Flag(None, "Only what the next commit introduces.", ("check",))] = False
+    latest: Annotated[
+        int | None,
+        Parsed(values.latest, None),
+        Flag("N|all", "Review the last N migrations, as if they were new.", ("check",)),
+    ] = None
+    queries: Annotated[
+        tuple[str, ...],
+        Parsed(values.paths, list),
+        Flag("FILE", "SQL that the application runs: a query file, or a log. Repeatable.", _ADVISING),
+    ] = ()
     #: It may hold a password.
     server: Annotated[
         str | None, Flag("URL|local", "Use a scratch database on this MySQL or PostgreSQL server.")

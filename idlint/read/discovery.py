@@ -1,10 +1,11 @@
 """Finds the schemas in a folder tree, and passes over the SQL that only looks like one."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from idlint.model.layout import Runner
+from idlint.read.code import in_code
 from idlint.read.layouts import is_sql
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
@@ -30,7 +31,7 @@ _SUPERSEDED = (
 
 
 def discover(selector: Selector, top: Path) -> list[SchemaSource]:
-    return [source for reader in READERS for source in reader(selector, top)]
+    return [*_in_sql_files(selector, top), *in_code(selector, top)]
 
 
 def _in_sql_files(selector: Selector, top: Path) -> list[SchemaSource]:
@@ -39,10 +40,6 @@ def _in_sql_files(selector: Selector, top: Path) -> list[SchemaSource]:
     own = [name for name in names if not _lies_in(name, _ILLUSTRATIONS)]
     found = _schemas(selector, top, own)
     return found if found or own == names else _schemas(selector, top, names)
-
-
-#: Each finds one kind of schema under a folder. A reader of code gives its SQL as `SqlText` scripts.
-READERS: tuple[Callable[[Selector, Path], list[SchemaSource]], ...] = (_in_sql_files,)
 
 
 def _sql_files(project: Project, top: Path) -> list[str]:

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from idlint.errors import IdlintError
 from idlint.read.git import Repository
 from idlint.read.text import read_text
+from idlint.source.files import Sources
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -30,6 +32,11 @@ class Project:
             names = self._walk() if listed is None else listed
             self._files = tuple(sorted(name for name in names if self._is_own_file(name)))
         return self._files
+
+    @cached_property
+    def sources(self) -> Sources:
+        """The application's source. Everything that reads it shares this, so a file is parsed once."""
+        return Sources(self.root, self.files())
 
     def name(self, path: Path) -> str:
         """What reports call a path: relative to the root if it is inside, with forward slashes."""

@@ -16,15 +16,15 @@ def rules_of(report):
 
 
 @pytest.mark.parametrize("name", RULES)
-def test_the_bad_example_is_found_and_the_good_one_is_not(folder, name):
-    document = rules.document(name)
-    assert name in rules_of(folder.check(document.bad, select="all"))
-    assert name not in rules_of(folder.check(document.good, select="all"))
+@pytest.mark.parametrize("example", ["bad", "good"])
+def test_the_bad_example_is_found_and_the_good_one_is_not(folder, name, example):
+    report = folder.project(getattr(rules.document(name), example), select="all")
+    assert (name in rules_of(report)) == (example == "bad")
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", [name for name in RULES if not name.startswith(("migration-", "broken-"))])
 def test_each_proposal_for_the_bad_example_is_measured_and_is_valid_sql(folder, name):
-    report = folder.check(rules.document(name).bad, select=name, bench=True, rows=2000, cache_size=20)
+    report = folder.project(rules.document(name).bad, select=name, bench=True, rows=2000, cache_size=20)
     proposals = [proposal for finding in report.findings for proposal in finding.proposals]
     assert proposals
     for proposal in proposals:

@@ -43,7 +43,7 @@ def read(workspace, monkeypatch):
     def read(scripts, dialect, **options):
         layout = Layout(Runner.SCHEMA_FILE, tuple(dict.fromkeys(script.name for script in scripts)))
         source = SchemaSource(scripts[0].name, dialect, layout, tuple(scripts))
-        monkeypatch.setattr(discovery, "READERS", (*discovery.READERS, lambda *_: [source]))
+        monkeypatch.setattr(discovery, "in_code", lambda *_: [source])
         (schema,) = workspace.read(**options)
         return schema
 

@@ -55,7 +55,7 @@ def readable(text, format_name):
 @pytest.mark.parametrize("name", INPUTS)
 def test_a_report_is_as_it_was(folder, name):
     path, options = INPUTS[name]
-    report = folder.check(path.read_text("utf-8"), **{"bench": True, **options})
+    report = folder.project(path.read_text("utf-8"), **{"bench": True, **options})
     assert report.findings
     report = replace(without_times(report), measured_seconds=report.measured_seconds and 1.0)
     verbose = all(finding.severity == "note" for finding in report.findings)

@@ -13,7 +13,7 @@ __all__ = ["SourceFacts", "scan"]
 
 def scan(project: Project, schemas: Sequence[Schema]) -> SourceFacts:
     """Find the generator of each primary key column, and of each unique key of one column."""
-    sources = Sources(project.root, project.files())
+    sources = project.sources
     own = {path for schema in schemas for path in schema.layout.files if path.endswith(".sql")}
     if not schemas or all(own.issuperset(paths) for paths in sources.paths.values()):
         return SourceFacts()

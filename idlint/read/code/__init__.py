@@ -1,0 +1,15 @@
+"""Schemas that are kept in an application's code, which is read as text and never run."""
+
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+from idlint.read.scripts import SchemaSource
+from idlint.read.selection import Selector
+
+
+def in_code(selector: Selector, top: Path) -> list[SchemaSource]:
+    """What each module of `readers/` finds at a file or under a folder, with its `find(selector, top)`."""
+    names = sorted(module.name for module in iter_modules([str(Path(__file__).with_name("readers"))]))
+    readers = (import_module(f"{__name__}.readers.{name}") for name in names)
+    return [source for reader in readers for source in reader.find(selector, top)]
