@@ -65,6 +65,11 @@ class Layout:
         return self.runner not in (*_SQL_SCHEMAS, *_CODE_SCHEMAS)
 
     @property
+    def is_described(self) -> bool:
+        """A framework describes its tables, and nobody writes its SQL."""
+        return self.runner in _CODE_SCHEMAS and self.runner is not Runner.SOURCE
+
+    @property
     def is_code(self) -> bool:
         """It was read from a program or a framework's description, so idlint edits none of its files."""
         return self.runner in (*_CODE_MIGRATIONS, *_CODE_SCHEMAS)

@@ -31,10 +31,10 @@ _SUPERSEDED = (
 
 
 def discover(selector: Selector, top: Path) -> list[SchemaSource]:
-    return [*_in_sql_files(selector, top), *in_code(selector, top)]
+    return [*in_sql_files(selector, top), *in_code(selector, top)]
 
 
-def _in_sql_files(selector: Selector, top: Path) -> list[SchemaSource]:
+def in_sql_files(selector: Selector, top: Path) -> list[SchemaSource]:
     """The schemas in SQL files. Examples and documentation count only where there is nothing else."""
     names = [name for name in _sql_files(selector.project, top) if not _lies_in(name, _NOT_THE_PROJECTS)]
     own = [name for name in names if not _lies_in(name, _ILLUSTRATIONS)]

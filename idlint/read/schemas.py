@@ -1,5 +1,6 @@
 """From the paths on a command line to schemas."""
 
+import os
 import shutil
 import stat
 import sys
@@ -16,8 +17,9 @@ from idlint.model.layout import Layout, Runner
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema
 from idlint.read import dialects, flyway
+from idlint.read.code import in_code, is_code_file
 from idlint.read.code_migrations import allow_for_code
-from idlint.read.discovery import discover
+from idlint.read.discovery import discover, in_sql_files
 from idlint.read.limits import MOST_UNCHECKED
 from idlint.read.project import STDIN, Project
 from idlint.read.reader import read
@@ -52,13 +54,11 @@ def read_schemas(
 
             return cleanup.enter_context(temporary_folder()) / "input"
 
+        selector = Selector(project, dialect)
         if paths:
-            selector = Selector(project, dialect)
             sources = _whole(selector, _sources_of(selector, paths, scratch), paths)
         else:
-            selector = Selector(project, None)
-            sources = _whole(selector, discover(selector, project.root), ())
-            sources = _in_dialect(selector, sources, dialect) if dialect else sources
+            sources = _of_project(selector)
         sources = sources if dialect else [_with_doubt(selector, source) for source in sources]
         schemas = [_read(project, source, frozenset(keep(source.layout)), worker) for source in sources]
         if schemas and not any(schema.tables for schema in schemas) and (paths or schemas[0].unchecked):
@@ -66,11 +66,30 @@ def read_schemas(
     return [schema for schema in schemas if schema.tables or schema.unchecked]
 
 
+def _of_project(selector: Selector) -> list[SchemaSource]:
+    """Under --dialect, every schema that is not plainly for another engine."""
+    project, dialect = selector.project, selector.dialect
+    neutral = Selector(project, None) if dialect else selector
+    sources = _whole(neutral, in_sql_files(neutral, project.root), ())
+    sources = [replace(source, dialect=dialect or source.dialect) for source in sources]
+    sources += in_code(selector, project.root)
+    return [
+        source
+        for source in sources
+        if dialect is None
+        or (
+            source.dialect is dialect
+            and dialects.evident(source.path, neutral.surveys(source)) in (None, dialect)
+        )
+    ]
+
+
 def _sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[], Path]) -> list[SchemaSource]:
     """Each schema once. `scratch` gives a new file name, for the copy of a stream."""
     project = selector.project
     sources: list[SchemaSource] = []
     plain: list[Path] = []
+    code: list[Path] = []
     for name in dict.fromkeys(map(project.name, paths)):
         path = project.path(name)
         mode = stat.S_IFIFO if name == STDIN else _mode(selector, path, name)
@@ -82,13 +101,33 @@ def _sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[],
             sources.append(_database(copy, name) or selector.stream(copy, name))
         elif database := _database(path, name):
             sources.append(database)
+        elif is_code_file(name) and not (version_of(path.name) and selector.around(path)):
+            code.append(path)
         elif around := _around(selector, path):
             sources += around
         else:
             plain.append(path)
     taken = {file for source in sources for file in source.files}
     sources += selector.plain([file for file in plain if file not in taken])
-    return list({source.layout.files: source for source in sources}.values())
+    return _once(sources + _in_code_files(selector, code))
+
+
+def _once(sources: list[SchemaSource]) -> list[SchemaSource]:
+    # One program may keep several databases.
+    return list({(s.layout.files, s.layout.is_code and s.path): s for s in sources}.values())
+
+
+def _in_code_files(selector: Selector, files: list[Path]) -> list[SchemaSource]:
+    """Several files may be parts of one schema, so they are first looked for in the folder that they share."""
+    names = {selector.project.name(file): file for file in files}
+    shared = in_code(selector, Path(os.path.commonpath(files))) if len(files) > 1 else []
+    sources = [source for source in shared if source.code_files & names.keys()]
+    for name, file in names.items():
+        if not any(name in source.code_files for source in sources):
+            if not (found := in_code(selector, file)):
+                raise NoSchemaError(f"no schema was found in {name}.")
+            sources += found
+    return sources
 
 
 def _mode(selector: Selector, path: Path, name: str) -> int:
@@ -161,29 +200,24 @@ def _whole(selector: Selector, sources: list[SchemaSource], named: Sequence[Path
     """Replace each subfolder of Flyway's by its whole series, unless it was named and stands alone."""
     project, found = selector.project, []
     for source in sources:
-        is_repeatable = all(name.rpartition("/")[2].startswith("R__") for name in source.layout.files)
+        is_repeatable = source.files and all(file.name.startswith("R__") for file in source.files)
         if not (is_repeatable or source.layout.runner in (Runner.FLYWAY, Runner.REFINERY)) or (
             source.path in map(project.name, named) and selector.surveyor.stand_alone(source.files)
         ):
             found.append(source)
         else:
             found += selector.folder(flyway.location(project, project.path(source.path))) or [source]
-    return list({source.layout.files: source for source in found}.values())
+    return _once(found)
 
 
 def _with_doubt(selector: Selector, source: SchemaSource) -> SchemaSource:
-    if source.is_database:
+    # DDL that a reader wrote says nothing about the engine. That reader knows whether it guessed.
+    if source.is_database or source.layout.is_described:
         return source
     project, surveys = selector.project, selector.surveys(source)
     path = project.root if source.layout.runner is Runner.STDIN else project.path(source.path)
     guessed = dialects.is_guess(project, path, source.path, surveys, source.dialect)
     return replace(source, layout=replace(source.layout, guessed_dialect=guessed))
-
-
-def _in_dialect(selector: Selector, sources: list[SchemaSource], dialect: Dialect) -> list[SchemaSource]:
-    """Discovery under --dialect takes every schema that is not plainly for another engine."""
-    fitting = (s for s in sources if dialects.evident(s.path, selector.surveys(s)) in (None, dialect))
-    return [replace(source, dialect=dialect) for source in fitting]
 
 
 def _read(project: Project, source: SchemaSource, kept: frozenset[str], worker: Worker) -> Schema:

@@ -56,5 +56,11 @@ class SchemaSource:
         return [script.path for script in self.scripts if isinstance(script, SqlFile)]
 
     @property
+    def code_files(self) -> set[str]:
+        """The files that its SQL was found in, or rendered from."""
+        texts = (script for script in self.scripts if isinstance(script, SqlText))
+        return {anchor.location.path for text in texts for anchor in text.source_map.anchors}
+
+    @property
     def is_database(self) -> bool:
         return self.layout.runner is Runner.DATABASE

@@ -6,6 +6,13 @@ from pkgutil import iter_modules
 
 from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
+from idlint.source.languages import language_of
+
+
+def is_code_file(name: str) -> bool:
+    """A program, or a framework's own description of a schema."""
+    language = language_of(name)
+    return language.family != "sql" if language else name.endswith((".json", ".sqm"))
 
 
 def in_code(selector: Selector, top: Path) -> list[SchemaSource]:
