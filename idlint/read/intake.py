@@ -31,7 +31,7 @@ class Intake:
         self.is_recording = False
         self.recorded: list[Unchecked] = []
         #: Words that may name a table about which a statement was held back.
-        self._doubted: set[str] = set()
+        self._doubted = set(map(fold, source.incomplete))
         self._number = 0
         self._seconds = 0.0
 

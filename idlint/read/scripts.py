@@ -50,6 +50,8 @@ class SchemaSource:
     scripts: tuple[SqlScript, ...]
     #: What belongs to the schema, but could not be made into a script.
     unchecked: tuple[Unchecked, ...] = ()
+    #: The tables that those parts belong to.
+    incomplete: frozenset[str] = frozenset()
 
     @property
     def files(self) -> list[Path]:

@@ -37,6 +37,8 @@ class ModelKey:
     #: SQL: the index's method, and its condition.
     using: str = ""
     where: str = ""
+    #: SQL that follows its terms, such as INCLUDE (a).
+    clauses: str = ""
 
 
 @dataclass(slots=True)
@@ -48,6 +50,7 @@ class ModelReference:
     #: SQL such as ON DELETE CASCADE, or DEFERRABLE.
     clauses: str = ""
     name: str = ""
+    parent_schema: str = ""
 
 
 @dataclass(slots=True)
@@ -60,21 +63,31 @@ class ModelTable:
     checks: list[tuple[str, Location]] = field(default_factory=list)
     #: SQL after the closing parenthesis, such as WITHOUT ROWID.
     options: str = ""
+    #: PostgreSQL's schema, unless it is the default one.
+    schema: str = ""
 
 
 _Piece = tuple[str, Location]
 
 
 def render(
-    name: str, tables: Iterable[ModelTable], dialect: Dialect, extra: Iterable[_Piece] = ()
+    name: str,
+    tables: Iterable[ModelTable],
+    dialect: Dialect,
+    extra: Iterable[_Piece] = (),
+    first: Iterable[_Piece] = (),
 ) -> SqlText:
-    """The script that creates the tables, followed by `extra` statements, which have no semicolons."""
+    """The script that creates the tables, between `first` and `extra`: statements without semicolons."""
     writer, tables = _Writer(dialect), list(tables)
-    pieces = [piece for table in tables for piece in writer.table(table)]
+    pieces = [(f"{sql};\n", place) for sql, place in first]
+    pieces += [piece for table in tables for piece in writer.table(table)]
     if not dialect.engine.is_embedded:
         # A server needs the parent first, and tables may refer to each other.
         pieces += [
-            (f"ALTER TABLE {writer.name(table.name)} ADD {writer.reference(key)};\n", key.location)
+            (
+                f"ALTER TABLE {writer.name(table.name, table.schema)} ADD {writer.reference(key)};\n",
+                key.location,
+            )
             for table in tables
             for key in table.references
         ]
@@ -85,8 +98,8 @@ def render(
 class _Writer:
     dialect: Dialect
 
-    def name(self, name: str) -> str:
-        return identifier(name, self.dialect)
+    def name(self, name: str, schema: str = "") -> str:
+        return qualified(name, schema, self.dialect)
 
     def table(self, table: ModelTable) -> Iterator[_Piece]:
         indexes = [key for key in table.keys if key.kind.endswith("INDEX")]
@@ -96,18 +109,19 @@ class _Writer:
             *((self.reference(k), k.location) for k in table.references if self.dialect.engine.is_embedded),
             *((f"CHECK ({check})", place) for check, place in table.checks),
         ]
-        yield f"CREATE TABLE {self.name(table.name)} (", table.location
+        yield f"CREATE TABLE {self.name(table.name, table.schema)} (", table.location
         for number, (sql, place) in enumerate(items):
             yield f"{',' * bool(number)}\n  {sql}", place
         yield f"\n{_words(')', table.options)};\n", table.location
         for key in indexes:
             name = key.name or "_".join([table.name, *(t for t in key.terms if isinstance(t, str)), "idx"])
-            head = f"CREATE {key.kind} {self.name(name)} ON {self.name(table.name)}"
+            head = f"CREATE {key.kind} {self.name(name)} ON {self.name(table.name, table.schema)}"
             using, where = key.using and f"USING {key.using}", key.where and f"WHERE {key.where}"
-            yield f"{_words(head, using, self._terms(key.terms), where)};\n", key.location
+            yield f"{_words(head, using, self._terms(key.terms), key.clauses, where)};\n", key.location
 
     def reference(self, key: ModelReference) -> str:
-        target = _words(self.name(key.parent), self._terms(key.parent_columns) if key.parent_columns else "")
+        parent = self.name(key.parent, key.parent_schema)
+        target = _words(parent, self._terms(key.parent_columns) if key.parent_columns else "")
         return _words(
             self._named(key.name), "FOREIGN KEY", self._terms(key.columns), "REFERENCES", target, key.clauses
         )
@@ -116,13 +130,18 @@ class _Writer:
         return _words(self.name(column.name), column.type, "NOT NULL" * column.not_null, column.clauses)
 
     def _constraint(self, key: ModelKey) -> str:
-        return _words(self._named(key.name), key.kind, self._terms(key.terms))
+        return _words(self._named(key.name), key.kind, self._terms(key.terms), key.clauses)
 
     def _named(self, name: str) -> str:
         return name and f"CONSTRAINT {self.name(name)}"
 
     def _terms(self, terms: Iterable[str | Sql]) -> str:
         return f"({', '.join(t.text if isinstance(t, Sql) else self.name(t) for t in terms)})"
+
+
+def qualified(name: str, schema: str, dialect: Dialect) -> str:
+    """SQL for the name of a table or a type, which may lie in one of PostgreSQL's schemas."""
+    return (schema and f"{identifier(schema, dialect)}.") + identifier(name, dialect)
 
 
 def _words(*words: str) -> str:
