@@ -1,5 +1,7 @@
 """SQLite connections on which a stranger's SQL may run. Open them inside a `Worker`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import apsw
@@ -17,6 +19,11 @@ _DENIED_FUNCTIONS = frozenset({"load_extension", "fts3_tokenizer"})
 _DENIED_PRAGMAS = frozenset(
     {"data_store_directory", "hard_heap_limit", "temp_store_directory", "writable_schema"}
 )
+# These set how much memory and disk a connection uses. idlint sets them itself, so they are not denied.
+_RESOURCE_PRAGMAS = frozenset(
+    {"max_page_count", "page_size", "cache_size", "default_cache_size", "cache_spill", "mmap_size"}
+    | {"temp_store", "soft_heap_limit", "threads", "journal_size_limit", "wal_autocheckpoint"}
+)
 _NO_STUBS = Stubs()
 
 
@@ -32,6 +39,21 @@ def connect(path: Path | None = None, stubs: Stubs = _NO_STUBS) -> apsw.Connecti
     db.authorizer = _authorize
     register(db, stubs)
     return db
+
+
+@contextmanager
+def keeping_limits(db: apsw.Connection) -> Iterator[None]:
+    """Meanwhile, a pragma that would change the connection's limits does nothing."""
+
+    def authorize(action: int, first: str | None, second: str | None, *_: object) -> int:
+        is_limit = action == apsw.SQLITE_PRAGMA and (first or "").lower() in _RESOURCE_PRAGMAS
+        return apsw.SQLITE_IGNORE if is_limit and second is not None else _authorize(action, first, second)
+
+    db.authorizer = authorize
+    try:
+        yield
+    finally:
+        db.authorizer = _authorize
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: object) -> int:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from idlint.engine.rows.ids import EPOCH, counter, ids, is_binary, short_code
-from idlint.engine.rows.series import ROW, Series, noise, scatter
+from idlint.engine.rows.series import ROW, Series, at, noise, scatter
 from idlint.model.evidence import Source
 from idlint.model.generators import GENERATORS, Order
 from idlint.model.schema import Column, Kind
@@ -49,6 +49,16 @@ def series(column: Column, salt: int, *, in_key: bool, typed: bool) -> Series:
     if words[-1] in _TIME_WORDS and column.kind is not Kind.BLOB and not column.size and not column.length:
         return _times(column)
     return _strings(column, words, salt, in_key, typed)
+
+
+def distinctive(values: Series, place: int, *, in_key: bool) -> Series:
+    """For a few rows, values that a column at no other `place` has, so that a swap of two columns shows."""
+    if values.pool == 2 and not in_key:
+        return Series(f"({1 + place * 11 % 62}>>({ROW}%6)&1)", 0)
+    # It starts above the ids that people give their seed rows.
+    first = 1000 + 10 * place
+    shifted = at(values.sql, f"{ROW}+{first}") if values.distinct > first + 10 else values.sql
+    return replace(values, sql=shifted, pool=None)
 
 
 def one_of(literals: list[str]) -> Series:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import prod
 
-from idlint.engine.rows.columns import series
+from idlint.engine.rows.columns import distinctive, series
 from idlint.engine.rows.series import ROW, Series, at, choose, permute, scatter
 from idlint.errors import IdlintError
 from idlint.model.engine import Dialect
@@ -13,6 +13,8 @@ from idlint.sql.names import names_in, quote
 
 #: Keys that copy keys that copy keys make an expression grow threefold at each step.
 _LONGEST_EXPRESSION = 400_000
+#: How far apart the salts of two seeds are.
+_SALTS = 100_003
 
 
 class UnfillableError(IdlintError):
@@ -64,18 +66,19 @@ class RowPlan:
         along: str | None = None,
         like: "RowPlan | None" = None,
         spare: int = 0,
+        in_step: bool = False,
     ) -> None:
         """Rows that refer to the table `along` arrive with their parents, and not for parents at random.
 
         Columns that `like` has too get the same values as there. No other table refers to a table's last
-        `spare` rows.
+        `spare` rows. With `in_step`, each parent has one child, and no two columns have the same values.
         """
         self.schema = schema
         self.seed = seed
         self._counts = dict(counts)
         self._default = default
         self._along = along
-        self._spare = spare
+        self._spare, self._in_step = spare, in_step
         self._salts: dict[tuple[str, str | int], int] = dict(like._salts) if like else {}
         self._overrides: dict[tuple[str, str], Series] = {}
         self._waived: set[str] = set()
@@ -92,10 +95,12 @@ class RowPlan:
 
     def stored(self, table: str) -> int:
         """How many rows come before the spare ones."""
-        return self._less_spare(self.count(table))
+        count = self.count(table)
+        return min(count, self._default - self._spare) if self._in_step else self._less_spare(count)
 
     def _less_spare(self, count: int) -> int:
-        return count - min(self._spare, count // 2)
+        # In step, only a spare row refers to a spare row.
+        return count if self._in_step else count - min(self._spare, count // 2)
 
     def values(self, table: str) -> Mapping[str, Series]:
         """What each stored column would hold if it referred to nothing."""
@@ -171,7 +176,7 @@ class RowPlan:
 
     def salt(self, table: str, column: str | int) -> int:
         """Salts go by order of appearance, so that tables which differ only in names get the same rows."""
-        return self._salts.setdefault((table, column), self.seed * 100_003 + len(self._salts))
+        return self._salts.setdefault((table, column), self.seed * _SALTS + len(self._salts))
 
     def _replan(self) -> None:
         self._tables = {}
@@ -203,12 +208,11 @@ class RowPlan:
 
     def _series(self, table: Table, column: Column, keys: list[frozenset[str]]) -> Series:
         salt = self.salt(table.name, column.name)
-        return self._overrides.get((table.name, column.name)) or series(
-            column,
-            salt,
-            in_key=any(column.name in key for key in keys),
-            typed=not self.schema.engine.is_loosely_typed,
-        )
+        if override := self._overrides.get((table.name, column.name)):
+            return override
+        in_key = any(column.name in key for key in keys)
+        values = series(column, salt, in_key=in_key, typed=not self.schema.engine.is_loosely_typed)
+        return distinctive(values, salt - self.seed * _SALTS, in_key=in_key) if self._in_step else values
 
     def _keys(self, table: Table) -> list[frozenset[str]]:
         """The stored columns behind each unique index, smallest set first."""
@@ -256,7 +260,7 @@ class RowPlan:
         own = [choice for choice in ample if not choice.references]
         unpooled = [choice for choice in own if plan.values[min(choice.columns)].pool is None]
         following = [choice for choice in ample if choice.parent in (self._along, table.name)]
-        if carriers := unpooled or own or following:
+        if carriers := unpooled or own or following or (ample[:1] if self._in_step else []):
             carriers[-1].number = ROW
             return carriers[-1:]
         if prod(choice.size for choice in free) < plan.count:
@@ -287,6 +291,8 @@ class RowPlan:
         if not choice.references:
             values = plan.values[min(choice.columns)]
             pool = values.pool or (values.distinct if values.distinct < plan.count else None)
+            if self._in_step:
+                return choice.number or (f"{ROW}%{pool}" if pool else ROW)
             return choice.number or (choose(choice.salt, pool) if pool else ROW)
         if any(key.parent == table for key in choice.references):
             # A row refers to one before it. Under a composite key only the row itself is sure to match.
@@ -294,6 +300,10 @@ class RowPlan:
             return ROW if is_itself else f"{scatter(choice.salt)}%max({ROW},1)"
         if choice.number:
             number = choice.number
+        elif self._in_step:
+            # A second reference to the same parent takes the next row, so that the two differ.
+            earlier = [other for other in plan.choices if other.parent == choice.parent].index(choice)
+            number = f"({ROW}+{earlier})%{min(choice.size, self.stored(choice.parent))}"
         elif choice.parent == self._along:
             number = f"{ROW}*{choice.size}/{plan.count}"
         else:

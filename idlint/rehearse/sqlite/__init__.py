@@ -1,10 +1,8 @@
 """Running statements on a SQLite database in the sandbox, and finding what they lose."""
 
 import shutil
-import time
-from collections import deque
-from collections.abc import Collection, Sequence
-from contextlib import closing
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +12,6 @@ import apsw
 from idlint.engine.process import Worker
 from idlint.engine.sqlite import ENGINE, connect
 from idlint.engine.temporary import temporary_folder
-from idlint.engine.worker import emit
 from idlint.errors import IdlintError, RefusedError
 from idlint.model.difference import Difference
 from idlint.model.schema import Schema, fold
@@ -22,11 +19,11 @@ from idlint.rehearse.behaviour import Behaviour
 from idlint.rehearse.losses import Loss, LossKind, Rehearsal
 from idlint.rehearse.rows import Rows
 from idlint.rehearse.sqlite import snapshot, stage
+from idlint.rehearse.sqlite.execution import RunnerConnection, execute
 
 #: Seconds for which the sandbox may show no progress.
 REHEARSAL_PATIENCE = 20.0
 
-_STEPS_BETWEEN_SIGNS = 200_000
 _CACHE_KIB = 65536
 
 
@@ -65,12 +62,19 @@ def rehearse(worker: Worker, transitions: Sequence[Transition], rows: Database |
     The rows are a copy of a database, or are generated to satisfy a schema: the old one, or a stricter.
     Raises RefusedError if the statements could not be tried, and WorkerLostError if one had to be stopped.
     """
+    with scratch_file(rows if isinstance(rows, Database) else None) as path:
+        return worker.call(_run, transitions, rows, path, patience=REHEARSAL_PATIENCE)
+
+
+@contextmanager
+def scratch_file(copied: Database | None) -> Iterator[Path]:
+    """A path for a rehearsal's database, with room for a copy of the user's."""
     try:
         with temporary_folder() as folder:
-            if isinstance(rows, Database) and shutil.disk_usage(folder).free < rows.path.stat().st_size:
+            if copied and shutil.disk_usage(folder).free < copied.path.stat().st_size:
                 advice = "set TMPDIR to a larger disk"
-                raise IdlintError(f"The temporary folder has no room for a copy of {rows.name}; {advice}.")
-            return worker.call(_run, transitions, rows, folder / "rehearsal.db", patience=REHEARSAL_PATIENCE)
+                raise IdlintError(f"The temporary folder has no room for a copy of {copied.name}; {advice}.")
+            yield folder / "rehearsal.db"
     except OSError as error:
         raise IdlintError(f"The rehearsal has no temporary folder: {error.strerror or error}.") from None
 
@@ -90,8 +94,6 @@ def _run(transitions: Sequence[Transition], source: Database | Schema, path: Pat
             if isinstance(source, Database):
                 needed = [*first.tables, *first.difference.children(first.rewritten)]
                 stage.copy_database(db, source.path, source.name, needed)
-                # Only real rows excuse a long statement. On generated rows, one is stopped.
-                db.set_progress_handler(_show_progress, _STEPS_BETWEEN_SIGNS)
             else:
                 rows, unchecked = stage.generate(db, first.difference, source, first.tables)
             db.pragma("cache_size", -_CACHE_KIB)
@@ -109,11 +111,6 @@ def _run(transitions: Sequence[Transition], source: Database | Schema, path: Pat
     except (apsw.Error, UnicodeDecodeError) as error:
         raise failure(name, str(error)) from None
     return [replace(rehearsal, database=name) for rehearsal in done]
-
-
-def _show_progress() -> bool:
-    emit(None)
-    return False
 
 
 def _perform(
@@ -142,29 +139,12 @@ def _perform(
 
 
 def _execute(db: apsw.Connection, transition: Transition, exempt: bool) -> Rehearsal:
-    """Run the statements, and note the time, the most extra disk with the journal, and any failure."""
-
-    def on_disk() -> int:
-        journals = (Path(db.filename + suffix) for suffix in ("-journal", "-wal"))
-        pages: int = db.pragma("page_count") * db.pragma("page_size")
-        return pages + sum(file.stat().st_size for file in journals if file.exists())
-
-    db.pragma("wal_checkpoint", "TRUNCATE")
-    db.pragma("foreign_keys", transition.foreign_keys)
-    start = peak = on_disk()
-    started, losses = time.perf_counter(), []
-    db.execute("BEGIN" * transition.in_transaction)
-    for position, sql in enumerate([*transition.statements, *["COMMIT"] * transition.in_transaction]):
-        emit(None)
-        try:
-            with stage.checks_off(db, exempt and position not in transition.guards):
-                deque(db.execute(sql, can_cache=False), maxlen=0)
-        except (apsw.FullError, apsw.IOError):
-            raise
-        except apsw.Error as error:
-            losses.append(Loss(LossKind.FAILED, detail=str(error), position=position))
-            break
-        peak = max(peak, on_disk())
-    # A runner that hangs up leaves nothing of an open transaction.
-    db.execute("ROLLBACK" * db.in_transaction)
-    return Rehearsal(ENGINE, None, 0, time.perf_counter() - started, peak - start, losses=tuple(losses))
+    positions = range(len(transition.statements) if exempt else 0)
+    done = execute(
+        db,
+        transition.statements,
+        RunnerConnection(transition.foreign_keys, transition.in_transaction),
+        unchecked=set(positions).difference(transition.guards),
+    )
+    losses = (Loss(LossKind.FAILED, detail=str(done.error), position=done.position),) if done.error else ()
+    return Rehearsal(ENGINE, None, 0, done.seconds, done.extra_bytes, losses=losses)

@@ -43,17 +43,26 @@ def take(
     pairs = {fold((pair.new if migrated else pair.old).name): pair for pair in near if pair}
     imitated = bool(difference.before.stubs.functions)
     terms = {name: _terms(pair, migrated, rowids, imitated) for name, pair in pairs.items()}
-    objects = db.execute(f"{_OBJECTS} AND name NOT IN ({_TABLES})", ["shadow"]).fetchall()
-    has_sequences = db.table_exists("main", "sqlite_sequence")
     names = map(fold, _names(db, _TABLES, "table"))
     return Snapshot(
-        definitions={(str(kind), fold(str(name))): str(sql) for kind, name, sql in objects},
+        definitions=stored_definitions(db),
         contents={name: _contents(db, name, terms.get(name, {}), migrated) for name in names},
         orphans={name: _orphans(db, name) for name in pairs},
-        sequences=dict(db.execute("SELECT lower(name), seq FROM sqlite_sequence")) if has_sequences else {},
+        sequences=sequences(db),
         errors=dict(_errors(db, difference, migrated)),
         view_rows=dict(_view_rows(db, difference, migrated)),
     )
+
+
+def stored_definitions(db: apsw.Connection) -> _Definitions:
+    objects = db.execute(f"{_OBJECTS} AND name NOT IN ({_TABLES})", ["shadow"])
+    return {(str(kind), fold(str(name))): str(sql) for kind, name, sql in objects}
+
+
+def sequences(db: apsw.Connection) -> dict[str, int]:
+    """The highest id that each AUTOINCREMENT table has ever given."""
+    query = "SELECT lower(name), CAST(ifnull(seq, 0) AS INTEGER) FROM sqlite_sequence"
+    return dict(db.execute(query)) if db.table_exists("main", "sqlite_sequence") else {}
 
 
 def losses(before: Snapshot, after: Snapshot, difference: Difference) -> Iterator[Loss]:
@@ -84,14 +93,14 @@ def readers(difference: Difference, kind: ObjectKind, *, migrated: bool) -> Iter
     """The views, or the virtual tables, that name a redefined table."""
     names = {fold(t.name) for pair in difference.changed if pair.redefined for t in (pair.old, pair.new)}
     objects = (difference.after if migrated else difference.before).objects
-    return (item for item in objects if item.kind is kind and names.intersection(_words(item.sql)))
+    return (item for item in objects if item.kind is kind and names.intersection(words_of(item.sql)))
 
 
-def _words(sql: str) -> list[str]:
+def words_of(sql: str) -> list[str]:
     return [fold(token.name) for token in tokenize(sql) if token.word != ";"]
 
 
-def _definitions(schema: Schema) -> _Definitions:
+def definitions_of(schema: Schema) -> _Definitions:
     found = {("table", fold(table.name)): table.sql for table in schema.tables}
     found |= {("index", fold(i.name)): i.sql for table in schema.tables for i in table.indexes if i.sql}
     return found | {
@@ -101,12 +110,12 @@ def _definitions(schema: Schema) -> _Definitions:
 
 def _schema_losses(before: _Definitions, after: _Definitions, difference: Difference) -> Iterator[Loss]:
     # A real database may hold more than the schema shows. What the difference leaves alone must stay.
-    old, new = _definitions(difference.before), _definitions(difference.after)
+    old, new = definitions_of(difference.before), definitions_of(difference.after)
     expected = {key: sql for key, sql in before.items() if key in new or key not in old}
     expected |= {key: sql for key, sql in new.items() if old.get(key) != sql}
     for kind, name in sorted(expected.keys() | after.keys()):
         wanted, found = expected.get((kind, name), ""), after.get((kind, name), "")
-        if wanted != found and _words(wanted) != _words(found):
+        if wanted != found and words_of(wanted) != words_of(found):
             yield Loss(LossKind.OBJECT_DIFFERS if found else LossKind.OBJECT_GONE, subject=name, detail=kind)
     for table in difference.kept:
         own = {("trigger", fold(t.name)) for t in difference.triggers([table])} & before.keys() & after.keys()
@@ -180,7 +189,7 @@ def _uses(db: apsw.Connection, difference: Difference, migrated: bool) -> Iterat
             yield Loss(LossKind.TRIGGER_FAILS, old, event), f"EXPLAIN {event} {quote(name)} {ending}"
     for item in readers(difference, ObjectKind.VIRTUAL_TABLE, migrated=migrated):
         # With a rank of 1, FTS5 compares its index with the content table, as FTS4 always does.
-        rank, one = (", rank", ", 1") if "fts5" in _words(item.sql) else ("", "")
+        rank, one = (", rank", ", 1") if "fts5" in words_of(item.sql) else ("", "")
         check = f"INSERT INTO {quote(item.name)} ({quote(item.name)}{rank}) VALUES ('integrity-check'{one})"
         yield Loss(LossKind.FULL_TEXT_FAILS, item.name), check
 

@@ -26,6 +26,7 @@ from idlint.sql.render import Writer
 #: What a trigger or a DEFAULT may write while rows are generated: 256 MiB.
 GENERATED_PAGES = 2**16
 _PAGES_AT_A_TIME = 4096
+_STEPS_BETWEEN_SIGNS = 200_000
 
 
 def copy_database(db: apsw.Connection, path: Path, name: str, tables: Sequence[str]) -> None:
@@ -43,6 +44,13 @@ def copy_database(db: apsw.Connection, path: Path, name: str, tables: Sequence[s
         kinds = "SELECT 1 FROM pragma_table_list(?) WHERE schema = 'main' AND type = 'table'"
         if not db.execute(kinds, (table,)).get:
             raise RefusedError(f"{name} has no table {table}; apply the earlier migrations to it first.")
+    # Only real rows excuse a long statement. On generated rows, one is stopped.
+    db.set_progress_handler(_show_progress, _STEPS_BETWEEN_SIGNS)
+
+
+def _show_progress() -> bool:
+    emit(None)
+    return False
 
 
 def generate(
@@ -52,8 +60,7 @@ def generate(
 
     Returns the rows, and why they are exempt from their CHECKs, if they are.
     """
-    db.pragma("max_page_count", GENERATED_PAGES)
-    _build(db, difference.before)
+    build(db, difference.before)
     family, unchecked = [*tables_to_probe(schema, tables), *difference.children(tables)], None
     try:
         rows = _fill(db, schema, family, tables)
@@ -94,7 +101,9 @@ def checks_off(db: apsw.Connection, off: bool) -> Iterator[None]:
         db.execute("PRAGMA ignore_check_constraints = OFF" * off)
 
 
-def _build(db: apsw.Connection, schema: Schema) -> None:
+def build(db: apsw.Connection, schema: Schema) -> None:
+    """Create a schema's tables and other objects, in a database that cannot grow without end."""
+    db.pragma("max_page_count", GENERATED_PAGES)
     with db:
         for table in schema.tables:
             for sql in filter(None, (table.sql, *(index.sql for index in table.indexes))):

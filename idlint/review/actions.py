@@ -1,0 +1,241 @@
+"""What each statement of a SQLite migration asks for, and which table's rows go where."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from idlint.model.schema import Schema, fold
+from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
+
+_NAMES = (TokenKind.WORD, TokenKind.QUOTED)
+_WRITES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
+_AFTER_SELECTED = ("FROM", "WHERE", "UNION", "EXCEPT", "INTERSECT")
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """One statement. Names are folded."""
+
+    #: INSERT, UPDATE, DELETE, CREATE TABLE, CREATE INDEX, DROP TABLE, RENAME TABLE, ALTER TABLE; else the
+    #: first word.
+    verb: str
+    tokens: Sequence[Token]
+    #: The words outside parentheses, and every name anywhere.
+    words: frozenset[str]
+    names: frozenset[str]
+    table: str = ""
+    new_name: str = ""
+    #: The names that stand where a table is read.
+    sources: frozenset[str] = frozenset()
+    #: The columns that an INSERT lists, and the terms of its SELECT.
+    listed: Sequence[Token] = ()
+    selected: Sequence[Sequence[Token]] = ()
+    #: The columns that an UPDATE sets, or that an ALTER TABLE drops or renames.
+    changed: frozenset[str] = frozenset()
+
+    @property
+    def is_filtered(self) -> bool:
+        """Whether it says which rows it wants."""
+        filters = ("WHERE", "GROUP", "DISTINCT", "LIMIT", "EXCEPT", "INTERSECT", "UNION")
+        return any(token.word in filters for token in self.tokens)
+
+    @property
+    def has_star(self) -> bool:
+        return any(term[-1].word == "*" for term in self.selected)
+
+    def omits(self, column: str) -> bool:
+        return bool(self.listed) and fold(column) not in (fold(token.name) for token in self.listed)
+
+    def copies(self, column: str) -> str | None:
+        """The column that an INSERT takes this one from as it is; None if it computes or omits it."""
+        for name, term in zip(self.listed, self.selected, strict=False):
+            if fold(name.name) == fold(column) and not self.has_star:
+                return _bare_name(term)
+        is_plain = self.selected and all(term[-1].word == "*" or _bare_name(term) for term in self.selected)
+        return fold(column) if is_plain and not self.omits(column) else None
+
+
+def _bare_name(term: Sequence[Token]) -> str | None:
+    term = term[:-2] if len(term) > 2 and term[-2].word == "AS" else term
+    is_bare = len(term) == 1 or (len(term) == 3 and term[1].word == ".")
+    return fold(term[-1].name) if is_bare and term[-1].kind in _NAMES else None
+
+
+def action_of(sql: str) -> Action:
+    tokens = tokenize(sql)
+    top = list(_outside_parentheses(tokens))
+    words = [tokens[n].word for n in top]
+    reads = (b for a, b in pairwise(tokens) if a.word in ("FROM", "JOIN", ",", "."))
+    action = Action(
+        "".join(words[:1]),
+        tokens,
+        frozenset(words),
+        frozenset(fold(token.name) for token in tokens if token.kind in _NAMES),
+        sources=frozenset(fold(token.name) for token in reads if token.kind is not TokenKind.NUMBER),
+    )
+    if action.verb in (*_WRITES, "WITH") and action.words.intersection(_WRITES):
+        return _write(action, top, next(n for n, word in enumerate(words) if word in _WRITES))
+    kind = next((n for n, word in enumerate(words[:3]) if word in ("TABLE", "INDEX")), None)
+    if action.verb not in ("CREATE", "ALTER", "DROP") or kind is None:
+        return action
+    action = replace(action, verb=f"{action.verb} {words[kind]}")
+    is_index = action.verb == "CREATE INDEX" and "ON" in words
+    table, end = _table_at(tokens, top[words.index("ON") if is_index else kind] + 1)
+    rest = tokens[end:]
+    if action.verb == "ALTER TABLE" and [token.word for token in rest[:2]] == ["RENAME", "TO"]:
+        return replace(action, verb="RENAME TABLE", table=table, new_name=_table_at(rest, 2)[0])
+    alters = action.verb == "ALTER TABLE" and rest and rest[0].word != "ADD"
+    return replace(
+        action,
+        table=table,
+        changed=frozenset(fold(token.name) for token in rest if alters),
+        sources=action.sources if "SELECT" in action.words or "AS" in action.words else frozenset(),
+    )
+
+
+def _write(action: Action, top: list[int], first: int) -> Action:
+    tokens = action.tokens
+    words = [*(tokens[n].word for n in top), ""]
+    verb = words[first].replace("REPLACE", "INSERT")
+    start = top[first] + 1 + 2 * (words[first + 1] == "OR") + (verb != "UPDATE")
+    table, end = _table_at(tokens, start)
+    action = replace(action, verb=verb, table=table)
+    if verb == "DELETE":
+        return action
+    if "SET" in words:
+        assignments = split_commas(tokens[top[words.index("SET")] + 1 :])
+        targets = (item[: closing(item, 0) + 1] for item in assignments)
+        action = replace(action, changed=frozenset(fold(t.name) for target in targets for t in target))
+    if verb == "UPDATE":
+        return action
+    if end < len(tokens) and tokens[end].word == "(":
+        items = split_commas(tokens[end + 1 : closing(tokens, end)])
+        action = replace(action, listed=[item[0] for item in items])
+    if "SELECT" not in words[first:]:
+        return action
+    select = words.index("SELECT", first)
+    select += words[select + 1] in ("DISTINCT", "ALL")
+    stop = next((n for n in top[select:] if tokens[n].word in _AFTER_SELECTED), len(tokens))
+    return replace(action, selected=split_commas(tokens[top[select] + 1 : stop]))
+
+
+def _outside_parentheses(tokens: Sequence[Token]) -> Iterator[int]:
+    depth = 0
+    for position, token in enumerate(tokens):
+        depth += (token.word == "(") - (token.word == ")")
+        if depth == 0:
+            yield position
+
+
+def _table_at(tokens: Sequence[Token], at: int) -> tuple[str, int]:
+    """The name that comes next, past IF [NOT] EXISTS and a schema's name, and the position after it."""
+    words = [token.word for token in tokens[at : at + 3]]
+    at += words.index("EXISTS") + 1 if words[:1] == ["IF"] and "EXISTS" in words else 0
+    at += 2 if at + 1 < len(tokens) and tokens[at + 1].word == "." else 0
+    return (fold(tokens[at].name) if at < len(tokens) else ""), at + 1
+
+
+@dataclass(eq=False)
+class TableLife:
+    """One table from its creation to its drop, under whatever names."""
+
+    #: Its last name, and its name in the old schema if it was there.
+    name: str
+    origin: str | None = None
+    is_dropped: bool = False
+    is_renamed: bool = False
+    #: The tables whose rows were read to write it, directly or not, and itself.
+    fed_by: set["TableLife"] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.fed_by.add(self)
+
+
+@dataclass(frozen=True, slots=True)
+class MigrationStep:
+    position: int
+    action: Action
+    target: TableLife | None
+    #: The tables whose rows it reads, directly or through copies.
+    fed_by: frozenset[TableLife]
+    reads: frozenset[TableLife]
+    #: The tables that there are afterwards, by name.
+    tables: dict[str, TableLife]
+
+
+class RowFlow:
+    """A migration's statements, with each table followed through renames and copies."""
+
+    def __init__(self, before: Schema, statements: Sequence[str]) -> None:
+        self.before, self.statements = before, statements
+        self.old = {name: TableLife(name, name) for name in (fold(table.name) for table in before.tables)}
+        self.final = self.old
+        self.steps = [self._step(position, action_of(sql)) for position, sql in enumerate(statements)]
+
+    def _step(self, position: int, action: Action) -> MigrationStep:
+        tables = self.final
+        target = tables.get(action.table) if action.verb != "DROP INDEX" else None
+        writes = action.verb in ("INSERT", "UPDATE", "CREATE TABLE")
+        reads = frozenset(tables[name] for name in action.sources if writes and name in tables)
+        fed_by = frozenset(source for life in reads for source in life.fed_by)
+        if action.verb == "CREATE TABLE" and not target:
+            tables = tables | {action.table: (target := TableLife(action.table))}
+        elif target and action.verb in ("DROP TABLE", "RENAME TABLE"):
+            tables = {name: life for name, life in tables.items() if life is not target}
+            if action.new_name:
+                target.name, target.is_renamed, tables[action.new_name] = action.new_name, True, target
+            else:
+                target.is_dropped = True
+        if target:
+            target.fed_by |= fed_by
+        self.final = tables
+        return MigrationStep(position, action, target, fed_by, reads, tables)
+
+    def successor(self, name: str) -> TableLife | None:
+        """The table that takes the place of an old one: itself, its namesake, or the only copy of it."""
+        life = self.old[fold(name)]
+        if not life.is_dropped:
+            return life
+        copies = [other for other in self.final.values() if life in other.fed_by and not other.origin]
+        is_moved = (
+            len(copies) == 1 and copies[0].name not in self.old and len(self.copies(life, copies[0])) == 1
+        )
+        return self.final.get(fold(name)) or (copies[0] if is_moved else None)
+
+    def copies(self, old: TableLife, new: TableLife) -> list[MigrationStep]:
+        """The statements that insert into one table what they read, at any remove, from another."""
+        inserts = (step for step in self.steps if step.action.verb in ("INSERT", "CREATE TABLE"))
+        return [step for step in inserts if step.target is new and old in step.fed_by]
+
+    def changes(self, column: str, life: TableLife) -> bool:
+        """Whether a statement sets, drops or renames the column, in this table or on the way to it."""
+        return any(fold(column) in s.action.changed and s.target in life.fed_by for s in self.steps)
+
+    def used_tables(self) -> list[str]:
+        """The old tables whose rows a statement reads or changes, or could stumble on."""
+        used: set[TableLife | None] = set()
+        for step in self.steps:
+            action = step.action
+            used |= step.reads
+            is_strict = action.words & {"NOT", "DEFAULT", "CHECK", "AS", "UNIQUE"}
+            if action.verb in ("INSERT", "UPDATE", "DELETE", "DROP TABLE") or (
+                action.verb in ("ALTER TABLE", "CREATE INDEX") and is_strict
+            ):
+                used.add(step.target)
+        return [self.before.table(name).name for name, life in self.old.items() if life in used]
+
+    def exposed_tables(self) -> list[str]:
+        """The old tables that a deletion could reach through foreign keys."""
+        steps = (
+            s for s in self.steps if s.action.verb in ("DELETE", "DROP TABLE") or "REPLACE" in s.action.words
+        )
+        return descendants(self.before, [s.target.origin for s in steps if s.target and s.target.origin])
+
+
+def descendants(schema: Schema, names: Sequence[str]) -> list[str]:
+    """The tables that refer to these, and those that refer to them, nearest first."""
+    found = list(names)
+    for name in found:
+        children = dict.fromkeys(table.name for table, _ in schema.references_to(name))
+        found += [child for child in children if child not in found[len(names) :]]
+    return found[len(names) :]

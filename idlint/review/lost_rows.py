@@ -1,0 +1,132 @@
+"""Which of the rows that a run lost were lost by accident."""
+
+from collections.abc import Iterator
+
+from idlint.model.finding import Severity
+from idlint.model.schema import Table, fold
+from idlint.review.actions import MigrationStep, TableLife
+from idlint.review.harms import Harm, HarmKind
+from idlint.review.trace import RowTrace
+
+
+def lost_rows(trace: RowTrace) -> Iterator[Harm]:
+    """The accidents that happen to any rows."""
+    for table, old, new in _shrunken(trace):
+        had, name = trace.initial[old], trace.title(new)
+        if cascade := _cascade(trace, table, old, new):
+            step, count = cascade
+            parent = trace.title(step.target)
+            how = (
+                f"dropping {parent}"
+                if step.action.verb == "DROP TABLE"
+                else f"replacing the rows of {parent}"
+            )
+            lost = min(count, had - trace.counts[new])
+            message = f"{lost:,} of {had:,} rows of {name} are deleted, because {how} fires ON DELETE CASCADE"
+            yield Harm(HarmKind.CASCADE, Severity.ERROR, step.position, message, name)
+        elif old not in new.fed_by and _is_rebuild(trace, table, old, new):
+            drop = next(s for s in trace.flow.steps if s.target is old and s.action.verb == "DROP TABLE")
+            message = f"{had:,} of {had:,} rows of {name} are deleted, because its rebuild never copies them"
+            yield Harm(HarmKind.UNCOPIED, Severity.ERROR, drop.position, message, name)
+        elif (copy := _whole_copy(trace, old, new)) and not trace.counts[new] and _is_incomplete(trace, copy):
+            message = f"{had:,} of {had:,} rows of {name} are deleted, because OR IGNORE skips each of them"
+            yield Harm(HarmKind.UNCOPIED, Severity.ERROR, copy.position, message, name)
+
+
+def left_behind(trace: RowTrace) -> dict[str, MigrationStep]:
+    """For each table, the copy that asked for all its rows and did not bring them all."""
+    copies = {trace.title(new): _whole_copy(trace, old, new) for _, old, new in _shrunken(trace)}
+    return {name: copy for name, copy in copies.items() if copy}
+
+
+def is_given_up(trace: RowTrace, name: str, seen: frozenset[str] = frozenset()) -> bool:
+    """Whether the migration means to be rid of a table's rows, so that its children's may follow."""
+    flow = trace.flow
+    table, old = trace.after.find_table(name), flow.old.get(fold(name))
+    if table is None or old is None or table.name in seen:
+        return table is None
+    new = flow.successor(name)
+    if new is None or old not in new.fed_by:
+        return True
+    if trace.counts.get(new, 1):
+        return False
+    is_deleted = any(
+        step.action.verb == "DELETE" and step.target is life is old for step, life, _ in trace.falls
+    )
+    return is_deleted or any(
+        is_given_up(trace, key.parent, seen | {table.name}) for key in table.foreign_keys
+    )
+
+
+def _shrunken(trace: RowTrace) -> Iterator[tuple[Table, TableLife, TableLife]]:
+    for old, count in trace.initial.items():
+        table = trace.flow.before.table(old.origin or "")
+        new = trace.flow.successor(table.name)
+        if new and table.complete and trace.counts.get(new, count) < count:
+            yield table, old, new
+
+
+def _cascade(
+    trace: RowTrace, table: Table, old: TableLife, new: TableLife
+) -> tuple[MigrationStep, int] | None:
+    """The statement that deleted the table's rows on the side, and how many there were."""
+    flow, kept = trace.flow, trace.after.find_table(new.name)
+    parents = [key.parent for key in kept.foreign_keys] if kept else []
+    cascades = any(key.on_delete == "CASCADE" for key in (*table.foreign_keys, *(kept or table).foreign_keys))
+    if old not in new.fed_by or not cascades or any(is_given_up(trace, parent) for parent in parents):
+        return None
+    for step, life, count in trace.falls:
+        if life is step.target or life not in new.fed_by or old not in life.fed_by:
+            continue
+        later = flow.steps[step.position + 1 :]
+        if any(s.target is new and s.action.verb == "DELETE" and not s.action.is_filtered for s in later):
+            return None
+        if life is new:
+            matters = not any(s.position > step.position for s in flow.copies(old, new))
+        else:
+            matters = any(life in s.reads and s.target in new.fed_by for s in later)
+        if matters and (step.action.verb == "DROP TABLE" or _is_put_back(trace, step)):
+            return step, count
+    return None
+
+
+def _is_put_back(trace: RowTrace, step: MigrationStep) -> bool:
+    """Whether the rows that a DELETE or a REPLACE removed are all there again in the end."""
+    old = step.target
+    new = trace.flow.successor(old.origin) if old and old.origin else None
+    if not (old and new and trace.counts.get(new, 0) >= trace.initial.get(old, 0)):
+        return False
+    return any(copy.position >= step.position for copy in trace.flow.copies(old, new))
+
+
+def _is_rebuild(trace: RowTrace, table: Table, old: TableLife, new: TableLife) -> bool:
+    """Two tables stood side by side, which a mere DROP and CREATE has no need of, and the rows would fit."""
+    kept = trace.after.find_table(new.name)
+    is_used = any(old in life.fed_by for life in trace.flow.final.values())
+    is_emptied = any(step.target is old and step.action.verb == "DELETE" for step in trace.flow.steps)
+    if kept is None or new.origin or trace.counts[new] or is_used or is_emptied or len(new.fed_by) > 1:
+        return False
+    required = [c for c in kept.columns if c.not_null and c.default is None and not c.generated]
+    fits = all(table.find_column(c.name) for c in required) and kept.primary_key == table.primary_key
+    shared = sum(bool(kept.find_column(column.name)) for column in table.columns)
+    return (old.is_renamed or new.is_renamed) and fits and shared * 2 > len(table.columns)
+
+
+def _whole_copy(trace: RowTrace, old: TableLife, new: TableLife) -> MigrationStep | None:
+    """The one statement that fills the new table, if nothing on the way chose or deleted rows."""
+    way = [step for life in new.fed_by if old in life.fed_by for step in trace.flow.copies(old, life)]
+    has_fallen = any(life in new.fed_by for _, life, _ in trace.falls)
+    copies = trace.flow.copies(old, new)
+    is_whole = len(copies) == 1 and not has_fallen and not any(step.action.is_filtered for step in way)
+    return copies[0] if is_whole and new.name == old.origin and new is not old else None
+
+
+def _is_incomplete(trace: RowTrace, copy: MigrationStep) -> bool:
+    """Whether it is an INSERT OR IGNORE that gives a required column no value."""
+    table = trace.after.find_table(trace.title(copy.target))
+    return (table is not None and "IGNORE" in copy.action.words) and any(
+        c.not_null
+        and not (c.default or c.generated or c.name == table.rowid_alias)
+        and copy.action.omits(c.name)
+        for c in table.columns
+    )

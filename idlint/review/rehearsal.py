@@ -1,0 +1,96 @@
+"""Rehearsing a user's SQLite migration in every way in which its runner may apply it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from idlint.engine.process import Worker, WorkerLostError
+from idlint.model.finding import Severity
+from idlint.model.history import Revision
+from idlint.model.location import Cause
+from idlint.model.review import RunnerSetup
+from idlint.model.schema import Schema
+from idlint.read.limits import STATEMENT_SECONDS
+from idlint.rehearse.sqlite.execution import RunnerConnection
+from idlint.review.harms import Harm, HarmKind, not_rehearsed
+from idlint.review.trial import STOPPED, try_migration
+from idlint.sql.tokens import scan
+
+
+@dataclass(frozen=True, slots=True)
+class SeenHarm:
+    harm: Harm
+    #: The first connection on which it happened.
+    connection: RunnerConnection
+    #: What idlint could not establish and it depends on, as a clause that can follow "if"; else empty.
+    condition: str = ""
+
+
+def rehearse_migration(worker: Worker, revision: Revision[Schema], setup: RunnerSetup) -> list[SeenHarm]:
+    return rehearse_statements(worker, revision, setup, [statement.text for statement in setup.statements])
+
+
+def is_harmless(
+    worker: Worker, revision: Revision[Schema], setup: RunnerSetup, statements: Sequence[str]
+) -> bool:
+    """Whether these statements, in the place of the migration's own, complete and lose no row or value."""
+    harms = [seen.harm for seen in rehearse_statements(worker, revision, setup, statements)]
+    return all(harm.severity is Severity.NOTE and harm.kind is not HarmKind.NOT_REHEARSED for harm in harms)
+
+
+def rehearse_statements(
+    worker: Worker, revision: Revision[Schema], setup: RunnerSetup, statements: Sequence[str]
+) -> list[SeenHarm]:
+    """Run the statements on generated rows, in the schema before the migration."""
+    if not statements:
+        return []
+    connections = possible_connections(setup, statements)
+    if any(problem.cause is Cause.LIMIT for problem in revision.problems):
+        return [SeenHarm(not_rehearsed(0, "it is beyond one of idlint's limits"), connections[0])]
+    try:
+        runs = worker.call(try_migration, revision, statements, connections, patience=STATEMENT_SECONDS)
+    except WorkerLostError:
+        return [SeenHarm(not_rehearsed(0, STOPPED), connections[0])]
+    return combined(connections, runs)
+
+
+def possible_connections(setup: RunnerSetup, statements: Sequence[str]) -> list[RunnerConnection]:
+    keys = (True, False) if setup.foreign_keys is None else (setup.foreign_keys,)
+    wrapped = _expected(setup, statements) if setup.in_transaction is None else (setup.in_transaction,)
+    return [RunnerConnection(*way, setup.takes_quoted_strings) for way in product(keys, wrapped)]
+
+
+def opening_words(sql: str) -> tuple[str, str]:
+    tokens = scan(sql, comments=False)
+    first, second = (token.name.upper() if (token := next(tokens, None)) else "" for _ in range(2))
+    return first, second
+
+
+def _expected(setup: RunnerSetup, statements: Sequence[str]) -> tuple[bool, ...]:
+    """Whether the runner has a transaction open. A file that manages its own shows what its author knows."""
+    openings = [opening_words(sql) for sql in statements]
+    for verb, _ in openings:
+        if verb in ("BEGIN", "VACUUM", "COMMIT", "END"):
+            return (verb in ("COMMIT", "END"),)
+    sets_pragma = any(verb == "PRAGMA" and name != "DEFER_FOREIGN_KEYS" for verb, name in openings)
+    if not setup.title and ("PRAGMA", "DEFER_FOREIGN_KEYS") in openings and not sets_pragma:
+        return (True,)
+    return (False,) if sets_pragma and not setup.title else (True, False)
+
+
+def combined(connections: Sequence[RunnerConnection], runs: Sequence[Sequence[Harm]]) -> list[SeenHarm]:
+    """Each harm once. One that some connection is spared is at most a warning."""
+    found = []
+    for identity, harm in {h.identity: h for run in reversed(runs) for h in run}.items():
+        pairs = list(zip(connections, runs, strict=True))
+        harmed = [way for way, run in pairs if any(other.identity == identity for other in run)]
+        clauses = []
+        if len({way.foreign_keys for way in connections}) > len({way.foreign_keys for way in harmed}):
+            clauses.append(f"foreign keys are {'on' if harmed[0].foreign_keys else 'off'}")
+        if len({way.in_transaction for way in connections}) > len({way.in_transaction for way in harmed}):
+            clauses.append(f"it runs {'inside' if harmed[0].in_transaction else 'outside'} a transaction")
+        if len(harmed) < len(connections):
+            harm = replace(harm, severity=max(harm.severity, Severity.WARNING, key=lambda s: s.rank))
+            clauses = clauses or ["the connection is set up as in the proof"]
+        found.append(SeenHarm(harm, harmed[0], " and ".join(clauses)))
+    return sorted(found, key=lambda seen: seen.harm.position)
