@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from idlint.evidence.source.facts import SourceFacts
 from idlint.model.schema import Schema
 from idlint.read.project import Project
-from idlint.source.files import Sources
 
 __all__ = ["SourceFacts", "scan"]
 

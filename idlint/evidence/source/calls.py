@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import members
+from idlint.evidence.source.hints import is_id_type
 from idlint.evidence.source.origins import IdOrigin, Wrapper, recognise
 from idlint.evidence.source.search import DEFAULT, Goal, Search
 from idlint.evidence.source.steps import drops_dashes, is_cut, keeps_order, operand
-from idlint.source.definitions import SELF, Class, Function, bindings_in
+from idlint.source.definitions import SELF, Class, Function, bindings_in, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import pattern, plain
@@ -52,6 +53,8 @@ def result(search: Search, call: Node, goal: Goal) -> list[IdOrigin]:
     receiver, is_given = call.receiver, any(goal.wants(item.key) for item in call.items)
     if "array" in call.type or (call.type == "macro_invocation" and call.text[-1] == "]"):
         return search.literal(call.items, goal)
+    if goal.wants_whole and len(call.items) == 1 and _makes_own_id_type(call):
+        return search.through(call, call.values, goal)
     if not call.name:
         # `make()()`, and a record or a list whose type is not written out.
         is_called = receiver and receiver.kind is not Syntax.OTHER and not is_given
@@ -92,6 +95,14 @@ def imported(search: Search, node: Node, goal: Goal) -> list[IdOrigin]:
     """A generator that is called by a name from one of the project's modules."""
     found = (recognise(node, head=head) for head in search.symbols.passed_on(node.chain[0].name, node.file))
     return search.arrive(next(filter(None, found), None), goal)
+
+
+def _makes_own_id_type(call: Node) -> bool:
+    """`cls(x)` or `new(x)`, in a type such as `OrderId`."""
+    is_own = call.type == "implicit_object_creation_expression" or (
+        call.name in ("cls", "self", "static", "this", "new") and not call.receiver
+    )
+    return is_own and is_id_type(owner_at(call))
 
 
 def _may_be_own(call: Node) -> bool:

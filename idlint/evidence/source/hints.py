@@ -4,11 +4,11 @@ from itertools import islice
 
 from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source.tables import nearness, shared_start
-from idlint.evidence.source.variables import assigned_name
+from idlint.evidence.source.variables import assigned_name, local_bindings
 from idlint.source.definitions import Function, binding_of, class_at, functions_at, is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
-from idlint.source.names import plain, stem
+from idlint.source.names import pattern, plain, stem
 from idlint.source.tree import File, Node, kept
 
 _ROLES = vocabulary(
@@ -91,6 +91,22 @@ def _declared_types(file: File, name: str) -> list[str]:
         made = [link.name for link in bound.right.chain[:2]] if bound.right else []
         found += (*bound.types[-1:], *[n.removeprefix("New") for n in made if n[:1].isupper()][:1])
     return list(dict.fromkeys(found))[:4]
+
+
+def is_id_type(name: str) -> bool:
+    return pattern(r"[A-Z]\w*[a-z](?:Id|ID|Uuid|UUID)").fullmatch(name) is not None
+
+
+def is_of_type(value: Node, name: str) -> bool:
+    """Whether a value is made by a type, as `T(x)` and `T.new()` are, or is a variable that holds one."""
+    bound = local_bindings(value) if value.kind is Syntax.NAME else None
+    if bound and bound.type:
+        return bound.type == name
+    made = [held for held, path in bound.values if path in ((), (0,))] if bound else [value]
+    return any(
+        each.kind is Syntax.CALL and {name, f"New{name}"} & {link.name for link in each.chain[-2:]}
+        for each in made
+    )
 
 
 def subject(name: str) -> str:

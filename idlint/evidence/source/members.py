@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from idlint.evidence.source.catalog import BASE_MARKS, FIELD_MARKS, find_maker
+from idlint.evidence.source.hints import is_id_type
 from idlint.evidence.source.origins import IdOrigin
 from idlint.evidence.source.search import DEFAULT, Goal, Search
 from idlint.evidence.source.variables import assigned_name, later_uses, local_bindings
@@ -13,11 +14,12 @@ from idlint.source.definitions import SELF, Binding, Class, Function, annotated,
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
 from idlint.source.strings import text_of
-from idlint.source.tree import Node, kept
+from idlint.source.tree import File, Node, kept
 
 _BUILT = r"(?:\s?[({]|\s+\{|(?:\.|::)(?:new|create|build|newBuilder|forceCreate|objects\.create))"
 #: The methods by which a model tells its store how to make an id.
 _ID_METHODS = ("newUniqueId", "generate_id")
+_ID_MAKERS = ("new", "generate", "random", "create", "next")
 _MAPPED = (
     r"(?:[cC]olumn(?:_name)?|name|key)\s*+[(=:]\s*+[\"'](\w++)[\"']|`[^`]*?(?:column:|(?:db|bun):\")(\w++)"
 )
@@ -52,8 +54,23 @@ def of(search: Search, types: list[Class], goal: Goal) -> list[IdOrigin]:
     goal, since = goal.fan_out()._replace(is_general=True), len(search.open_ends)
     found = defaults(search, types, goal)
     made = list(_constructions(search, types, goal)) or list(_set_elsewhere(search, types[0], goal))
+    for field in () if found or made else _declarations(types[0], goal.field):
+        made += of_id_type(search, field.type, types[0].file, goal.taken())
     del search.open_ends[since:]
     return [*found, *_active_models(search, types[0], goal), *made]
+
+
+def of_id_type(search: Search, name: str, near: File, goal: Goal) -> list[IdOrigin]:
+    """Any value of a type such as `OrderId`: what its own `new()` or `generate()` makes."""
+    if not (search.is_thorough and goal.wants_whole and is_id_type(name)):
+        return []
+    types = search.symbols.types(name, near)
+    makers = [method for part in types for method in part.methods if plain(method.name) in _ID_MAKERS]
+    makers += (found for part in types[:1] for found in definitions.functions_named(part.file, f"New{name}"))
+    goal = goal.fan_out()._replace(is_general=True)
+    return search.values(
+        (result for maker in makers if not maker.parameters for result in maker.results), goal
+    )
 
 
 def defaults(search: Search, types: list[Class], goal: Goal, skip: Sequence[Function] = ()) -> list[IdOrigin]:

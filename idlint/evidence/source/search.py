@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from idlint.evidence.source.hints import is_of_type
 from idlint.evidence.source.origins import IdOrigin, Wrapper, reshaped
 from idlint.evidence.source.steps import is_constant
 from idlint.evidence.source.symbols import Symbols
@@ -123,7 +124,7 @@ class Search(ABC):
             frame = goal.frames[entered]
             calls, outer = [frame.call], goal._replace(frames=goal.frames[:entered], wrapper=frame.wrapper)
         elif goal.hops > 0 and not self.is_spent:
-            calls, outer = self.callers(function), goal.fan_out()
+            calls, outer = self.callers(function) or self._typed_callers(function, position), goal.fan_out()
             # An ORM or a decoder calls a constructor, with the id of a row that exists.
             if not calls and function.name not in (function.owner, *CONSTRUCTORS):
                 self.open_ends.append(parameter.left)
@@ -161,6 +162,14 @@ class Search(ABC):
 
     def callers(self, function: Function) -> list[Node]:
         return self.symbols.callers(function)
+
+    def _typed_callers(self, function: Function, position: int) -> list[Node]:
+        """Behind an interface, `repo.add(x)` is known only by the type of what it is given."""
+        wanted = function.parameters[position].type
+        calls = self.symbols.untied_calls(function, wanted) if self.is_thorough else []
+        return [
+            c for c in calls if (item := _given(c, function, position)) and is_of_type(item.value, wanted)
+        ]
 
     def supply(self, node: Node, how: str, goal: Goal) -> None:
         if goal.is_explicit and not goal.is_general and not self.is_spent:

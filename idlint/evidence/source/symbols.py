@@ -172,6 +172,16 @@ class Symbols:
         likely = (call for call in calls if is_distinctive or not call.receiver or score(call, function))
         return [call for call in likely if function in self.functions(call)]
 
+    def untied_calls(self, function: Function, type_name: str) -> list[Node]:
+        """Calls of a method's name that are tied to no code, in files that name a type of the project's."""
+        home, name = function.file, function.name
+        if not (name and type_name and (hints.is_id_type(type_name) or self.types(type_name, home))):
+            return []
+        files = self.mentioning(type_name, home, pattern(rf"[.>]{re.escape(name)}\("))
+        calls = filter(None, (at.call for file in files for at in file.mentions(name)))
+        fitting = (call for call in calls if call.receiver and _takes(function, call))
+        return [call for call in fitting if not any(other.body for other in self.functions(call))]
+
     def is_entry(self, function: Function) -> bool:
         """Whether nothing in the project calls a function, as with a handler."""
         name = function.name

@@ -27,6 +27,7 @@ _REQUEST = vocabulary(
     "req request body payload input dto form formdata formvalue postformvalue searchparams pathvalue urlparam"
     " param argv webhook headers cookies"
 )
+_WRAPPED = vocabulary("value val inner raw rawvalue")
 _GLOBALS = (("$_POST", "php"), ("$_GET", "php"), ("params", "ruby"))
 _DIGEST = vocabulary("hash hashed digest sha1 sha256 sha512 md5 checksum fingerprint")
 
@@ -78,7 +79,10 @@ class Trace(Search):
         is_static = head in imports_of(node.file) or head[:1].isupper()
         if goal.wants_whole and is_static and (functions := self.symbols.functions(node)):
             return calls.enter(self, functions, node, goal)
-        return self.values(filter(None, [node.receiver]), goal.take(int(name) if name.isdecimal() else name))
+        found = self.values(filter(None, [node.receiver]), goal.take(int(name) if name.isdecimal() else name))
+        # An id's own type is followed as if it were the value in it.
+        is_unwrapped = not found and goal.wants_whole and plain(name) in _WRAPPED
+        return self.through(node, [node.receiver], goal) if is_unwrapped else found
 
     def _variable(self, name: Node, goal: Goal) -> list[IdOrigin]:
         file, word = name.file, name.text
@@ -99,7 +103,7 @@ class Trace(Search):
         return found or calls.imported(self, name, goal)
 
     def _bound(self, bound: Bindings, name: Node, goal: Goal) -> list[IdOrigin]:
-        since, made = len(self.open_ends), list[IdOrigin]()
+        since, made, supplied = len(self.open_ends), list[IdOrigin](), len(self.supplied)
         for field, value, always in bound.fields:
             if goal.wants(field):
                 made += self.value(value, goal.taken())
@@ -116,6 +120,8 @@ class Trace(Search):
         if not found and goal.field and bound.type:
             found = members.of(self, self.symbols.types(bound.type, name.file), goal)
             since = len(self.open_ends) if found else since
+        if not (found or made) and goal.wants_whole and len(self.supplied) == supplied:
+            found = members.of_id_type(self, bound.type, name.file, goal)
         return self.note_fallback(made + found, since, name) if is_overridden else found
 
     def _held(self, value: Node, name: Node, goal: Goal) -> list[IdOrigin]:
