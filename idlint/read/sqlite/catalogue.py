@@ -25,6 +25,7 @@ from idlint.model.schema import (
 from idlint.read.annotations import keep_columns
 from idlint.read.limits import SAMPLE_ROWS
 from idlint.read.samples import kept
+from idlint.read.sqlite.libsql import is_libsqls_own
 from idlint.read.sqlite.places import SchemaPlaces, TablePlaces
 from idlint.sql.names import quote
 from idlint.sql.outline import TableOutline, outline_table
@@ -90,7 +91,8 @@ class SqliteCatalogue:
         for kind, name, _, sql in self._entries:
             # A table that no statement created was made by a virtual table, for its own use.
             places = self._places.find(name) if kind == "table" else None
-            if places and not _is_internal(name, sql, virtual) and (outline := outline_table(sql)):
+            outline = outline_table(sql) if places and not _is_internal(name, sql, virtual) else None
+            if places and outline and not is_libsqls_own(name, outline):
                 emit(None)
                 tables[fold(name)] = self._table(name, outline, places)
         return tuple(

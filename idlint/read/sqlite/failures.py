@@ -58,8 +58,6 @@ def explain(statement: Statement, error: Exception) -> Unchecked:
     if at is not None and (tag := re.match(TAG, statement.text[at : at + 400])):
         reason = f"the template tag {tag[0]} has no value that idlint can know"
         return Unchecked(location, reason if location.text else "syntax error", Cause.NOT_FOLLOWED)
-    if at is not None and re.search(r"(?i)\bALTER\s+COLUMN\s", statement.text[:at][-200:]):
-        return Unchecked(location, "SQLite has no such ALTER COLUMN; for libSQL, check the output of .schema")
     return Unchecked(location, _syntax_error(statement, error, may_quote=bool(location.text)), Cause.SYNTAX)
 
 

@@ -73,6 +73,10 @@ class SchemaPlaces:
                 self._departed[name] = self.tables.pop(name)
             self.strays += annotations.annotate(statement)
 
+    def redefine(self, statement: Statement, head: Heading, column: ColumnOutline) -> None:
+        if table := self.find(head.table):
+            _define(table, statement, (column,))
+
     def annotate(self, statement: Statement, head: Heading) -> None:
         """Keep the annotations of a statement that defines no column."""
         if not statement.comments:

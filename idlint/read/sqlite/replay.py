@@ -18,13 +18,14 @@ from idlint.read import limits
 from idlint.read.intake import Intake
 from idlint.read.replay import Replay
 from idlint.read.scripts import SchemaSource
-from idlint.read.sqlite import failures
+from idlint.read.sqlite import failures, libsql
 from idlint.read.sqlite.catalogue import SqliteCatalogue, is_shadow
 from idlint.read.sqlite.heading import Heading, heading
 from idlint.read.sqlite.places import SchemaPlaces
 from idlint.read.sqlite.sandbox import FAILURES, Sandbox
 from idlint.read.statements import Statement, split
 from idlint.sql.names import quote
+from idlint.sql.outline import ColumnOutline
 from idlint.sql.tokens import TokenKind
 
 _SETTINGS = frozenset({"page_size", "cache_size", "journal_mode", "synchronous"})
@@ -85,6 +86,9 @@ class SqliteReplay(Replay):
             self._failed(statement, head, error, may_split)
 
     def _apply(self, statement: Statement, head: Heading) -> None:
+        if column := libsql.new_definition(statement, head):
+            self._alter_column(statement, head, column)
+            return
         if head.verb in ("CREATE", "ALTER", "DROP"):
             self._define(statement, head)
             return
@@ -149,6 +153,16 @@ class SqliteReplay(Replay):
             self._places.record(statement, head)
         else:
             self._places.annotate(statement, head)
+
+    def _alter_column(self, statement: Statement, head: Heading, column: ColumnOutline) -> None:
+        try:
+            libsql.alter_column(self._sandbox, head.name, statement, column)
+        except libsql.AlterColumnError as error:
+            self._report(head, Unchecked(statement.location, str(error)))
+            return
+        self._places.redefine(statement, head, column)
+        # The schema is known, but a review cannot run this migration.
+        self.intake.record(Unchecked(statement.location, "only libSQL runs this ALTER COLUMN"))
 
     def _drop_shadows(self, virtual_table: str) -> bool:
         """After a VACUUM, a dump lists a virtual table behind the tables that it wants to make itself."""

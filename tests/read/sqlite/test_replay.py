@@ -199,7 +199,30 @@ def test_with_nothing_readable_the_first_cause_is_the_error(workspace):
         workspace.sqlite("CREATE TABLE t (\na,);\nCREATE TABLE u (,);")
 
 
-def test_libsqls_alter_column_is_named_as_such(workspace):
-    schema = workspace.sqlite("CREATE TABLE t (a);\nALTER TABLE t ALTER COLUMN a TO a TEXT NOT NULL;")
-    [(line, reason)] = unchecked(schema)
-    assert (line, "libSQL" in reason) == (2, True)
+def test_libsqls_alter_column_replaces_a_definition_and_keeps_the_rest(workspace):
+    schema = workspace.sqlite(
+        "CREATE TABLE p (id INTEGER PRIMARY KEY); CREATE TABLE t (a DEFAULT 1, b UNIQUE, c AS (b));"
+        "CREATE INDEX i ON t (a); CREATE TRIGGER g AFTER DELETE ON t BEGIN SELECT 1; END;"
+        "INSERT INTO t VALUES (5, 6);\nALTER TABLE t ALTER COLUMN a TO a INT NOT NULL REFERENCES p;"
+    )
+    table, column = schema.table("t"), schema.table("t").column("a")
+    assert (column.type, column.not_null, column.default, column.location.line) == ("INT", True, None, 2)
+    assert ([key.parent for key in table.foreign_keys], table.sample.rows) == (["p"], ((5, 6),))
+    assert (len(table.indexes), [each.name for each in schema.objects], schema.unchecked) == (2, ["g"], ())
+
+
+@pytest.mark.parametrize("change", ["gone TO gone INT", "a TO a INT UNIQUE", "a TO a INT DEFAULT"])
+def test_an_alter_column_that_cannot_be_followed_is_reported_and_changes_nothing(workspace, change):
+    schema = workspace.sqlite(f"CREATE TABLE t (a TEXT);\nALTER TABLE t ALTER COLUMN {change};")
+    assert [line for line, _ in unchecked(schema)] == [2]
+    assert (schema.table("t").column("a").type, schema.table("t").complete) == ("TEXT", False)
+
+
+def test_libsqls_own_tables_are_not_the_applications(workspace):
+    schema = workspace.sqlite(
+        "CREATE TABLE doc (v F32_BLOB(3)); CREATE INDEX near ON doc (libsql_vector_idx(v));"
+        "CREATE TABLE libsql_vector_meta_shadow (name TEXT PRIMARY KEY, metadata BLOB) WITHOUT ROWID;"
+        "CREATE TABLE near_shadow (index_key INTEGER, data BLOB, PRIMARY KEY (index_key));"
+        "CREATE INDEX near_shadow_idx ON near_shadow (index_key); CREATE TABLE box_shadow (css TEXT);"
+    )
+    assert ([table.name for table in schema.tables], schema.unchecked) == (["doc", "box_shadow"], ())
