@@ -9,6 +9,7 @@ from idlint.model.history import Revision
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema, Table, fold
 from idlint.read.dialects import named_in
+from idlint.read.layouts import is_step
 from idlint.read.project import Project
 from idlint.read.survey import survey
 from idlint.read.versions import is_flyway_style, version_of
@@ -16,12 +17,19 @@ from idlint.source.languages import language_of
 
 _DDL = r"(?i)\b(?:create|alter|drop)(?:\s+(?:unique\s+)?(?:table|index)\b|_?(?:table|index)\()"
 
+# A statement or a builder's call that changes the table which it names next.
+_CHANGES = (
+    r"(?i)(?:(?:create|alter|drop|rename|add|remove)[\s_]*(?:table(?:\s+if\s+exists)?|index)|schema\s*\.table)"
+    r"""[\s("'`:]+(\w+)"""
+)
+_UNNAMED_TABLE = r"""(?i)\b(?:alter|drop)\s+table\s+(?:if\s+exists\s+)?["'`\\]*(?:[%{$#]|\s*\+)"""
+
 
 def allow_for_code(project: Project, schema: Schema) -> Schema:
     """The schema, and each state in its history, with what migrations in code leave in doubt."""
     if not schema.layout.is_migrations:
         return schema
-    files = sorted(set(_code_files(project, schema)), key=lambda file: (version_of(file.name), file))
+    files = sorted(set(_code_files(project, schema)), key=lambda file: (_version(project.name(file)), file))
     texts = {project.name(file): project.read_hints(file) for file in files}
     changing = {name: _tables_in(text) for name, text in texts.items() if re.search(_DDL, text)}
     history = tuple(_revised(revision, changing) for revision in schema.history)
@@ -59,7 +67,9 @@ def _revised(revision: Revision[Schema], changing: Mapping[str, set[str]]) -> Re
 
 
 def _version(path: str) -> tuple[int, ...]:
-    return version_of(PurePosixPath(path).name)
+    file = Path(path)
+    is_nested = is_step(file) and not is_flyway_style(file.name)
+    return (version_of(file.parent.name) if is_nested else ()) + version_of(file.name)
 
 
 def _language(name: str) -> str:
@@ -67,9 +77,19 @@ def _language(name: str) -> str:
     return language.name if language and language.is_program else ""
 
 
+def _folders(project: Project, schema: Schema) -> set[Path]:
+    """Those that hold the schema's steps, and those of later versions that have no SQL at all."""
+    files = [project.path(name) for name in schema.layout.files]
+    own = project.path(schema.path.partition("/*.")[0])
+    steps = {file.parent for file in files if file.parent != own and version_of(file.parent.name)}
+    first = min((version_of(step.name) for step in steps), default=())
+    beside = (each for outer in {step.parent for step in steps} for each in outer.iterdir())
+    later = {each for each in beside if version_of(each.name) > first}
+    return {folder for folder in (own, *steps, *later) if folder.is_dir() and not project.leads_out(folder)}
+
+
 def _code_files(project: Project, schema: Schema) -> Iterator[Path]:
-    folder = project.path(schema.path)
-    for file in folder.iterdir() if folder.is_dir() else ():
+    for file in (file for folder in _folders(project, schema) for file in folder.iterdir()):
         if _language(file.name) and version_of(file.name) and not re.search(r"[._]test\.", file.name):
             yield file
     # On the JVM, code and SQL lie in separate trees of one module.
@@ -86,7 +106,10 @@ def _code_files(project: Project, schema: Schema) -> Iterator[Path]:
 def _tables_in(code: str) -> set[str]:
     """The tables that DDL in a program's strings, or a call such as `alterTable("x")`, speaks of."""
     found = survey(re.sub(r"""['\\]n?|--|/\*""", " ", code))
-    called = re.findall(r"""(?i)(?:table(?:\s+if\s+exists)?|index)[\s("'`:]+(\w+)""", code)
+    called = re.findall(_CHANGES, code)
+    if re.search(_UNNAMED_TABLE, code):
+        # The name is filled in, perhaps from a field such as `destTable: "x"`.
+        called += re.findall(r"""(?i)table(?:_?name)?[\s:=(]+["'`](\w+)""", code)
     return {*found.creates, *found.needs, *map(fold, called)}
 
 

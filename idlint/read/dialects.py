@@ -85,8 +85,14 @@ _SIGNS = (
 _INLINE_INDEX = r", (?:key|index) \w+ \( [a-z`]"
 _DRIVERS = {
     _SQLITE: r"sqlite|libsql|d1_databases",
-    _MYSQL: r"mysql|mariadb",
-    _POSTGRES: r'postgres|psycopg|asyncpg|jackc/pgx|lib/pq|"pg"',
+    _MYSQL: r"mysql|mariadb|myxql",
+    _POSTGRES: r'postgres|postgrex|psycopg|asyncpg|jackc/pgx|lib/pq|"pg"',
+}
+
+# Where Laravel and Rails name their engine.
+_SETTINGS = {
+    "config/database.php": r"'DB_CONNECTION',\s*'",
+    "config/database.yml": r"adapter:\s*",
 }
 
 
@@ -139,6 +145,16 @@ def is_guess(project: Project, path: Path, name: str, surveys: Iterable[Survey],
     folder = path if path.is_dir() else path.parent
     known = (_configured(project, folder), _named_by_path(name), evident(name, surveys))
     return dialect not in known and _drivers(project, folder) != [dialect]
+
+
+def candidates(project: Project, folder: Path) -> list[Dialect]:
+    """The engines that an application with no SQL may run on, by its settings or else its drivers."""
+    for above in (each for each in (folder, *folder.parents) if each.is_relative_to(project.root)):
+        for file, key in _SETTINGS.items():
+            match = re.search(rf"{key}(\w+)", project.read_hints(above / file))
+            if dialect := match and named_in(re.sub(r"\d+$", "", match[1])):
+                return [dialect]
+    return _drivers(project, folder) or list(_DRIVERS)
 
 
 def _words(part: str) -> list[str]:

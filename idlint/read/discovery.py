@@ -1,53 +1,40 @@
-"""Finds the schemas in a folder tree, and passes over the SQL that only looks like one."""
+"""Finds the SQL schemas in a folder tree, and passes over the SQL that only looks like one."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from idlint.model.layout import Runner
-from idlint.read.code import in_code
+from idlint.read.folders import SUPERSEDED, is_foreign, is_illustration, is_marked, is_test_script
 from idlint.read.layouts import is_sql
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
+from idlint.read.survey import Surveyor
 from idlint.read.versions import is_down
 
-_NOT_THE_PROJECTS = (
-    r"(?:.*[-_.])?(?:tests?|testing|specs?|e2e|fixtures?|mocks?|bench(?:es|marks?)?|seeds?|seeders?)_*"
-    r"|tests?[-_]?(?:data|fixtures?|cases?|files|utils?|resources|support|suite|db)|__snapshots__"
-    r"|vendor(?:ed)?|third[-_]?party|3rdparty|node_modules|site-packages|\.?venv|deps|pods"
-    r"|down|downgrades?|rollbacks?|revert|undo|verify"
-)
-_ILLUSTRATIONS = r"(?:.*[-_.])?(?:examples?|samples?|demos?|docs?|documentation|tutorials?)"
-_FOR_TESTS = r"(?:^|[-_. ])(?:tests?|spec|fixtures?)(?:[-_. ]|$)"
 _NOT_DDL = r"(?:^|[-_. ])(?:seeds?|query|queries)(?:[-_. ]|$)"
 _A_SCHEMA = r"(?:^|[-_. ])(?:schema|structure|dump)(?:[-_. ]|$)"
 _WHOLE = r"^(?:\w+[-_.])?(?:schema|structure)$"
 _OTHER_ENDINGS = r"(?i)(?!\._).*\.(?:pgsql|mysql|mariadb|dump|pgdump|sql\.(?:gz|bz2|xz|zst|zip))"
-_SUPERSEDED = (
-    r"(?:^|[-_. ])(?:old|legacy|archived?|backups?|bak|previous|upgrades?|updates?|patch(?:es)?|v?\d+)"
-    r"(?=[-_. ]|$)"
-)
-
-
-def discover(selector: Selector, top: Path) -> list[SchemaSource]:
-    return [*in_sql_files(selector, top), *in_code(selector, top)]
 
 
 def in_sql_files(selector: Selector, top: Path) -> list[SchemaSource]:
     """The schemas in SQL files. Examples and documentation count only where there is nothing else."""
-    names = [name for name in _sql_files(selector.project, top) if not _lies_in(name, _NOT_THE_PROJECTS)]
-    own = [name for name in names if not _lies_in(name, _ILLUSTRATIONS)]
+    names = [name for name in _sql_files(selector.project, top) if not is_foreign(name)]
+    own = [name for name in names if not is_illustration(name)]
     found = _schemas(selector, top, own)
     return found if found or own == names else _schemas(selector, top, names)
 
 
+def under_any_name(selector: Selector, top: Path) -> list[SchemaSource]:
+    """For a named folder with nothing else: also files that are called tests, seeds or queries."""
+    names = [name for name in _sql_files(selector.project, top) if not is_foreign(name)]
+    return _schemas(selector, top, names, any_name=True)
+
+
 def _sql_files(project: Project, top: Path) -> list[str]:
-    """The SQL files, relative to `top`. A folder that git ignores was named on purpose, so it is walked."""
-    prefix = "" if top == project.root else project.name(top) + "/"
-    inside = project.files() if top.is_relative_to(project.root) else ()
-    names = [name[len(prefix) :] for name in inside if name.startswith(prefix)]
-    return [name for name in (names or Project(top).files()) if _may_hold_sql(name.rpartition("/")[2])]
+    return [name for name in project.files_under(top) if _may_hold_sql(name.rpartition("/")[2])]
 
 
 def _may_hold_sql(name: str) -> bool:
@@ -58,20 +45,16 @@ def _is_named(file: Path, words: str) -> bool:
     return re.search(words, file.stem.lower()) is not None
 
 
-def _lies_in(name: str, folders: str) -> bool:
-    # Java's source sets are called integTest, androidTest and so on. A numbered folder is a migration.
-    parts = (re.sub(r"(?<=[a-z])(?=Test)", "-", part).lower() for part in name.split("/")[:-1])
-    return any(re.fullmatch(folders, part) and not part[0].isdigit() for part in parts)
-
-
-def _schemas(selector: Selector, top: Path, names: Sequence[str]) -> list[SchemaSource]:
+def _schemas(
+    selector: Selector, top: Path, names: Sequence[str], *, any_name: bool = False
+) -> list[SchemaSource]:
     found: dict[str, SchemaSource] = {}
     loose: dict[Path, list[Path]] = {}
     for file in (top / name for name in names):
         around = selector.around(file)
         found.update((source.path, source) for source in around)
         is_ddl = _is_named(file, _A_SCHEMA) or not _is_named(file, _NOT_DDL)
-        if not around and is_ddl and not _is_named(file, _FOR_TESTS):
+        if not around and (any_name or (is_ddl and not is_test_script(file.stem))):
             loose.setdefault(file.parent, []).append(file)
     for files in loose.values():
         found.update((source.path, source) for source in selector.plain(list(_schema_files(selector, files))))
@@ -85,7 +68,7 @@ def _schemas(selector: Selector, top: Path, names: Sequence[str]) -> list[Schema
 
 def _archives(selector: Selector, files: list[Path], found: list[SchemaSource]) -> list[SchemaSource]:
     """Binary files that are named as a schema, for the reader to report, unless they may be mere copies."""
-    named = (file for file in files if _is_named(file, _A_SCHEMA) and not _is_named(file, _SUPERSEDED))
+    named = (file for file in files if _is_named(file, _A_SCHEMA) and not _is_named(file, SUPERSEDED))
     return [
         source
         for file in named
@@ -105,7 +88,7 @@ def _schema_files(selector: Selector, files: list[Path]) -> Iterator[Path]:
     surveyor = selector.surveyor
     names = {file.name for file in files}
     files = [file for file in files if not is_down(file.name, names)]
-    current = [file for file in files if not _is_named(file, _SUPERSEDED)]
+    current = [file for file in files if not _is_named(file, SUPERSEDED)]
     if not surveyor.created(current):
         current = _latest(selector, files)
     tables = surveyor.created(current)
@@ -143,6 +126,8 @@ def _without_copies(selector: Selector, sources: list[SchemaSource]) -> list[Sch
         shared = len(own & tables[other.path])
         if _is_superseded(source, other):
             return 2 * shared >= len(own) or not whole[source.path]
+        if source.layout.runner is Runner.NUMBERED and _upgrades_to(surveyor, source, tables[other.path]):
+            return True
         if source.layout.runner is Runner.NUMBERED and "migrat" not in source.path.lower():
             return own < tables[other.path]  # Scripts that take some of its tables up or down.
         is_dump = other.layout.is_migrations and not source.layout.is_migrations
@@ -151,14 +136,24 @@ def _without_copies(selector: Selector, sources: list[SchemaSource]) -> list[Sch
     return [source for source in sources if not any(gives_way(source, other) for other in sources)]
 
 
+def _upgrades_to(surveyor: Surveyor, source: SchemaSource, tables: set[str]) -> bool:
+    """Whether scripts change a schema's tables without making them, and add little that it lacks."""
+    missing, made = surveyor.missing(source.files), surveyor.created(source.files)
+    if 2 * len(missing & tables) <= len(missing):
+        return False
+    if surveyor.stand_alone(source.files) and len(made & tables) >= 0.75 * len(tables):
+        return False  # They are its history, and it is their dump.
+    # A rebuild's new table is renamed or dropped again.
+    passing = (surveyor(file).names("(?:drop table|alter table(?= \\w+ rename to))") for file in source.files)
+    lasting = made.difference(*passing)
+    return 2 * len(lasting & tables) >= len(lasting)
+
+
 def _is_superseded(source: SchemaSource, other: SchemaSource) -> bool:
     """Whether a source lies in a folder for old things and the other does not, or has the lower version."""
     if re.sub(r"\d+", "0", source.path) == re.sub(r"\d+", "0", other.path):
         return _numbers(source.path) < _numbers(other.path) and not source.layout.is_migrations
-    own, others = (set(each.path.lower().split("/")) for each in (source, other))
-    return any(re.search(_SUPERSEDED, part) for part in own - others) and not any(
-        re.search(_SUPERSEDED, part) for part in others - own
-    )
+    return is_marked(source.path, other.path, SUPERSEDED)
 
 
 def _numbers(name: str) -> list[int]:

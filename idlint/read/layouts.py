@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,8 +24,10 @@ _STEP_FILES = ("up.sql", "migration.sql")
 UP_TO_DATE = r"(?i)(?:^|[-_.])(?:latest|current)[-_.]"
 _WHOLE_SCHEMA = (
     r"(?i)(?:\w+[-_.])?"
-    r"(?:schema|structure|init|initial|base|baseline|create|tables|install|latest|current|full)\.sql"
+    r"(?:schema|structure|init|initial|base|baseline|create|tables|install|latest|current|full)\.sql(?:\.\w+)?"
 )
+_FULL_SCHEMAS = r"(?i)full(?:[-_]?schemas?)?|snapshots?|baselines?"
+_DELTAS = r"(?i)deltas?|migrations?|upgrades?|updates?|patches|changes"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +36,21 @@ class FileSeries:
 
     runner: Runner
     files: tuple[Path, ...]
-    #: The dialect's name in each file's name, where one folder serves several: `1_init.sqlite.sql`.
+    #: Where one folder serves several dialects, what marks this one's files: `*.sqlite.*` or `*.sql.sqlite`.
     tag: str | None = None
     #: Migrations that were left out because they are links out of the project.
     links: tuple[Path, ...] = ()
 
 
 def is_sql(name: str) -> bool:
-    return name.lower().endswith((".sql", ".ddl", ".psql")) and not name.startswith("._")
+    has_ending = name.lower().endswith((".sql", ".ddl", ".psql")) or bool(dialect_suffix(name))
+    return has_ending and not name.startswith("._")
+
+
+def dialect_suffix(name: str) -> str:
+    """The `sqlite` of `1_init.sql.sqlite`."""
+    rest, _, last = name.lower().rpartition(".")
+    return last if rest.endswith(".sql") and last.isalnum() and named_in(last) else ""
 
 
 def is_step(file: Path) -> bool:
@@ -54,7 +63,58 @@ def is_step(file: Path) -> bool:
 
 def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[FileSeries]:
     """The folder's migrations; or its one full schema, if the numbered files are only upgrades to that."""
-    numbered, others = _list(folder)
+    parts = full_and_deltas(folder)
+    numbered, others = ([file for part in parts for file in _list(part)[0]], []) if parts else _list(folder)
+    suffixes = sorted({dialect_suffix(file.name) for file in (*numbered, *others)} - {""})
+    found: list[FileSeries] = []
+    for suffix in suffixes or [""]:
+        own, rest = (
+            [f for f in files if dialect_suffix(f.name) in ("", suffix)] for files in (numbered, others)
+        )
+        series = _from_full(project, own, *parts) if parts else _series(project, folder, own, rest, surveyor)
+        is_marked = len(suffixes) > 1
+        found += (
+            replace(s, tag=f"*.sql.{suffix}") if is_marked and s.runner is not Runner.SCHEMA_FILE else s
+            for s in series
+        )
+    return found
+
+
+def full_and_deltas(folder: Path) -> tuple[Path, Path] | None:
+    """Its subfolders of numbered full schemas and of numbered changes, such as `full/3/` and `delta/4/`."""
+    inner = [Path(entry) for entry in _entries(folder) if entry.is_dir(follow_symlinks=False)]
+    full = next((each for each in inner if re.fullmatch(_FULL_SCHEMAS, each.name) and _list(each)[0]), None)
+    deltas = next(
+        (each for each in inner if full and re.fullmatch(_DELTAS, each.name) and _list(each)[0]), None
+    )
+    return (full, deltas) if full and deltas else None
+
+
+def may_be_part(folder: Path) -> bool:
+    """Whether a folder is named like one of `full_and_deltas`."""
+    return (
+        re.fullmatch(_FULL_SCHEMAS, folder.name) is not None or re.fullmatch(_DELTAS, folder.name) is not None
+    )
+
+
+def _from_full(project: Project, files: list[Path], full: Path, deltas: Path) -> list[FileSeries]:
+    """A new database starts from the latest full schema, and takes only the deltas of later versions."""
+
+    def version(file: Path) -> tuple[int, ...]:
+        return version_of(file.relative_to(full.parent).parts[1])
+
+    links = tuple(filter(project.leads_out, files))
+    files = _up_files([file for file in files if file not in links], None)
+    wholes = [file for file in files if file.is_relative_to(full)]
+    start = max(map(version, wholes), default=())
+    later = [file for file in files if file.is_relative_to(deltas) and version(file) > start]
+    chosen = (*(file for file in wholes if version(file) == start), *_ordered(project, deltas, later, None))
+    return [FileSeries(Runner.NUMBERED, chosen, None, links)] if chosen else []
+
+
+def _series(
+    project: Project, folder: Path, numbered: list[Path], others: list[Path], surveyor: Surveyor
+) -> list[FileSeries]:
     links = tuple(file for file in numbered if file.is_symlink() and project.leads_out(file))
     numbered = [file for file in numbered if file not in links]
     others = [file for file in others if not project.leads_out(file)]
@@ -73,6 +133,8 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[FileSe
         if _is_current(whole, files, surveyor):
             return [FileSeries(Runner.SCHEMA_FILE, (whole,))]
         files.insert(0, whole)
+    elif not (whole or runner) and (start := _start_above(project, folder, files, surveyor)):
+        files.insert(0, start)
     is_series = runner or _look_like_migrations(project.name(folder), files, surveyor)
     if not is_series and len(files) != 1:
         return []
@@ -85,6 +147,17 @@ def series_in(project: Project, folder: Path, surveyor: Surveyor) -> list[FileSe
     return [
         FileSeries(runner, tuple(chosen), tag, links) for tag, chosen in _by_dialect(files).items() if chosen
     ]
+
+
+def _start_above(project: Project, folder: Path, files: list[Path], surveyor: Surveyor) -> Path | None:
+    """The full schema beside a folder of changes, if these build on it and it does not have them yet."""
+    if folder == project.root or not re.fullmatch(_DELTAS, folder.name):
+        return None
+    beside = [Path(entry) for entry in _entries(folder.parent) if re.fullmatch(_WHOLE_SCHEMA, entry.name)]
+    if len(beside) != 1 or project.leads_out(whole := beside[0]):
+        return None
+    builds_on_it = surveyor.missing(files) & surveyor(whole).creates and not _covers(files, whole, surveyor)
+    return whole if builds_on_it and not _is_current(whole, files, surveyor) else None
 
 
 def _list(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -157,7 +230,10 @@ def _covers(files: Sequence[Path], whole: Path, surveyor: Surveyor) -> bool:
 
 def _is_current(whole: Path, upgrades: Sequence[Path], surveyor: Surveyor) -> bool:
     """Whether a full schema already has what the numbered files add. If not, they build on it."""
-    added = surveyor.created(upgrades).union(*(surveyor(file).adds for file in upgrades))
+    surveys = list(map(surveyor, upgrades))
+    added = surveyor.created(upgrades).union(*(found.adds for found in surveys))
+    # An index counts only where nothing else tells, since a full schema may have it as a constraint.
+    added = added or {name for found in surveys for name in found.names("create (?:unique )?index")}
     words = surveyor(whole).words
     return 2 * sum(f" {name} " in words for name in added) >= len(added)
 
@@ -195,5 +271,7 @@ def _by_dialect(files: Sequence[Path]) -> dict[str | None, list[Path]]:
     groups: dict[str | None, list[Path]] = {}
     for tag in found:
         own = {version_of(file.name) for file in files if tags[file] == tag}
-        groups[tag] = [f for f in files if tags[f] == tag or (not tags[f] and version_of(f.name) not in own)]
+        groups[f"*.{tag}.*"] = [
+            f for f in files if tags[f] == tag or (not tags[f] and version_of(f.name) not in own)
+        ]
     return groups

@@ -33,6 +33,12 @@ class Project:
             self._files = tuple(sorted(name for name in names if self._is_own_file(name)))
         return self._files
 
+    def files_under(self, top: Path) -> Sequence[str]:
+        """Relative to that folder. One that git ignores was named on purpose, so it is walked."""
+        prefix = "" if top == self.root else self.name(top) + "/"
+        inside = self.files() if top.is_relative_to(self.root) else ()
+        return [name[len(prefix) :] for name in inside if name.startswith(prefix)] or Project(top).files()
+
     @cached_property
     def sources(self) -> Sources:
         """The application's source. Everything that reads it shares this, so a file is parsed once."""

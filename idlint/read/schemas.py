@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from idlint.engine.database import MAGIC
@@ -17,9 +17,11 @@ from idlint.model.layout import Layout, Runner
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema
 from idlint.read import dialects, flyway
+from idlint.read.choice import choose, with_entries
 from idlint.read.code import in_code, is_code_file
+from idlint.read.code.unread import definitions, not_read
 from idlint.read.code_migrations import allow_for_code
-from idlint.read.discovery import discover, in_sql_files
+from idlint.read.discovery import in_sql_files, under_any_name
 from idlint.read.limits import MOST_UNCHECKED
 from idlint.read.project import STDIN, Project
 from idlint.read.reader import read
@@ -28,9 +30,19 @@ from idlint.read.selection import LINK_OUT, Selector
 from idlint.read.text import BinaryFileError, explained, read_chunks
 from idlint.read.versions import undoing, version_of
 
+#: A schema's files, and its path where one program may keep several databases.
+_Identity = tuple[tuple[str, ...], str]
+
 
 class NoSchemaError(IdlintError):
     """The input could be read, and defines no table."""
+
+
+@dataclass(slots=True)
+class _Inputs:
+    named: list[SchemaSource] = field(default_factory=list)
+    #: What was found under each folder that had to be searched. Some may be copies of each other.
+    searched: dict[Path, list[SchemaSource]] = field(default_factory=dict)
 
 
 def read_schemas(
@@ -55,15 +67,41 @@ def read_schemas(
             return cleanup.enter_context(temporary_folder()) / "input"
 
         selector = Selector(project, dialect)
-        if paths:
-            sources = _whole(selector, _sources_of(selector, paths, scratch), paths)
-        else:
-            sources = _of_project(selector)
+        inputs = (
+            _inputs(selector, paths, scratch) if paths else _Inputs([], {project.root: _of_project(selector)})
+        )
+        sources = _once([*(source for found in inputs.searched.values() for source in found), *inputs.named])
         sources = sources if dialect else [_with_doubt(selector, source) for source in sources]
-        schemas = [_read(project, source, frozenset(keep(source.layout)), worker) for source in sources]
-        if schemas and not any(schema.tables for schema in schemas) and (paths or schemas[0].unchecked):
-            raise _nothing_read(selector, sources[0], schemas[0])
-    return [schema for schema in schemas if schema.tables or schema.unchecked]
+        by_identity = {_identity(s): _read(project, s, frozenset(keep(s.layout)), worker) for s in sources}
+        schemas, unread = _chosen(selector, inputs, by_identity)
+        if not any(schema.tables for schema in schemas):
+            if unread:
+                raise _unread_error(unread)
+            if schemas and (paths or schemas[0].unchecked):
+                raise _nothing_read(
+                    selector, next(s for s in sources if s.path == schemas[0].path), schemas[0]
+                )
+    return with_entries([schema for schema in schemas if schema.tables or schema.unchecked], unread)
+
+
+def _chosen(
+    selector: Selector, inputs: _Inputs, schemas: dict[_Identity, Schema]
+) -> tuple[list[Schema], list[Unchecked]]:
+    """Those that were named, and the best of each search; and what the searches found and could not read."""
+    project = selector.project
+    named = [schemas[_identity(source)] for source in _once(inputs.named)]
+    chosen, unread = list(named), list[Unchecked]()
+    for top, sources in inputs.searched.items():
+        found = [schemas[_identity(source)] for source in _once(sources)]
+        elsewhere = [schema for schema in schemas.values() if all(schema is not each for each in found)]
+        kept, entries = choose(project, top, found, elsewhere, selector.dialect)
+        chosen += (schema for schema in kept if all(schema is not each for each in chosen))
+        unread += entries
+    return chosen, unread
+
+
+def _unread_error(entries: Sequence[Unchecked]) -> IdlintError:
+    return IdlintError(" Also, ".join(f"{entry.location}: {entry.reason}." for entry in entries))
 
 
 def _of_project(selector: Selector) -> list[SchemaSource]:
@@ -84,17 +122,26 @@ def _of_project(selector: Selector) -> list[SchemaSource]:
     ]
 
 
-def _sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[], Path]) -> list[SchemaSource]:
-    """Each schema once. `scratch` gives a new file name, for the copy of a stream."""
+def _inputs(selector: Selector, paths: Sequence[Path], scratch: Callable[[], Path]) -> _Inputs:
+    """`scratch` gives a new file name, for the copy of a stream."""
     project = selector.project
+    searched: dict[Path, list[SchemaSource]] = {}
     sources: list[SchemaSource] = []
     plain: list[Path] = []
     code: list[Path] = []
     for name in dict.fromkeys(map(project.name, paths)):
         path = project.path(name)
+        # This is how a report calls one dialect's files, in a folder that serves several.
+        if path.name.startswith("*.") and (
+            own := [s for s in selector.folder(path.parent) if s.path == name]
+        ):
+            sources += own
+            continue
         mode = stat.S_IFIFO if name == STDIN else _mode(selector, path, name)
-        if stat.S_ISDIR(mode):
-            sources += _in_folder(selector, path, name)
+        if stat.S_ISDIR(mode) and (series := _as_series(selector, path)):
+            sources += series
+        elif stat.S_ISDIR(mode):
+            searched[path] = _whole(selector, _search(selector, path, name), paths)
         # /dev/stdin and /dev/fd/3 would mean something else in the Worker.
         elif not stat.S_ISREG(mode) or path.as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/")):
             copy = _copied(path, name, scratch())
@@ -109,23 +156,27 @@ def _sources_of(selector: Selector, paths: Sequence[Path], scratch: Callable[[],
             plain.append(path)
     taken = {file for source in sources for file in source.files}
     sources += selector.plain([file for file in plain if file not in taken])
-    return _once(sources + _in_code_files(selector, code))
+    return _Inputs(_whole(selector, sources + _in_code_files(selector, code), paths), searched)
+
+
+def _identity(source: SchemaSource) -> _Identity:
+    return source.layout.files, source.path if source.layout.is_code else ""
 
 
 def _once(sources: list[SchemaSource]) -> list[SchemaSource]:
-    # One program may keep several databases.
-    return list({(s.layout.files, s.layout.is_code and s.path): s for s in sources}.values())
+    return list({_identity(source): source for source in sources}.values())
 
 
 def _in_code_files(selector: Selector, files: list[Path]) -> list[SchemaSource]:
-    """Several files may be parts of one schema, so they are first looked for in the folder that they share."""
+    """Several files may be parts of one schema, so the folder that they share is searched first."""
     names = {selector.project.name(file): file for file in files}
     shared = in_code(selector, Path(os.path.commonpath(files))) if len(files) > 1 else []
     sources = [source for source in shared if source.code_files & names.keys()]
     for name, file in names.items():
         if not any(name in source.code_files for source in sources):
             if not (found := in_code(selector, file)):
-                raise NoSchemaError(f"no schema was found in {name}.")
+                unread = not_read(selector.project, definitions(selector.project, file), (), selector.dialect)
+                raise _unread_error(unread) if unread else NoSchemaError(f"no schema was found in {name}.")
             sources += found
     return sources
 
@@ -141,15 +192,21 @@ def _mode(selector: Selector, path: Path, name: str) -> int:
     return mode
 
 
-def _in_folder(selector: Selector, folder: Path, name: str) -> list[SchemaSource]:
+def _as_series(selector: Selector, folder: Path) -> list[SchemaSource]:
     found = selector.folder(folder)
     if not found and (
         step := next((f for f in (folder / "up.sql", folder / "migration.sql") if f.exists()), None)
     ):
         found = selector.around(step)
-    if found := found or discover(selector, folder):
-        return found
-    raise IdlintError(f"no schema was found in {name}.")
+    return found
+
+
+def _search(selector: Selector, folder: Path, name: str) -> list[SchemaSource]:
+    """It may find nothing, where there is a framework to name."""
+    found = [*in_sql_files(selector, folder), *in_code(selector, folder)] or under_any_name(selector, folder)
+    if not (found or definitions(selector.project, folder)):
+        raise IdlintError(f"no schema was found in {name}.")
+    return found
 
 
 def _around(selector: Selector, file: Path) -> list[SchemaSource]:

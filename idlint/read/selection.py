@@ -5,13 +5,22 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.read import dialects
-from idlint.read.layouts import UP_TO_DATE, FileSeries, is_step, series_in
+from idlint.read.layouts import (
+    UP_TO_DATE,
+    FileSeries,
+    dialect_suffix,
+    full_and_deltas,
+    is_step,
+    may_be_part,
+    series_in,
+)
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource, SqlFile
 from idlint.read.survey import Survey, Surveyor, survey
@@ -30,6 +39,7 @@ class Selector:
     def __init__(self, project: Project, dialect: Dialect | None) -> None:
         self.project, self.dialect = project, dialect
         self.surveyor = Surveyor()
+        self._has_parts = cache(full_and_deltas)
         self._folders: dict[Path, list[SchemaSource]] = {}
 
     def folder(self, folder: Path) -> list[SchemaSource]:
@@ -43,6 +53,9 @@ class Selector:
 
     def around(self, file: Path) -> list[SchemaSource]:
         """The schemas of the migration folder that a file lies in."""
+        for part in filter(may_be_part, file.parents[:2]):
+            if part != self.project.root and part in (self._has_parts(part.parent) or ()):
+                return self.folder(part.parent)
         if file.parent != self.project.root and is_step(file) and (outer := self.folder(file.parent.parent)):
             # A folder such as `v2` may just as well hold a series of its own.
             is_in_outer = any(file.parent == other.parent for source in outer for other in source.files)
@@ -105,10 +118,11 @@ class Selector:
 
     def _source(self, path: Path, series: FileSeries) -> SchemaSource:
         project = self.project
-        name = project.name(path) + (f"/*.{series.tag}.*" if series.tag else "")
+        name = project.name(path) + (f"/{series.tag}" if series.tag else "")
         dialect = (
             dialects.named_in(series.tag or "")
             or self.dialect
+            or next(filter(None, (dialects.named_in(dialect_suffix(f.name)) for f in series.files)), None)
             or dialects.detect(project, path, name, map(self.surveyor, series.files))
         )
         layout = Layout(series.runner, tuple(map(project.name, series.files)), tuple(self._siblings(path)))

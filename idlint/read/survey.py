@@ -45,11 +45,17 @@ class Survey:
     needs: frozenset[str] = frozenset()
     #: The names that it gives to new columns and renamed tables.
     adds: frozenset[str] = frozenset()
+    #: Views and sequences, which later files may index or alter as they do tables.
+    others: frozenset[str] = frozenset()
     #: The runner whose section markers it has.
     marker: Runner | None = None
     #: A server's own dump, which is whole whatever its routines and clean-up statements name.
     is_dump: bool = False
     is_binary: bool = False
+
+    def names(self, after: str) -> set[str]:
+        """Each name that follows a pattern of words."""
+        return set(re.findall(f" {after} {_QUALIFIED}", _unquoted(self.words)))
 
 
 class Surveyor:
@@ -72,12 +78,16 @@ class Surveyor:
 
     def stand_alone(self, paths: Sequence[Path]) -> bool:
         """Whether these files, in this order, make most of the tables that they go on to change."""
+        return len(self.missing(paths)) * 3 < len(self.created(paths))
+
+    def missing(self, paths: Sequence[Path]) -> set[str]:
+        """The tables that these files change before any of them has made them."""
         known: set[str] = set()
         missing: set[str] = set()
         for found in map(self, paths):
             missing |= found.needs - known
-            known |= found.creates | found.adds
-        return len(missing) * 3 < len(self.created(paths))
+            known |= found.creates | found.adds | found.others
+        return missing
 
 
 def _head(path: Path) -> str:
@@ -96,10 +106,14 @@ def _head(path: Path) -> str:
         return head
 
 
+def _unquoted(words: str) -> str:
+    return re.sub(r'["`\[\]] ', "", words)
+
+
 def survey(sql: str) -> Survey:
     sql = render(sql, Dialect.SQLITE).lower()
     words = " " + " ".join(filter(None, map("".join, re.findall(_WORD, sql)))) + " "
-    unquoted = re.sub(r'["`\[\]] ', "", words)
+    unquoted = _unquoted(words)
     creates: set[str] = set()
     needs: set[str] = set()
     adds: set[str] = set()
@@ -112,6 +126,7 @@ def survey(sql: str) -> Survey:
             needs.add(needed)
     marker = re.search(r"--[ \t]*(\+goose|\+migrate|migrate:)[ \t]*up\b", sql)
     is_dump = bool(creates) and re.search(_DUMP, sql) is not None
-    needs = set() if is_dump else needs.difference(re.findall(_NOT_TABLES, unquoted))
+    others = frozenset(re.findall(_NOT_TABLES, unquoted))
+    needs = set() if is_dump else needs - others
     runner = marker and _MARKERS[marker[1]]
-    return Survey(words, frozenset(creates), frozenset(needs), frozenset(adds), runner, is_dump)
+    return Survey(words, frozenset(creates), frozenset(needs), frozenset(adds), others, runner, is_dump)

@@ -94,3 +94,30 @@ def test_upgrades_in_version_folders_give_way_to_the_latest_schema(workspace):
 def test_an_installers_tables_are_no_schema(workspace):
     sql = "CREATE TABLE `Move` (`Key` CHAR(72) NOT NULL, `Name` CHAR(255) LOCALIZABLE PRIMARY KEY `Key`)"
     assert workspace.write({"setup/tables.sql": sql}).read() == []
+
+
+def test_upgrades_that_lead_to_a_schema_are_no_second_one(workspace):
+    files = {
+        "sql/schema/10-users.sql": USERS,
+        "sql/schema/20-posts.sql": POSTS,
+        "sql/migrations/2-drop.sql": "ALTER TABLE users DROP COLUMN old;",
+        "sql/migrations/3-rebuild.sql": "CREATE TABLE p (id INT); DROP TABLE posts;"
+        "ALTER TABLE p RENAME TO posts;",
+    }
+    assert found(workspace, files) == ["sql/schema"]
+
+
+def test_a_named_folder_is_read_whatever_its_files_are_called(workspace):
+    files = {"db/test-schema.sql": USERS}
+    assert (found(workspace, files), found(workspace, files, "db")) == ([], ["db/test-schema.sql"])
+
+
+def test_indexes_on_a_materialized_view_are_no_changes_to_missing_tables(workspace):
+    files = {
+        "steps/1_a.sql": f"{USERS} CREATE MATERIALIZED VIEW m AS SELECT id::text FROM users;",
+        "steps/2_b.sql": "CREATE UNIQUE INDEX k ON m (id); CREATE INDEX ON m (id);ALTER INDEX k RENAME TO j;",
+        "steps/3_c.sql": "DROP INDEX j, m_id_idx; ALTER MATERIALIZED VIEW m SET SCHEMA r;"
+        "CREATE INDEX ON r.m (id);",
+    }
+    schema = workspace.write(files).one()
+    assert (len(schema.layout.files), schema.unchecked) == (3, ())

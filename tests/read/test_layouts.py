@@ -151,3 +151,53 @@ def test_one_numbered_file_is_a_series_only_beside_a_runner(workspace, manifest,
 def test_numbered_schemas_are_a_series_only_if_one_builds_on_another(workspace, second, tables):
     workspace.write({"schema1.sql": "CREATE TABLE a (x);", "schema2.sql": second})
     assert names(workspace.one("schema2.sql")) == tables
+
+
+def test_a_suffix_after_sql_marks_one_dialects_files(workspace):
+    files = {
+        "delta/1_a.sql": "CREATE TABLE t (a INT);",
+        "delta/1_a.sql.sqlite": "CREATE TABLE lite (a INT);",
+        "delta/2_b.sql.postgres": "CREATE TABLE pg (a INT);",
+    }
+    schemas = workspace.write(files).read()
+    assert [(s.dialect, sorted(s.table_names)) for s in schemas] == [
+        ("postgres", ["pg", "t"]),
+        ("sqlite", ["lite", "t"]),
+    ]
+    assert workspace.one(schemas[0].path).table_names == {"pg", "t"}
+
+
+def test_the_latest_full_schema_is_followed_by_later_deltas_only(workspace):
+    files = {
+        "db/full_schemas/1/full.sql": "CREATE TABLE first (a INT);",
+        "db/full_schemas/9/full.sql": "CREATE TABLE t (a INT, b INT); CREATE TABLE u (a INT);",
+        "db/delta/9/01_b.sql": "ALTER TABLE t ADD b INT; CREATE TABLE passing (a INT);",
+        "db/delta/10/02_c.sql": "ALTER TABLE t ADD c INT;",
+        "db/delta/11/01_d.sql": "ALTER TABLE t RENAME c TO d;",
+        "db/delta/12/01_key.py": "run('CREATE UNIQUE INDEX k ON u (a)')",
+    }
+    for paths in ((), ("db",), ("db/delta/10/02_c.sql",)):
+        schema = workspace.write(files).one(*paths)
+        assert [column.name for column in schema.table("t").columns] == ["a", "b", "d"]
+        assert {table.name: table.complete for table in schema.tables} == {"t": True, "u": False}
+
+
+@pytest.mark.parametrize(
+    ("start", "path"), [("a INT", "db/migrations"), ("a INT, later INT", "db/schema.sql")]
+)
+def test_changes_beside_a_full_schema_apply_unless_it_has_them(workspace, start, path):
+    files = {
+        "db/schema.sql": f"CREATE TABLE t ({start});",
+        "db/migrations/1_a.sql": "ALTER TABLE t ADD later INT;",
+    }
+    schema = workspace.write(files).one()
+    assert (schema.path, len(schema.table("t").columns), schema.unchecked) == (path, 2, ())
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_complete"), [("DROP TABLE old", True), ("ALTER TABLE %s ADD b", False)]
+)
+def test_a_tables_name_in_code_casts_doubt_only_where_ddl_may_take_it(workspace, statement, is_complete):
+    code = f'copyRows(options{{destTable: "t"}})\ntx.Exec("{statement}")'
+    files = {"migrations/1_a.sql": "CREATE TABLE t (a);", "migrations/2_b.go": code}
+    assert workspace.write(files).one("migrations").table("t").complete is is_complete

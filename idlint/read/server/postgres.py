@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import islice
 
 from idlint.model.engine import Dialect
@@ -41,6 +42,7 @@ class PostgresReplay(ServerReplay):
         super().__init__(source, intake, PostgresCatalogue(), PostgresDynamicDdl())
         self._keys = PostgresKeys(self.catalogue)
         self._types = UserTypes(self.catalogue)
+        #: Their names. One that PostgreSQL chose is known only by its start.
         self._view_indexes: set[str] = set()
         self.handlers |= {
             "CREATE TYPE": self._types.create_enum,
@@ -277,6 +279,7 @@ class PostgresReplay(ServerReplay):
         renames = cursor.at("RENAME TO")
         if not self.alter_other(path, cursor) and is_index and renames and not optional:
             self._miss_index(path, cursor)
+            self._view_indexes.add(cursor.tokens[-1].name)
 
     def _create_index(self, cursor: Cursor) -> None:
         unique = cursor.word(-2) == "UNIQUE"
@@ -285,7 +288,7 @@ class PostgresReplay(ServerReplay):
         name = "" if cursor.at("ON") else cursor.name()
         only, path = cursor.expect("ON ONLY", "ON") == "ON ONLY", cursor.path()
         if self.catalogue.find_view(path):
-            self._view_indexes.add(name)
+            self._view_indexes.add(name or f"{path[-1]}_*")
             return
         self.subject = table = self.catalogue.table(path)
         index = ServerIndex(name, (), Origin.STATEMENT, cursor.span, unique, sql=cursor.statement.text)
@@ -315,7 +318,8 @@ class PostgresReplay(ServerReplay):
                 table.mark_cluster(name)
 
     def _miss_index(self, path: Sequence[str], cursor: Cursor) -> None:
-        if path[-1] not in self._view_indexes and not cursor.statement.guarded:
+        is_on_view = any(fnmatchcase(path[-1], name) for name in self._view_indexes)
+        if not is_on_view and not cursor.statement.guarded:
             error = MissingError(f"no statement that idlint read creates the index {path[-1]}")
             if self.catalogue.tables:
                 raise error

@@ -262,6 +262,8 @@ class ServerReplay(Replay):
         view = self.catalogue.find_view(path)
         if view and action.take("RENAME TO"):
             self.rename_view(view, self.catalogue.new_name([*path[:-1], action.name()]))
+        elif view and action.take("SET SCHEMA"):
+            self.rename_view(view, self.catalogue.new_name([action.name(), path[-1]]))
         return view is not None
 
     def rename_view(self, view: SchemaObject, name: str) -> None:
