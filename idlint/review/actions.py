@@ -13,7 +13,7 @@ _AFTER_SELECTED = ("FROM", "WHERE", "UNION", "EXCEPT", "INTERSECT")
 
 
 @dataclass(frozen=True, slots=True)
-class Action:
+class StatedAction:
     """One statement. Names are folded."""
 
     #: INSERT, UPDATE, DELETE, CREATE TABLE, CREATE INDEX, DROP TABLE, RENAME TABLE, ALTER TABLE; else the
@@ -61,12 +61,12 @@ def _bare_name(term: Sequence[Token]) -> str | None:
     return fold(term[-1].name) if is_bare and term[-1].kind in _NAMES else None
 
 
-def action_of(sql: str) -> Action:
+def action_of(sql: str) -> StatedAction:
     tokens = tokenize(sql)
     top = list(_outside_parentheses(tokens))
     words = [tokens[n].word for n in top]
     reads = (b for a, b in pairwise(tokens) if a.word in ("FROM", "JOIN", ",", "."))
-    action = Action(
+    action = StatedAction(
         "".join(words[:1]),
         tokens,
         frozenset(words),
@@ -93,7 +93,7 @@ def action_of(sql: str) -> Action:
     )
 
 
-def _write(action: Action, top: list[int], first: int) -> Action:
+def _write(action: StatedAction, top: list[int], first: int) -> StatedAction:
     tokens = action.tokens
     words = [*(tokens[n].word for n in top), ""]
     verb = words[first].replace("REPLACE", "INSERT")
@@ -154,7 +154,7 @@ class TableLife:
 @dataclass(frozen=True, slots=True)
 class MigrationStep:
     position: int
-    action: Action
+    action: StatedAction
     target: TableLife | None
     #: The tables whose rows it reads, directly or through copies.
     fed_by: frozenset[TableLife]
@@ -172,7 +172,7 @@ class RowFlow:
         self.final = self.old
         self.steps = [self._step(position, action_of(sql)) for position, sql in enumerate(statements)]
 
-    def _step(self, position: int, action: Action) -> MigrationStep:
+    def _step(self, position: int, action: StatedAction) -> MigrationStep:
         tables = self.final
         target = tables.get(action.table) if action.verb != "DROP INDEX" else None
         writes = action.verb in ("INSERT", "UPDATE", "CREATE TABLE")

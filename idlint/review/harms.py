@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Literal
 
 from idlint.model.finding import Severity
 
@@ -28,6 +29,14 @@ class HarmKind(Enum):
     #: No fault either: what it took on a copy of the user's database.
     COST = auto()
 
+    @property
+    def subject(self) -> Literal["rows", "values", "run"]:
+        """What suffers."""
+        if self in (HarmKind.CASCADE, HarmKind.UNCOPIED):
+            return "rows"
+        values = (HarmKind.CLEARED, HarmKind.OMITTED, HarmKind.SWAPPED, HarmKind.OWN_NAME, HarmKind.SEQUENCE)
+        return "values" if self in values else "run"
+
 
 @dataclass(frozen=True, slots=True)
 class Harm:
@@ -41,6 +50,8 @@ class Harm:
     columns: tuple[str, ...] = ()
     #: A SELECT that lists the real rows that it would happen to.
     query: str | None = None
+    #: Real rows would show no more, or must not be tried.
+    is_final: bool = False
 
     @property
     def identity(self) -> tuple[HarmKind, int, str, tuple[str, ...]]:
@@ -48,7 +59,6 @@ class Harm:
         return self.kind, self.position, self.table, self.columns
 
 
-def not_rehearsed(position: int, reason: str) -> Harm:
-    return Harm(
-        HarmKind.NOT_REHEARSED, Severity.NOTE, position, f"this migration was not rehearsed: {reason}"
-    )
+def not_rehearsed(position: int, reason: str, *, is_final: bool = False) -> Harm:
+    message = f"this migration was not rehearsed: {reason}"
+    return Harm(HarmKind.NOT_REHEARSED, Severity.NOTE, position, message, is_final=is_final)

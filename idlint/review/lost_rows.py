@@ -39,6 +39,15 @@ def left_behind(trace: RowTrace) -> dict[str, MigrationStep]:
     return {name: copy for name, copy in copies.items() if copy}
 
 
+def rows_left_behind(trace: RowTrace) -> Iterator[Harm]:
+    """The same as harms, for a run on real rows."""
+    for _, old, new in _shrunken(trace):
+        if copy := _whole_copy(trace, old, new):
+            had, name = trace.initial[old], trace.title(new)
+            message = f"the copy of {name} leaves {had - trace.counts[new]:,} of {had:,} rows behind"
+            yield Harm(HarmKind.UNCOPIED, Severity.WARNING, copy.position, message, name)
+
+
 def is_given_up(trace: RowTrace, name: str, seen: frozenset[str] = frozenset()) -> bool:
     """Whether the migration means to be rid of a table's rows, so that its children's may follow."""
     flow = trace.flow

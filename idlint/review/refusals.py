@@ -109,6 +109,15 @@ def on_ordinary_rows(trace: RowTrace) -> Harm:
     return on_new_check(trace) or not_rehearsed(step.position, f"{_CONVERSION} ({text})")
 
 
+def on_real_rows(trace: RowTrace, place: str) -> Harm:
+    """The verdict on a run that failed on a copy of the user's database."""
+    life, columns = _constrained(trace)
+    message = f"this statement fails on {place}: {error_text(trace, has_real_rows=True)}"
+    return Harm(
+        HarmKind.FAILS, Severity.ERROR, trace.failed_step.position, message, trace.title(life), columns
+    )
+
+
 def on_new_check(trace: RowTrace) -> Harm | None:
     """The verdict on a run that a new CHECK stopped, if the values that it refused are the old ones."""
     step, text = trace.failed_step, str(trace.execution.error)

@@ -8,11 +8,13 @@ from idlint.engine.process import Worker, WorkerLostError
 from idlint.model.finding import Severity
 from idlint.model.history import Revision
 from idlint.model.location import Cause
-from idlint.model.review import RunnerSetup
+from idlint.model.review import ReviewedMigration, RunnerSetup
 from idlint.model.schema import Schema
 from idlint.read.limits import STATEMENT_SECONDS
+from idlint.rehearse.sqlite import REHEARSAL_PATIENCE, Database, scratch_file
 from idlint.rehearse.sqlite.execution import RunnerConnection
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
+from idlint.review.real_rows import not_run_on, try_on_copy
 from idlint.review.trial import STOPPED, try_migration
 from idlint.sql.tokens import scan
 
@@ -28,6 +30,45 @@ class SeenHarm:
 
 def rehearse_migration(worker: Worker, revision: Revision[Schema], setup: RunnerSetup) -> list[SeenHarm]:
     return rehearse_statements(worker, revision, setup, [statement.text for statement in setup.statements])
+
+
+def with_real_rows(
+    worker: Worker, migration: ReviewedMigration, latest: Schema, seen: Sequence[SeenHarm]
+) -> list[SeenHarm]:
+    """What generated rows showed, and what a copy of the user's database does.
+
+    Only a migration that came to an end on generated rows may be run on the copy, where nothing stops it.
+    """
+    statements = [statement.text for statement in migration.setup.statements]
+    if not (migration.database and statements) or any(each.harm.is_final for each in seen):
+        return list(seen)
+    database = Database(migration.database, migration.database.name)
+    connections = possible_connections(migration.setup, statements)
+    # The history would be sent to the sandbox with it.
+    arguments = migration.revision, replace(latest, history=()), statements, connections, database
+    try:
+        with scratch_file(database) as path:
+            runs = worker.call(try_on_copy, *arguments, path, patience=REHEARSAL_PATIENCE)
+    except WorkerLostError as error:
+        runs = [[not_run_on(database, str(error))] for _ in connections]
+    found = list(seen)
+    for real in combined(connections, runs):
+        place = real.harm.position, real.harm.table
+        twin = next((each for each in found if (each.harm.position, each.harm.table) == place), None)
+        if (
+            twin
+            and twin.harm.kind.subject == real.harm.kind.subject
+            and real.harm.severity is not Severity.NOTE
+        ):
+            worst = min(twin.harm.severity, real.harm.severity, key=lambda severity: severity.rank)
+            is_same = twin.harm.columns == real.harm.columns
+            harm = replace(
+                real.harm, kind=twin.harm.kind, severity=worst, query=twin.harm.query if is_same else None
+            )
+            found[found.index(twin)] = replace(real, harm=harm)
+        else:
+            found.append(real)
+    return found
 
 
 def is_harmless(
@@ -46,11 +87,13 @@ def rehearse_statements(
         return []
     connections = possible_connections(setup, statements)
     if any(problem.cause is Cause.LIMIT for problem in revision.problems):
-        return [SeenHarm(not_rehearsed(0, "it is beyond one of idlint's limits"), connections[0])]
+        return [
+            SeenHarm(not_rehearsed(0, "it is beyond one of idlint's limits", is_final=True), connections[0])
+        ]
     try:
         runs = worker.call(try_migration, revision, statements, connections, patience=STATEMENT_SECONDS)
     except WorkerLostError:
-        return [SeenHarm(not_rehearsed(0, STOPPED), connections[0])]
+        return [SeenHarm(not_rehearsed(0, STOPPED, is_final=True), connections[0])]
     return combined(connections, runs)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 
 import apsw
@@ -51,7 +52,7 @@ def try_migration(
         reason = str(error)
     except (apsw.Error, ValueError) as error:
         reason = f"idlint could not imitate the database ({' '.join(str(error).split())[:200]})"
-    return [[not_rehearsed(0, reason)] for _ in connections]
+    return [[not_rehearsed(0, reason, is_final=True)] for _ in connections]
 
 
 class _Trial:
@@ -69,7 +70,7 @@ class _Trial:
     def harms(self, connection: RunnerConnection) -> Iterator[Harm]:
         trace = self._run(self._empty, connection)
         if trace.execution.error:
-            yield refusals.on_empty_tables(trace, self._revision)
+            yield replace(refusals.on_empty_tables(trace, self._revision), is_final=True)
             return
         if not self._tables:
             return

@@ -1,0 +1,90 @@
+"""Findings from running a SQLite migration, for the rules that share that run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from idlint.checks.rule import MigrationSubject
+from idlint.engine.sqlite import ENGINE
+from idlint.model.evidence import Confidence
+from idlint.model.finding import Finding, Proof, Severity
+from idlint.model.review import Standing
+from idlint.review.harms import HarmKind
+from idlint.review.mending import repair_for
+from idlint.review.rehearsal import SeenHarm, opening_words, rehearse_migration, with_real_rows
+
+_FROM_FOREIGN_KEYS = (HarmKind.CASCADE, HarmKind.CLEARED, HarmKind.BLOCKED_DROP)
+_SHOWN_AS_WRITTEN = ("CREATE", "ALTER", "DROP", "PRAGMA", "BEGIN", "COMMIT", "END", "VACUUM")
+_LABELS = {"rows": "rows are lost here", "values": "values are lost here", "run": "fails here"}
+
+
+def findings_about(subject: MigrationSubject, what: str) -> Iterator[Finding]:
+    """`what` is the `subject` of the kinds of harm that the rule reports."""
+    migration = subject.migration
+    if migration.standing is Standing.OLD or not subject.schema.engine.is_embedded or migration.setup.refusal:
+        return
+    if SeenHarm not in subject.shared:
+        generated = rehearse_migration(subject.worker, migration.revision, migration.setup)
+        subject.shared[SeenHarm] = with_real_rows(subject.worker, migration, subject.schema, generated)
+    seen: list[SeenHarm] = subject.shared[SeenHarm]
+    cost = next((each.harm.message for each in seen if each.harm.kind is HarmKind.COST), "")
+    is_clean = all(each.harm.severity is Severity.NOTE for each in seen)
+    for each in seen:
+        if each.harm.kind.subject == what and (is_clean or each.harm.kind is not HarmKind.COST):
+            yield _finding(subject, each, seen, "" if is_clean else cost)
+
+
+def _finding(subject: MigrationSubject, seen: SeenHarm, everything: list[SeenHarm], cost: str) -> Finding:
+    harm, setup = seen.harm, subject.migration.setup
+    statement = setup.statements[harm.position]
+    is_fault = harm.kind not in (HarmKind.NOT_REHEARSED, HarmKind.COST)
+    remarks = [_why_enforced(subject, seen) if harm.kind in _FROM_FOREIGN_KEYS else ""]
+    if seen.condition and is_fault:
+        remarks.append("idlint could not tell how this is run; set `foreign-keys` and `transaction` to say.")
+    remarks.append(f"{cost[:1].upper()}{cost[1:]}." if cost else "")
+    finding = subject.finding(
+        f"if {seen.condition}, {harm.message}" if seen.condition and is_fault else harm.message,
+        harm.columns,
+        table=harm.table,
+        location=statement.location,
+        severity=harm.severity,
+        confidence=Confidence.POSSIBLE if seen.condition else Confidence.PROVEN,
+        label=_LABELS[harm.kind.subject] if is_fault and harm.kind is not HarmKind.SEQUENCE else "",
+        hint=" ".join(filter(None, remarks)),
+    )
+    if not is_fault:
+        return finding
+    # The tables that one statement empties are all saved by one repair.
+    cause = HarmKind.CASCADE if harm.kind in _FROM_FOREIGN_KEYS else harm.identity
+    if cause not in subject.shared:
+        subject.shared[cause] = repair_for(subject.worker, subject.migration, "", harm, everything)
+    return replace(finding, proof=_proof(subject, seen), rows_query=harm.query, repair=subject.shared[cause])
+
+
+def _why_enforced(subject: MigrationSubject, seen: SeenHarm) -> str:
+    setup, remarks = subject.migration.setup, []
+    if setup.foreign_keys and setup.keys_reason:
+        place = f" ({setup.keys_location})" if setup.keys_location else ""
+        remarks.append(f"Foreign keys are on, since {setup.keys_reason}{place}.")
+    is_open, owner = seen.connection.in_transaction, f"{setup.title or 'the runner'}'s"
+    for statement in setup.statements[: seen.harm.position]:
+        verb, name = opening_words(statement.text)
+        if verb in ("BEGIN", "COMMIT", "END"):
+            is_open, owner = verb == "BEGIN", "the file's own"
+        elif (verb, name) == ("PRAGMA", "FOREIGN_KEYS") and is_open:
+            line = statement.location.line
+            return " ".join([f"The pragma on line {line} does nothing inside {owner} transaction.", *remarks])
+    return " ".join(remarks)
+
+
+def _proof(subject: MigrationSubject, seen: SeenHarm) -> Proof:
+    """How the connection was set up, and the statement at fault. One that may hold rows is only cited."""
+    statement = subject.migration.setup.statements[seen.harm.position]
+    is_shown = opening_words(statement.text)[0] in _SHOWN_AS_WRITTEN and statement.location.text
+    line = statement.location.line
+    statements = (
+        f"PRAGMA foreign_keys = {'ON' if seen.connection.foreign_keys else 'OFF'}",
+        *["BEGIN"] * seen.connection.in_transaction,
+        *[f"/* the statements before line {line} */"] * bool(seen.harm.position),
+        statement.text if is_shown else f"/* the statement on line {line} */",
+    )
+    return Proof(ENGINE, statements, seen.harm.message)

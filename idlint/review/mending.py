@@ -1,0 +1,208 @@
+"""Corrected statements for a migration that loses something or fails. Each is rehearsed first."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from idlint.engine.process import Worker
+from idlint.model.finding import Repair, Severity
+from idlint.model.review import ReviewedMigration
+from idlint.model.schema import Kind, ObjectKind, fold
+from idlint.review.actions import MigrationStep, RowFlow, descendants
+from idlint.review.harms import Harm, HarmKind
+from idlint.review.rehearsal import SeenHarm, opening_words, rehearse_statements
+from idlint.sql.names import identifier
+from idlint.sql.outline import outline_column
+from idlint.sql.tokens import text_of
+
+_BREAKPOINT = "--> statement-breakpoint"
+_CONSTANTS = {"CURRENT_DATE": "'1970-01-01'", "CURRENT_TIME": "'00:00:00'"}
+_TRANSACTION_WORDS = ("BEGIN", "COMMIT", "END", "ROLLBACK")
+
+
+@dataclass(frozen=True, slots=True)
+class _Mend:
+    #: What takes the place of the statement at each of these positions.
+    replacements: Mapping[int, Sequence[str]]
+    #: What it does, as a sentence with no full stop.
+    advice: str
+    #: The file must tell the runner to start no transaction.
+    unwraps: bool = False
+
+
+def repair_for(
+    worker: Worker, migration: ReviewedMigration, text: str, harm: Harm, seen: Sequence[SeenHarm]
+) -> Repair | None:
+    """The first correction that ends this harm and brings no other.
+
+    `text` is the migration's file, and `seen` is all the harm that it does.
+    """
+    setup, revision = migration.setup, migration.revision
+    statements = [statement.text for statement in setup.statements]
+    others = {(each.harm.kind, each.harm.table) for each in seen if each.harm.kind is not harm.kind}
+    for mend in _mends(migration, RowFlow(revision.before, statements), harm):
+        repaired = _rewritten(migration, text, mend)
+        if repaired is None:
+            continue
+        mended = [sql for n, own in enumerate(statements) for sql in mend.replacements.get(n, [own])]
+        under = replace(setup, in_transaction=False) if mend.unwraps else setup
+        left = [each.harm for each in rehearse_statements(worker, revision, under, mended)]
+        serious = (h for h in left if h.severity is not Severity.NOTE or h.kind is HarmKind.NOT_REHEARSED)
+        if all((h.kind, h.table) in others and h.kind is not HarmKind.NOT_REHEARSED for h in serious):
+            runner = f"as {setup.title} runs it" if setup.title else "in the same way"
+            return Repair(revision.path, text, repaired, f"{mend.advice}; this was rehearsed {runner}.")
+    return None
+
+
+def _mends(migration: ReviewedMigration, flow: RowFlow, harm: Harm) -> Iterator[_Mend]:
+    step = flow.steps[harm.position]
+    if harm.kind in (HarmKind.CASCADE, HarmKind.CLEARED, HarmKind.BLOCKED_DROP):
+        yield from _keys_off(migration, flow)
+        yield from _children_aside(migration, flow)
+    elif harm.kind is HarmKind.MOVING_DEFAULT:
+        yield from _constant_default(migration, step, flow.statements[step.position])
+    elif harm.kind in (HarmKind.OMITTED, HarmKind.SWAPPED, HarmKind.OWN_NAME) and step.action.selected:
+        yield from _named_copy(migration, step, flow.statements[step.position], harm)
+
+
+def _keys_off(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Mend]:
+    setup, statements = migration.setup, flow.statements
+    openings = [opening_words(sql) for sql in statements]
+    verbs = [verb for verb, _ in openings if verb in _TRANSACTION_WORDS]
+    unwraps = setup.in_transaction is not False and verbs[:1] != ["BEGIN"]
+    if unwraps and (verbs or not setup.no_transaction_marker):
+        return
+    # The file's own pragmas would now take effect, or be left inside the new transaction.
+    changes = {
+        n: [] if opening == ("PRAGMA", "FOREIGN_KEYS") else [statements[n]]
+        for n, opening in enumerate(openings)
+    }
+    last = len(statements) - 1
+    changes[0] = ["PRAGMA foreign_keys = OFF", *["BEGIN"] * (not verbs), *changes[0]]
+    changes[last] = [*changes[last], *["COMMIT"] * (not verbs), "PRAGMA foreign_keys = ON"]
+    yield _Mend(changes, "Turn foreign keys off before any transaction begins", unwraps)
+
+
+def _children_aside(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Mend]:
+    before, after = migration.revision.before, migration.revision.after
+    drops = [s for s in flow.steps if s.action.verb == "DROP TABLE" and s.target and s.target.origin]
+    changes: dict[int, list[str]] = {}
+    for drop in drops:
+        parent = drop.action.table
+        children = [name for name in descendants(before, [parent]) if fold(name) in drop.tables]
+        back = next((s for s in flow.steps[drop.position :] if parent in s.tables), None)
+        if not (children and back and drop.target):
+            continue
+        triggered = {fold(item.table) for item in before.objects if item.kind is ObjectKind.TRIGGER}
+        # Deleting and inserting the rows again would fire their triggers.
+        if not triggered.isdisjoint(map(fold, children)):
+            return
+        end = max([back.position, *(s.position for s in flow.copies(drop.target, back.tables[parent]))])
+        aside, put_back = [], []
+        for name in _parents_first(migration, children):
+            is_rebuilt = drop.tables[fold(name)].origin is None
+            table = (after.find_table(name) if is_rebuilt else None) or before.table(name)
+            own, kept = identifier(name), identifier(f"__kept_{name}")
+            columns = ", ".join(identifier(column.name) for column in table.columns if not column.generated)
+            aside += [f"CREATE TABLE {kept} AS SELECT {columns} FROM {own}"]
+            put_back += [f"INSERT INTO {own} ({columns}) SELECT {columns} FROM {kept}", f"DROP TABLE {kept}"]
+        aside += [f"DELETE FROM {identifier(name)}" for name in reversed(_parents_first(migration, children))]
+        changes[drop.position] = [*aside, flow.statements[drop.position]]
+        changes[end] = [flow.statements[end], *put_back]
+    if changes:
+        yield _Mend(changes, "Keep the children's rows aside while their parent is away, and put them back")
+
+
+def _parents_first(migration: ReviewedMigration, names: Sequence[str]) -> list[str]:
+    """A table has more descendants than any of its descendants has."""
+    return sorted(names, key=lambda name: -len({name, *descendants(migration.revision.before, [name])}))
+
+
+def _constant_default(migration: ReviewedMigration, step: MigrationStep, sql: str) -> Iterator[_Mend]:
+    tokens = step.action.tokens
+    add = next(n for n, token in enumerate(tokens) if token.word == "ADD")
+    outline = outline_column(tokens[add + 1 + (tokens[add + 1].word == "COLUMN") :])
+    table = migration.revision.after.find_table(step.action.table)
+    column, default = table and table.find_column(outline.name), outline.clause("DEFAULT")
+    if not (column and default):
+        return
+    value = text_of(sql, default.body[1:])
+    is_number = column.kind in (Kind.INTEGER, Kind.REAL, Kind.NUMERIC) and "CURRENT_" not in value.upper()
+    constant = _CONSTANTS.get(value.upper(), "0" if is_number else "'1970-01-01 00:00:00'")
+    if not is_number and not re.search(r"(?i)current_|now", value):
+        constant = "''"
+    altered = f"{sql[: default.body[1].start]}{constant}{sql[default.body[-1].end :]}"
+    update = f"UPDATE {tokens[add - 1].text} SET {outline.tokens[0].text} = {value}"
+    advice = (
+        f"Add {column.name} with a constant default and then fill it; each later INSERT must give it a value"
+    )
+    yield _Mend({step.position: [altered, update]}, advice)
+
+
+def _named_copy(migration: ReviewedMigration, step: MigrationStep, sql: str, harm: Harm) -> Iterator[_Mend]:
+    action = step.action
+    old, new = (
+        migration.revision.before.find_table(harm.table),
+        migration.revision.after.find_table(harm.table),
+    )
+    if not (old and new):
+        return
+    terms = {
+        token.text: text_of(sql, term) for token, term in zip(action.listed, action.selected, strict=False)
+    }
+    if action.has_star or not action.listed:
+        if harm.kind is not HarmKind.SWAPPED or not action.copies(harm.columns[0]):
+            return
+        shared = (c.name for c in new.columns if old.find_column(c.name) and not c.generated)
+        terms = {name: name for name in map(identifier, shared)}
+    spelt = {fold(token.name): token.text for token in action.listed if not action.has_star}
+    for column in harm.columns:
+        name = spelt.get(fold(column), identifier(column))
+        if old.find_column(column):
+            terms[name] = name
+        else:
+            terms.pop(name, None)
+    first, last = action.selected[0][0], action.selected[-1][-1]
+    if action.listed:
+        head = sql[: action.listed[0].start] + ", ".join(terms) + sql[action.listed[-1].end : first.start]
+    else:
+        into = next(n for n, token in enumerate(action.tokens) if token.word == "INTO")
+        end = action.tokens[into + 1 + 2 * (action.tokens[into + 2].word == ".")].end
+        head = f"{sql[:end]} ({', '.join(terms)}){sql[end : first.start]}"
+    advice = {
+        HarmKind.OMITTED: f"Copy {', '.join(harm.columns)} too",
+        HarmKind.SWAPPED: "Name the columns on both sides of the copy",
+        HarmKind.OWN_NAME: "Copy only columns that the old table has",
+    }
+    yield _Mend({step.position: [head + ", ".join(terms.values()) + sql[last.end :]]}, advice[harm.kind])
+
+
+def _rewritten(migration: ReviewedMigration, text: str, mend: _Mend) -> str | None:
+    """The file's text with the mend; None unless each statement to change stands there as it is sent."""
+    setup = migration.setup
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = text.replace("\r\n", "\n")
+    separator = f";\n{_BREAKPOINT}\n" if _BREAKPOINT in text or setup.title == "Drizzle" else ";\n"
+    starts = [0, *(match.end() for match in re.finditer("\n", text))]
+    for position, replacement in sorted(mend.replacements.items(), reverse=True):
+        statement = setup.statements[position]
+        place = statement.location
+        if place.path != migration.revision.path or place.line > len(starts):
+            return None
+        start = starts[place.line - 1] + place.column - 1
+        end = start + len(statement.text)
+        if text[start:end] != statement.text:
+            return None
+        if not replacement and (rest := re.compile(rf"\s*;\s*(?:{_BREAKPOINT}\s*)?").match(text, end)):
+            end = rest.end()
+        text = text[:start] + separator.join(replacement) + text[end:]
+    if mend.unwraps and (marker := setup.no_transaction_marker):
+        # Some runners take the marker as an option on the line that opens the section.
+        opener = re.search(rf"(?m)^{re.escape(marker.rpartition(' ')[0])}[ \t]*$", text)
+        is_option = opener and len(opener[0].strip()) > len("--")
+        text = (
+            text[: opener.start()] + marker + text[opener.end() :]
+            if opener and is_option
+            else f"{marker}\n{text}"
+        )
+    return text.replace("\n", newline)
