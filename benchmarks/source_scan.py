@@ -69,7 +69,7 @@ print(time.process_time() - started)
 """
 
 
-def _write_repository(root: Path, files: int) -> None:
+def write_repository(root: Path, files: int) -> None:
     tables = [f"item{n}s" for n in range(TABLES)]
     ddl = "".join(f"CREATE TABLE {table} (id TEXT PRIMARY KEY, title TEXT);\n" for table in tables)
     (root / "schema.sql").write_text(ddl, encoding="utf-8")
@@ -86,7 +86,7 @@ def _write_repository(root: Path, files: int) -> None:
         path.write_text(heading + own.format(table=table, Table=table.title()) + body, encoding="utf-8")
 
 
-def _scan(root: Path) -> tuple[float, int]:
+def scan_repository(root: Path) -> tuple[float, int]:
     """The least CPU time of a few scans, each listing the files anew, and the keys that were found."""
     with Worker() as worker:
         schemas = read_schemas(Project(root), [root / "schema.sql"], dialect=None, worker=worker)
@@ -105,9 +105,9 @@ def run(full: bool) -> bool:
         (root / "schema.sql").touch()
         command = [sys.executable, "-c", _WITHOUT_SOURCE, str(root)]
         bare = float(subprocess.run(command, capture_output=True, check=True).stdout)
-        _write_repository(root, files)
+        write_repository(root, files)
         size = sum(path.stat().st_size for path in root.rglob("*.*"))
-        seconds, found = _scan(root)
+        seconds, found = scan_repository(root)
     print_table(
         ("Project", "Keys found", "CPU time"),
         [

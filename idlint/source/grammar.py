@@ -44,7 +44,7 @@ _TYPES = {
         type_identifier package_identifier simple_identifier shorthand_property_identifier
         shorthand_field_identifier shorthand_property_identifier_pattern name variable_name constant
         instance_variable this self crate self_expression this_expression relative_scope implicit_parameter
-        interpolated_identifier super hash_key_symbol predefined_type""",
+        interpolated_identifier super hash_key_symbol predefined_type identifier_dollar_escaped""",
     Syntax.MEMBER: """python:attribute member_expression selector_expression field_expression
         scoped_identifier scoped_type_identifier qualified_type field_access member_access_expression
         scope_resolution nullsafe_member_access_expression scoped_property_access_expression
@@ -67,10 +67,12 @@ _TYPES = {
     Syntax.STRING: """string template_string interpreted_string_literal raw_string_literal string_literal
         verbatim_string_literal interpolated_string_expression encapsed_string heredoc nowdoc
         heredoc_beginning line_string_literal multi_line_string_literal simple_symbol character_literal
-        char_literal""",
+        char_literal string_literal_single_quotes string_literal_double_quotes
+        string_literal_single_quotes_multiple string_literal_double_quotes_multiple
+        raw_string_literal_single_quotes_multiple raw_string_literal_double_quotes_multiple""",
     Syntax.OPERATION: """binary_operator boolean_operator binary_expression binary additive_expression
         multiplicative_expression elvis_expression nil_coalescing_expression concatenated_string
-        chained_string infix_expression""",
+        chained_string infix_expression dart:string_literal""",
     Syntax.CHOICE: """conditional_expression ternary_expression conditional if_expression if if_modifier
         unless_modifier match_expression when_expression switch_expression case""",
     Syntax.BINDING: """assignment augmented_assignment augmented_assignment_expression assignment_expression
@@ -80,7 +82,8 @@ _TYPES = {
         rust:field_declaration resource required_parameter optional_parameter default_parameter
         typed_parameter typed_default_parameter parameter formal_parameter simple_parameter
         property_promotion_parameter class_parameter parameter_declaration variadic_parameter_declaration
-        keyword_parameter lambda_parameter assignment_pattern object_assignment_pattern""",
+        keyword_parameter lambda_parameter assignment_pattern object_assignment_pattern
+        static_final_declaration""",
     Syntax.LOOP: """python:for_statement kotlin:for_statement swift:for_statement for_in_statement
         for_in_clause for_expression enhanced_for_statement foreach_statement range_clause""",
     Syntax.BLOCK: """block statement_block compound_statement constructor_body function_body statements

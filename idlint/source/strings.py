@@ -65,7 +65,7 @@ def string_at(file: File, offset: int) -> Node | None:
 
 
 def is_joined(node: Node) -> bool:
-    return node.kind is Syntax.OPERATION and (node.operator in ("+", ".") or node.type.endswith("_string"))
+    return node.kind is Syntax.OPERATION and (node.operator in ("+", ".") or "string" in node.type)
 
 
 def text_of(node: Node) -> str | None:
@@ -100,6 +100,8 @@ def _pieces(literal: Node) -> Iterator[tuple[str | Node, int]]:
         body = file.at(text.find("\n", literal.end) + 1)
         literal = next((n for n in (body, *body.ancestors()) if n.type == "heredoc_body"), literal)
         start = literal.start
+    if content := next((part for part in literal.parts if part.type == "raw_string_content"), None):
+        start, end = content.start, content.end
     if "doc" in literal.type:
         end = text.rfind("\n", start, literal.end)
     is_raw = "raw" in literal.type or bool(pattern("[rR@]").search(mark))

@@ -1,0 +1,74 @@
+"""The value of a name that is given one only once."""
+
+import re
+
+from idlint.source.definitions import SELF, Binding, binding_of, class_at
+from idlint.source.files import Sources
+from idlint.source.grammar import Syntax
+from idlint.source.tree import File, Node, kept
+
+_MOST_FILES = 8
+
+
+def constant(sources: Sources, use: Node) -> Node | None:
+    """What a name or a member stands for: in its function, its class, its file or, failing those, another."""
+    if use.kind not in (Syntax.NAME, Syntax.MEMBER, Syntax.OTHER) and use.type != "identifier":
+        return None
+    *outer, name = re.findall(r"\$?\w+", use.text) or [""]
+    if not re.fullmatch(r"[\w$@.:>-]+", use.text) or not name:
+        return None
+    owner = outer[-1] if outer and outer[-1] not in SELF else ""
+    found = [each for each in _bindings(use.file, name) if _is_seen(each, use, is_member=bool(outer))]
+    if owner:
+        found = [each for each in found if owner in _owners(each)]
+    elif len(found) > 1:
+        local = [each for each in found if not outer and each.node.within(Syntax.FUNCTION)]
+        found = local or [each for each in found if class_at(each.node) is class_at(use)] or found
+    if not found and (name[0].isupper() or use.file.family == "go" or owner[:1].isupper()):
+        found = _elsewhere(sources, use, name, owner)
+    if len(found) != 1 or "parameter" in found[0].node.type or found[0].node.kind is Syntax.LOOP:
+        return None
+    return found[0].right
+
+
+@kept
+def _bindings(file: File, name: str) -> list[Binding]:
+    found = []
+    for at in file.mentions(name):
+        left = at.holder if at.holder.kind is Syntax.MEMBER and at.holder.label is at else at
+        if binding := binding_of(left):
+            found.append(binding)
+        elif at.parent and at.parent.type == "pair" and at.parent.parts[0] is at:
+            found.append(Binding(at.parent, at, at.parent.parts[-1].inner, []))
+        elif "parameters" in at.holder.type:
+            found.append(Binding(at.holder, at, None, []))
+    return found
+
+
+def _is_seen(binding: Binding, use: Node, *, is_member: bool) -> bool:
+    if binding.left.kind is Syntax.MEMBER or binding.node.type == "pair":
+        return is_member
+    function = binding.node.within(Syntax.FUNCTION)
+    return function is None or (function.holds(use.start) and not is_member)
+
+
+def _owners(binding: Binding) -> set[str]:
+    """The names by which it can be reached: its classes, the object that holds it, its module and package."""
+    classes = (class_at(node) for node in binding.node.ancestors() if node.kind is Syntax.CLASS)
+    holders = (n.parts[0].text for n in binding.node.ancestors() if n.kind is Syntax.BINDING and n.parts)
+    return {*(c.name for c in classes if c), *holders, *re.split(r"[/.]", binding.node.file.path)[-3:-1]}
+
+
+def _elsewhere(sources: Sources, use: Node, name: str, owner: str) -> list[Binding]:
+    given = re.compile(rf"\b{re.escape(name)}\b[^=\n(),]{{0,40}}[=:]".encode())
+    word = name.encode()
+    paths = [p for p in sources.paths.get(use.file.family, ()) if word in sources.data(p)]
+    paths = [p for p in paths if p != use.file.path and given.search(sources.data(p))]
+    paths = [p for p in paths if owner in p or owner.encode() in sources.data(p)]
+    found = [
+        each
+        for path in (paths if len(paths) <= _MOST_FILES else ())
+        for each in _bindings(sources.file(path), name)
+        if not each.node.within(Syntax.FUNCTION) and (owner in _owners(each) or not owner)
+    ]
+    return [each for each in found if each.node.file.folder == use.file.folder] or found
