@@ -68,7 +68,7 @@ def run(full: bool) -> bool:
         ],
     )
     print(
-        f"Target: every table and, at 5,000 files (--full), at most {TIMES_THE_SCAN} times the scan's CPU time,"
-        f" in under {MEGABYTES} MB."
+        f"Target: every table and, at 5,000 files (--full), at most {TIMES_THE_SCAN} times the scan's"
+        f" CPU time, in under {MEGABYTES} MB."
     )
     return tables == TABLES and (not full or (ratio <= TIMES_THE_SCAN and size < MEGABYTES * 1e6))

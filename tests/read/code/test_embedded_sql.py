@@ -118,6 +118,12 @@ def test_a_cache_beside_sql_files_is_no_second_schema(workspace):
     assert names(workspace.write({"schema.sql": NOTE, "db.py": code}).one()) == ["note"]
 
 
+def test_code_that_fills_in_a_schema_of_sql_files_is_no_second_schema(workspace):
+    sql = "".join(f"CREATE TABLE t{n} (id INTEGER PRIMARY KEY);" for n in range(6))
+    code = "".join(f'db.execute("CREATE TABLE work{n} (id INTEGER REFERENCES t0)")\n' for n in range(4))
+    assert workspace.write({"schema.sql": sql, "db.py": code}).one().path == "schema.sql"
+
+
 def test_start_up_code_adds_to_the_schema_and_a_rebuild_does_not(workspace):
     code = f"""
 def start(db):

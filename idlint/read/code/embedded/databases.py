@@ -249,8 +249,8 @@ def is_schema(database: EmbeddedDatabase, in_files: set[str]) -> bool:
         is_unnamed = any(each.creates_table and each.columns - {HOLE} and HOLE in each.name for each in steps)
         return bool(lasting or (is_unnamed and database.opened) or database.programs[0].unchecked)
     own = {name for name in lasting - in_files if not re.search(_INCIDENTAL, name)}
-    is_own_database = database.opened and len(own) > 1 and not database.needed & in_files
-    return bool(is_own_database or len(own) >= len(in_files) or len(own) > 3)
+    is_apart = in_files.isdisjoint(lasting | database.needed)
+    return len(own) >= len(in_files) or (is_apart and len(own) > (1 if database.opened else 3))
 
 
 def source_of(database: EmbeddedDatabase) -> SchemaSource:
