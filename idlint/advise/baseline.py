@@ -136,7 +136,8 @@ def _unmatched(
         for position, new in enumerate(findings):
             place = new.schema, new.table
             table, origin = tables.get(place), origins.get(place)
-            if position in known or (table and not origin):
+            # A migration is reviewed only if the change adds or edits it.
+            if position in known or new.migration or (table and not origin):
                 continue
             former_names = _former_names(table, origin.table) if table and origin else {}
             alike = unclaimed[origin.id if origin else place, _meaning(new, table, former_names)]

@@ -18,6 +18,8 @@ def merge_siblings(findings: Iterable[Finding], schemas: Sequence[Schema]) -> li
         meaning = (
             family[finding.schema],
             finding.rule,
+            # Each dialect's migration is a file of its own, to be mended by itself.
+            finding.migration,
             fold(finding.table) or finding.message,
             frozenset(map(fold, finding.columns)),
         )

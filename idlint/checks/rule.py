@@ -4,7 +4,7 @@ A rule has a hook for each kind of thing that it looks at. A new kind is a subcl
 `Rule`, and a loop in `run.py`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,8 @@ from idlint.model.profile import Profile
 from idlint.model.query import ApplicationQuery
 from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Schema, Table
+from idlint.model.shipped import Shipped
+from idlint.read.project import Project
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,18 @@ class MigrationSubject(Subject):
     worker: Worker
     #: What any rule has worked out about this migration, so that it is run only once.
     shared: dict[Any, Any]
+    project: Project
+
+
+@dataclass(frozen=True, slots=True)
+class SchemaSubject(Subject):
+    """The schema as a whole, with its files."""
+
+    #: The migrations that are reviewed, in order.
+    migrations: Sequence[ReviewedMigration]
+    shipped: Shipped
+    project: Project
+    worker: Worker
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +145,9 @@ class Rule:
     on_table: Callable[[TableSubject], Iterator[Finding]] | None = None
     on_migration: Callable[[MigrationSubject], Iterator[Finding]] | None = None
     on_query: Callable[[QuerySubject], Iterator[Finding]] | None = None
+    on_schema: Callable[[SchemaSubject], Iterator[Finding]] | None = None
+    #: `on_migration` is called for shipped migrations too, to find the damage that lasts.
+    reviews_old: bool = False
     dialects: tuple[Dialect, ...] = tuple(Dialect)
     on_by_default: bool = True
     #: It is about right and wrong, not speed or size.

@@ -8,13 +8,15 @@ from typing import Any
 
 from idlint import edit
 from idlint.checks.registry import RULES
-from idlint.checks.rule import MigrationSubject, QuerySubject, Rule, TableSubject
+from idlint.checks.rule import MigrationSubject, QuerySubject, Rule, SchemaSubject, TableSubject
 from idlint.engine.process import Worker
 from idlint.model.edits import Edit
 from idlint.model.finding import Finding, Proposal, Severity
 from idlint.model.profile import Profile
-from idlint.model.review import ReviewedMigration
+from idlint.model.review import ReviewedMigration, Standing
 from idlint.model.schema import Schema
+from idlint.model.shipped import Shipped
+from idlint.read.project import Project
 
 _NO_USUAL_REMEDY = "The usual fix is withheld for these. --verbose shows what else can be done."
 
@@ -40,15 +42,21 @@ def check_migrations(
     profile: Profile,
     selected: Collection[str],
     migrations: Sequence[ReviewedMigration],
+    shipped: Shipped,
+    project: Project,
     worker: Worker,
 ) -> Iterator[Finding]:
     rules = _rules(schema, selected)
     for migration in migrations:
         shared: dict[Any, Any] = {}
         for rule, memo in rules:
-            subject = MigrationSubject(rule, schema, profile, memo, migration, worker, shared)
-            found = rule.on_migration(subject) if rule.on_migration else ()
-            yield from (replace(finding, migration=migration.revision.path) for finding in found)
+            if rule.on_migration and (rule.reviews_old or migration.standing is not Standing.OLD):
+                subject = MigrationSubject(rule, schema, profile, memo, migration, worker, shared, project)
+                yield from (replace(f, migration=migration.revision.path) for f in rule.on_migration(subject))
+    for rule, memo in rules:
+        if rule.on_schema:
+            whole = SchemaSubject(rule, schema, profile, memo, migrations, shipped, project, worker)
+            yield from rule.on_schema(whole)
 
 
 def _rules(schema: Schema, names: Collection[str]) -> list[tuple[Rule, dict[Any, Any]]]:

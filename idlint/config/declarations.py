@@ -7,6 +7,7 @@ from idlint.config.settings import Declared, Scope, Settings, is_glob, matches
 from idlint.errors import IdlintError, did_you_mean
 from idlint.model.evidence import Annotation
 from idlint.model.finding import Finding
+from idlint.model.history import MigrationStatement
 from idlint.model.schema import Schema, Table
 
 
@@ -29,6 +30,9 @@ class Declarations:
     #: Rules that are ignored in a file, by its path.
     ignored_in: dict[str, frozenset[str]]
     ignore_files: tuple[str, ...]
+    scopes: tuple[Scope, ...]
+    #: The statements of reviewed migrations that have annotations.
+    statements: tuple[MigrationStatement, ...]
 
     def ignores(self, finding: Finding) -> bool:
         path = finding.location.path
@@ -36,8 +40,10 @@ class Declarations:
             return True
         if any(matches(path, p) or matches(path, p.rstrip("/") + "/*") for p in self.ignore_files):
             return True
-        own = self.tables.get(finding.table) or TableDeclarations()
+        own = self.tables.get(finding.table) or self._of_absent(finding.table)
+        at_fault = (s for s in self.statements if finding.migration and s.holds(finding.location))
         applying = (
+            *(parse(annotation) for statement in at_fault for annotation in statement.annotations),
             *own.broad,
             *own.table,
             *(declared for name in finding.columns for declared in own.columns.get(name, ())),
@@ -45,6 +51,13 @@ class Declarations:
             *own.lines.get((path, finding.location.line), ()),
         )
         return any(finding.rule in declared.ignore for declared in applying)
+
+    def _of_absent(self, table: str) -> TableDeclarations:
+        """For a finding about no table, or about one that a migration has dropped."""
+        sections = [
+            s for scope in self.scopes for p, s in scope.tables.items() if table and matches(table, p)
+        ]
+        return TableDeclarations([each.declared for each in (*self.scopes, *sections)])
 
 
 def declarations_for(schema: Schema, settings: Settings) -> Declarations:
@@ -63,11 +76,16 @@ def declarations_for(schema: Schema, settings: Settings) -> Declarations:
             _add_annotation(tables[table.name], table, annotation, declared)
         for scope in settings.scopes(schema.path):
             _add_scope(tables[table.name], table, scope)
+    written = (s for revision in schema.history for s in (*revision.up, *revision.down))
+    statements = tuple(statement for statement in written if statement.annotations)
+    # A down migration is not replayed, so the schema has none of its annotations.
+    comments += (parse(annotation) for statement in statements for annotation in statement.annotations)
     ignored_in: dict[str, frozenset[str]] = {}
     for declared in comments:
         path = declared.location.path
         ignored_in[path] = ignored_in.get(path, frozenset()) | declared.ignore_file
-    return Declarations(tables, ignored_in, settings.ignore_files)
+    scopes = tuple(settings.scopes(schema.path))
+    return Declarations(tables, ignored_in, settings.ignore_files, scopes, statements)
 
 
 def _add_annotation(

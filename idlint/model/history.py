@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from idlint.model.evidence import Annotation
 from idlint.model.location import Location, Unchecked
 
 # A Schema holds its revisions, so this module cannot import it.
@@ -14,6 +15,13 @@ class MigrationStatement:
     #: Without its delimiter. Template tags are filled in, and MySQL's version comments are opened.
     text: str
     location: Location
+    #: Its `idlint:` comments: those above it, inside it, and at the end of its last line.
+    annotations: tuple[Annotation, ...] = ()
+
+    def holds(self, place: Location) -> bool:
+        own = self.location
+        within = (own.line, own.column) <= (place.line, place.column) <= (own.end_line, own.end_column)
+        return within and place.path == own.path
 
 
 @dataclass(frozen=True, slots=True)

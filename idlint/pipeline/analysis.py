@@ -23,13 +23,15 @@ from idlint.model.finding import Fault, Finding
 from idlint.model.layout import Runner
 from idlint.model.location import Unchecked
 from idlint.model.profile import Profile
-from idlint.model.schema import Schema
+from idlint.model.schema import Schema, fold
 from idlint.pipeline.options import Options
 from idlint.pipeline.queries import with_queries
-from idlint.pipeline.review import MigrationChoice
+from idlint.pipeline.review import MigrationChoice, without_reported
 from idlint.read.project import Project, find_project
 from idlint.read.schemas import read_schemas
+from idlint.read.shipped import BaseCommits
 from idlint.read.text import read_text
+from idlint.review.files import once_had
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +61,20 @@ class Analysis:
             )
 
 
-def analyse(options: Options, project: Project | None = None) -> Analysis:
+def analyse(options: Options, project: Project | None = None, base: BaseCommits | None = None) -> Analysis:
+    """With `base`, the migrations that are reviewed are those that differ from its commits."""
     project = project or find_project(options.cwd)
     with Worker() as worker:
         clear_abandoned()
         settings = _settings(project)
         paths = options.paths or tuple(project.path(name) for name in settings.paths)
-        choice, dialect = MigrationChoice(project, options), options.dialect or settings.dialect
+        choice, dialect = MigrationChoice(project, options, base), options.dialect or settings.dialect
         schemas = read_schemas(project, paths, dialect=dialect, worker=worker, keep=choice.files)
         _check_names(settings, schemas, project, worker)
         facts = scan(project, schemas)
         schemas = with_queries(project, schemas, options, settings)
         results = [
-            _analyse_schema(schema, rows, facts, settings, options, choice, worker)
+            _analyse_schema(schema, rows, facts, settings, options, choice, project, worker)
             for schema, rows in _with_real_rows(schemas, options.db, project, worker)
         ]
     return Analysis(
@@ -119,6 +122,7 @@ def _analyse_schema(
     settings: Settings,
     options: Options,
     choice: MigrationChoice,
+    project: Project,
     worker: Worker,
 ) -> _Result:
     pragmas = facts.pragmas.get(schema.path, {})
@@ -134,9 +138,11 @@ def _analyse_schema(
         schema = rows.with_repeats(schema, keys)
         found = check_schema(schema, profile, selected)
     found += check_queries(schema, profile, selected, worker)
-    found += check_migrations(schema, profile, selected, choice.reviewed(schema, settings), worker)
+    migrations, shipped = choice.reviewed(schema, settings), choice.shipped(schema)
+    reviewed = check_migrations(schema, profile, selected, migrations, shipped, project, worker)
+    found += (finding for finding in reviewed if choice.is_news(schema, finding))
     kept = [finding for finding in found if not declarations.ignores(finding)]
-    return _Result(schema, profile, kept, len(found) - len(kept))
+    return _Result(without_reported(schema, found), profile, kept, len(found) - len(kept))
 
 
 def _with_real_rows(
@@ -178,7 +184,11 @@ def _check_names(settings: Settings, schemas: Sequence[Schema], project: Project
             with suppress(IdlintError):
                 own += read_schemas(project, (), dialect=None, worker=worker)
         for name in missing:
-            if not _has_table(own, name):
+            # A section may stay to silence a finding in the migration that dropped its table.
+            is_gone = scope.tables[name].ignore and any(
+                fold(name) in once_had(project, s.layout) for s in own
+            )
+            if not (_has_table(own, name) or is_gone):
                 advice = did_you_mean(name, {table for schema in own for table in schema.table_names})
                 raise IdlintError(f"{scope.tables[name].location}: there is no table '{name}'; {advice}")
 

@@ -16,6 +16,7 @@ from idlint.pipeline.options import Options
 from idlint.read.git import Repository, Tree
 from idlint.read.project import STDIN, Project, find_project
 from idlint.read.schemas import NoSchemaError
+from idlint.read.shipped import BaseCommits
 from idlint.read.snapshot import snapshot
 from idlint.read.text import read_text
 
@@ -40,12 +41,16 @@ def analyse_change(options: Options) -> tuple[Analysis, Baseline]:
     repository = Repository(project.root)
     if options.baseline is None:
         return _analyse_staged(options, project, repository)
-    tree = repository.tree(repository.commit(options.baseline))
-    return _only_new(analyse(options, project), options, repository, [tree])
+    commit = repository.commit(options.baseline)
+    base = BaseCommits(repository, [commit])
+    return _only_new(analyse(options, project, base), options, repository, [base.tree(commit)])
 
 
 def _analyse_staged(options: Options, project: Project, repository: Repository) -> tuple[Analysis, Baseline]:
-    index, parents = repository.index(), [repository.tree(commit) for commit in repository.next_parents()]
+    index, commits = repository.index(), repository.next_parents()
+    # The default branch too, since a commit that takes an edit back restores what has shipped.
+    base = BaseCommits(repository, [*commits, *(repository.default_branch() if commits else ())])
+    parents = [base.tree(commit) for commit in commits]
     head = parents[0] if parents else {}
     changed = {name for name, _ in index.items() ^ head.items() if can_matter(name)}
     names = [_name_in_repository(project, path, index) for path in options.paths]
@@ -53,9 +58,9 @@ def _analyse_staged(options: Options, project: Project, repository: Repository) 
         return Analysis(project, Settings()), Baseline()
     if names or any(map(can_matter, repository.unstaged())):
         with snapshot(repository, index, can_matter) as copy:
-            now, baseline = _only_new(_analyse_copy(copy, names, options), options, repository, parents)
+            now, baseline = _only_new(_analyse_copy(copy, names, options, base), options, repository, parents)
     else:
-        now, baseline = _only_new(analyse(options, project), options, repository, parents)
+        now, baseline = _only_new(analyse(options, project, base), options, repository, parents)
 
     # A hook that repeats itself at every commit is soon not read at all.
     def in_this_commit(items: Sequence[Unchecked]) -> tuple[Unchecked, ...]:
@@ -76,21 +81,21 @@ def _name_in_repository(project: Project, path: Path, index: Tree) -> str:
     return name
 
 
-def _analyse_copy(copy: Project, names: Sequence[str], options: Options) -> Analysis:
+def _analyse_copy(copy: Project, names: Sequence[str], options: Options, base: BaseCommits) -> Analysis:
     """Paths that the next commit lacks are left out, and so are the queries that a hook may pass."""
     settings = settings_file.load(copy.root, read_text)
     paths = [copy.path(name) for name in names or settings.paths]
     present = tuple(path for path in paths if path.exists())
     if present or not paths:
         with suppress(NoSchemaError):
-            return analyse(replace(options, paths=present), copy)
+            return analyse(replace(options, paths=present), copy, base)
     return Analysis(copy, settings)
 
 
 def _only_new(
     now: Analysis, options: Options, repository: Repository, trees: Sequence[Tree]
 ) -> tuple[Analysis, Baseline]:
-    if not now.findings:
+    if all(finding.migration for finding in now.findings):
         return now, Baseline()
     versions = []
     unread: dict[str, str] = {}

@@ -40,7 +40,7 @@ def run(
 ) -> Comparison:
     chosen = _strategies(strategies)
     is_example = not options.paths and table is None
-    analysis = _example(options) if is_example else analyse(options)
+    analysis = _example(options) if is_example else analyse(replace(options, review=False))
     analysis.require_schema()
     schema, subject = _find(analysis.schemas, _EXAMPLE_TABLE if is_example else table)
     if not chosen:

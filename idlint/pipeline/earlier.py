@@ -22,7 +22,7 @@ class Earlier:
     """The present schemas as an earlier commit has them, with any that they may have been moved from."""
 
     def __init__(self, now: Analysis, options: Options, copy: Project) -> None:
-        self._now, self._options, self._copy = now, options, copy
+        self._now, self._options, self._copy = now, replace(options, review=False), copy
         self.schemas: list[Schema] = []
         self.findings: list[Finding] = []
         #: Why a present schema has nothing to be compared with, by its path.

@@ -1,6 +1,6 @@
 """`init`: write what was inferred into a settings file, for the user to review."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from idlint.config.settings import SETTINGS_FILE
@@ -18,7 +18,7 @@ class Written:
 
 
 def run(options: Options) -> Written:
-    analysis = analyse(options)
+    analysis = analyse(replace(options, review=False))
     if analysis.settings.path:
         raise IdlintError(f"{analysis.settings.path} holds settings already; edit it, or remove them first.")
     analysis.require_schema()

@@ -56,7 +56,7 @@ def plan_migration(
 def run(
     options: Options, ids: Sequence[str], *, write: bool = False, progress: Progress = no_progress
 ) -> Migration:
-    project = find_project(options.cwd)
+    options, project = replace(options, review=False), find_project(options.cwd)
     # From before the schema is read, so that a second run sees what the first has added.
     named = [path if path.is_dir() else path.parent for path in options.paths]
     with locked([project.root, *named] if write else []):

@@ -59,6 +59,8 @@ class Options(Assumptions, Choices):
     ] = field(default=None, repr=False)
     #: False saves the time of measuring notes, for a report that will not show them.
     measure_notes: bool = True
+    #: False saves the time of reviewing migrations, for a command that only needs the schema.
+    review: bool = True
 
 
 def make_options(paths: Sequence[StrPath], /, **keywords: Any) -> Options:

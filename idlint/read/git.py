@@ -16,6 +16,7 @@ FETCH_SECONDS = 120
 _GIT = ("git", "-c", "core.fsmonitor=false")
 _LINK, _SUBMODULE = "120000", "160000"
 _OBJECT_ID = r"[0-9a-f]{40}|[0-9a-f]{64}"
+_USUAL_DEFAULT_BRANCHES = frozenset({"main", "master", "trunk", "develop"})
 # A hook is told where the outer repository is. A submodule must not be.
 _OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
@@ -87,6 +88,15 @@ class Repository:
         merging = self.root / os.fsdecode(self._read("rev-parse", "--git-path", "MERGE_HEAD").rstrip(b"\r\n"))
         others = merging.read_text("ascii").split() if merging.is_file() else []
         return [head, *others] if head else []
+
+    def default_branch(self) -> list[str]:
+        """Its tip here and on each remote, since either may be behind. Empty if the clone lacks it."""
+        form = "--format=%(objectname) %(refname) %(symref)"
+        lines = (self._ask("for-each-ref", form, "refs/heads", "refs/remotes") or "").splitlines()
+        refs = [(line + "  ").split(" ")[:3] for line in lines]
+        declared = {_branch(target) for _, name, target in refs if target and name.endswith("/HEAD")}
+        names = declared or _USUAL_DEFAULT_BRANCHES
+        return list(dict.fromkeys(commit for commit, name, _ in refs if _branch(name) in names))
 
     def tree(self, commit: str) -> Tree:
         listing = _records(self._read("ls-tree", "-r", "-z", "--full-tree", commit))
@@ -204,6 +214,10 @@ class Repository:
             raise IdlintError(
                 f"--baseline and --staged need git, which did not start: {error.strerror}."
             ) from None
+
+
+def _branch(ref: str) -> str:
+    return re.sub(r"^refs/(?:heads|remotes/[^/]+)/", "", ref)
 
 
 def _records(listing: bytes) -> Iterator[tuple[list[str], str]]:

@@ -10,6 +10,7 @@ from idlint.model.history import MigrationStatement, Revision
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.schema import Schema
 from idlint.read import limits
+from idlint.read.annotations import annotate
 from idlint.read.intake import Intake
 from idlint.read.scripts import SchemaSource, SqlScript
 from idlint.read.statements import Statement, split_script
@@ -83,4 +84,4 @@ class Replay(ABC):
                 reason = "from here on, this migration is too long to keep"
                 self.intake.record(Unchecked(statement.location, reason, Cause.LIMIT))
                 return
-            yield MigrationStatement(statement.text, statement.location)
+            yield MigrationStatement(statement.text, statement.location, annotate(statement))

@@ -21,6 +21,13 @@ def version_of(name: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", match["number"]))) if match else ()
 
 
+def step_name(path: str) -> str:
+    """The name that holds a migration's version: its file's, or that of a folder of its own."""
+    folder, _, name = path.rpartition("/")
+    parent = folder.rpartition("/")[2]
+    return parent if not version_of(name) and version_of(parent) else name
+
+
 def text_order(runner: Runner | None, name: str) -> str | None:
     """What this runner sorts a file or a migration's folder by, if it sorts as text: 10 before 9."""
     if runner is Runner.DIESEL:
