@@ -13,7 +13,7 @@ _NOUNS = ("TABLE", "INDEX", "VIEW", "TRIGGER", "INTO", "UPDATE", "FROM")
 _FILLERS = ("IF", "NOT", "EXISTS", "ONLY", "CONCURRENTLY")
 
 
-class Action(NamedTuple):
+class Opening(NamedTuple):
     """A statement such as `DROP TABLE name` or `ALTER TABLE name RENAME column TO other`."""
 
     statement: MigrationStatement
@@ -31,8 +31,8 @@ class Action(NamedTuple):
         return fold(self.rest[-1].name) if is_rename else None
 
 
-def actions(statements: Sequence[MigrationStatement], dialect: Dialect) -> Iterator[Action]:
-    return (Action(statement, *_head(statement.text, dialect)) for statement in statements)
+def openings(statements: Sequence[MigrationStatement], dialect: Dialect) -> Iterator[Opening]:
+    return (Opening(statement, *_head(statement.text, dialect)) for statement in statements)
 
 
 def table_of(sql: str, dialect: Dialect) -> str:
