@@ -33,7 +33,9 @@ def is_test_script(stem: str) -> bool:
 def is_own_code(name: str) -> bool:
     """Whether a program is part of the application itself."""
     # A JVM package may be called `com.example.demo`.
-    folder = re.sub(r"(?<=main/)(?:java|kotlin|scala)/.*|\b\w+\.(?:example|demo)\.[\w.]+/", "", name)
+    folder = re.sub(
+        r"(?<=[mM]ain/)(?:java|kotlin|scala|sqldelight)/.*|\b\w+\.(?:example|demo)\.[\w.]+/", "", name
+    )
     is_test = re.search(_TEST_PROGRAM, name.rpartition("/")[2])
     return not (is_foreign(folder) or is_illustration(folder) or is_test)
 
