@@ -38,7 +38,9 @@ def run(full: bool) -> bool:
             # The first pair only writes the bytecode.
             without, reviewed = map(typical, zip(*runs[1:], strict=True))
             results.append((title, without.seconds, reviewed.seconds, reviewed.megabytes))
-    print(f"`idlint check --no-bench` on {TABLES} tables, without the review and with it. Median of {repeats}.")
+    print(
+        f"`idlint check --no-bench` on {TABLES} tables, without the review and with it. Median of {repeats}."
+    )
     print_table(
         ("Migration", "Without", "With", "Ratio", "Memory"),
         ((t, f"{a:.2f} s", f"{b:.2f} s", f"{b / a:.1f}", f"{m:.0f} MB") for t, a, b, m in results),
@@ -49,7 +51,8 @@ def run(full: bool) -> bool:
 
 def _schema() -> str:
     children = (
-        f"CREATE TABLE t{n} ({_COLUMNS}, parent_id INTEGER NOT NULL REFERENCES t{(n - 1) // 4} ON DELETE CASCADE);"
+        f"CREATE TABLE t{n} ({_COLUMNS},"
+        f" parent_id INTEGER NOT NULL REFERENCES t{(n - 1) // 4} ON DELETE CASCADE);"
         f"\nCREATE INDEX t{n}_parent ON t{n} (parent_id);\n"
         for n in range(1, TABLES)
     )

@@ -1,5 +1,6 @@
 """Findings from running a SQLite migration, for the rules that share that run."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,9 +9,12 @@ from idlint.engine.sqlite import ENGINE
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Proof, Severity
 from idlint.model.review import Standing
-from idlint.review.harms import HarmKind
+from idlint.read.versions import version_of
+from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.mending import repair_for
 from idlint.review.rehearsal import SeenHarm, opening_words, rehearse_migration, with_real_rows
+from idlint.review.unread import is_absent
+from idlint.source.languages import language_of
 
 _FROM_FOREIGN_KEYS = (HarmKind.CASCADE, HarmKind.CLEARED, HarmKind.BLOCKED_DROP)
 _SHOWN_AS_WRITTEN = ("CREATE", "ALTER", "DROP", "PRAGMA", "BEGIN", "COMMIT", "END", "VACUUM")
@@ -24,6 +28,7 @@ def findings_about(subject: MigrationSubject, what: str) -> Iterator[Finding]:
         return
     if SeenHarm not in subject.shared:
         generated = rehearse_migration(subject.worker, migration.revision, migration.setup)
+        generated = [replace(each, harm=_in_its_project(subject, each.harm)) for each in generated]
         subject.shared[SeenHarm] = with_real_rows(subject.worker, migration, subject.schema, generated)
     seen: list[SeenHarm] = subject.shared[SeenHarm]
     cost = next((each.harm.message for each in seen if each.harm.kind is HarmKind.COST), "")
@@ -31,6 +36,26 @@ def findings_about(subject: MigrationSubject, what: str) -> Iterator[Finding]:
     for each in seen:
         if each.harm.kind.subject == what and (is_clean or each.harm.kind is not HarmKind.COST):
             yield _finding(subject, each, seen, "" if is_clean else cost)
+
+
+def _in_its_project(subject: MigrationSubject, harm: Harm) -> Harm:
+    """A failure is in doubt where the application's code may prepare the database for the migration."""
+    project, revision = subject.project, subject.migration.revision
+    place = subject.migration.setup.statements[harm.position].location
+    if harm.missing_table and not is_absent(project, revision.before, harm.missing_table, place):
+        reason = f"it uses {harm.missing_table}, which no migration that idlint read creates"
+        return not_rehearsed(harm.position, reason, is_final=True)
+    if harm.query and harm.severity is Severity.WARNING:
+        path = project.path(revision.path)
+        beside = (
+            file.name for file in path.parent.glob("*") if version_of(file.name) == version_of(path.name)
+        )
+        programs = sorted(name for name in beside if (language := language_of(name)) and language.is_program)
+        if version_of(path.name) and (
+            hook := next((n for n in programs if re.search("(?i)pre|before", n)), None)
+        ):
+            return replace(harm, severity=Severity.NOTE, message=f"unless {hook} sees to it, {harm.message}")
+    return harm
 
 
 def _finding(subject: MigrationSubject, seen: SeenHarm, everything: list[SeenHarm], cost: str) -> Finding:
@@ -56,7 +81,8 @@ def _finding(subject: MigrationSubject, seen: SeenHarm, everything: list[SeenHar
     # The tables that one statement empties are all saved by one repair.
     cause = HarmKind.CASCADE if harm.kind in _FROM_FOREIGN_KEYS else harm.identity
     if cause not in subject.shared:
-        subject.shared[cause] = repair_for(subject.worker, subject.migration, "", harm, everything)
+        text = subject.project.read_hints(subject.project.path(subject.migration.revision.path))
+        subject.shared[cause] = repair_for(subject.worker, subject.migration, text, harm, everything)
     return replace(finding, proof=_proof(subject, seen), rows_query=harm.query, repair=subject.shared[cause])
 
 

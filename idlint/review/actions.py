@@ -1,5 +1,6 @@
 """What each statement of a SQLite migration asks for, and which table's rows go where."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -9,6 +10,7 @@ from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
 
 _NAMES = (TokenKind.WORD, TokenKind.QUOTED)
 _WRITES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
+_JSON_READERS = r"JSONB?(?:_(?:EXTRACT|EACH|TREE|SET|INSERT|REPLACE|REMOVE|PATCH|TYPE|ARRAY_LENGTH))?"
 _AFTER_SELECTED = ("FROM", "WHERE", "UNION", "EXCEPT", "INTERSECT")
 
 
@@ -151,7 +153,7 @@ class TableLife:
         self.fed_by.add(self)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class MigrationStep:
     position: int
     action: StatedAction
@@ -223,6 +225,20 @@ class RowFlow:
             ):
                 used.add(step.target)
         return [self.before.table(name).name for name, life in self.old.items() if life in used]
+
+    def parsed_as_json(self) -> set[str]:
+        """The names that a statement, or an existing trigger or view, gives to a JSON function."""
+        stored = (tokenize(item.sql) for item in self.before.objects if "json" in item.sql.lower())
+        found = set()
+        for tokens in (*(step.action.tokens for step in self.steps), *stored):
+            for n, token in enumerate(tokens):
+                if token.word in ("->", "->>"):
+                    found.add(fold(tokens[n - 1].name))
+                elif re.fullmatch(_JSON_READERS, token.word):
+                    argument = tokens[n + 2 : n + 5]
+                    is_qualified = [each.word for each in argument[1:2]] == ["."]
+                    found |= {fold(each.name) for each in (argument[2:] if is_qualified else argument[:1])}
+        return found
 
     def exposed_tables(self) -> list[str]:
         """The old tables that a deletion could reach through foreign keys."""

@@ -52,6 +52,8 @@ class Harm:
     query: str | None = None
     #: Real rows would show no more, or must not be tried.
     is_final: bool = False
+    #: It fails for want of this table, which something besides the migrations may create.
+    missing_table: str | None = None
 
     @property
     def identity(self) -> tuple[HarmKind, int, str, tuple[str, ...]]:

@@ -51,6 +51,9 @@ def rows_left_behind(trace: RowTrace) -> Iterator[Harm]:
 def is_given_up(trace: RowTrace, name: str, seen: frozenset[str] = frozenset()) -> bool:
     """Whether the migration means to be rid of a table's rows, so that its children's may follow."""
     flow = trace.flow
+    if not trace.after.find_table(name):
+        # Foreign keys follow a table that is renamed out of the way.
+        name = next((origin for origin, life in flow.old.items() if life.name == fold(name)), name)
     table, old = trace.after.find_table(name), flow.old.get(fold(name))
     if table is None or old is None or table.name in seen:
         return table is None
@@ -59,9 +62,9 @@ def is_given_up(trace: RowTrace, name: str, seen: frozenset[str] = frozenset()) 
         return True
     if trace.counts.get(new, 1):
         return False
-    is_deleted = any(
-        step.action.verb == "DELETE" and step.target is life is old for step, life, _ in trace.falls
-    )
+    deletions = (step for step in flow.steps if step.action.verb == "DELETE" and step.target in (old, new))
+    effective = [step for step, life, _ in trace.falls if life is step.target]
+    is_deleted = any(not step.action.is_filtered or step in effective for step in deletions)
     return is_deleted or any(
         is_given_up(trace, key.parent, seen | {table.name}) for key in table.foreign_keys
     )
@@ -117,8 +120,9 @@ def _is_rebuild(trace: RowTrace, table: Table, old: TableLife, new: TableLife) -
         return False
     required = [c for c in kept.columns if c.not_null and c.default is None and not c.generated]
     fits = all(table.find_column(c.name) for c in required) and kept.primary_key == table.primary_key
-    shared = sum(bool(kept.find_column(column.name)) for column in table.columns)
-    return (old.is_renamed or new.is_renamed) and fits and shared * 2 > len(table.columns)
+    shared = [own.kind is same.kind for own in table.columns if (same := kept.find_column(own.name))]
+    is_alike = all(shared) and len(shared) * 2 > len(table.columns)
+    return (old.is_renamed or new.is_renamed) and fits and is_alike
 
 
 def _whole_copy(trace: RowTrace, old: TableLife, new: TableLife) -> MigrationStep | None:

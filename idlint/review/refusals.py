@@ -1,6 +1,7 @@
 """Whether SQLite's refusal of a statement is the migration's fault, or that of idlint's imitation."""
 
 import re
+from dataclasses import replace
 
 import apsw
 
@@ -20,8 +21,6 @@ _WITHOUT_VALUES = (
     r"|(?:datatype mismatch|malformed JSON|integer overflow)$"
 )
 _ABOUT_TRANSACTIONS = r"(?:within|inside) a transaction|no transaction is active"
-#: The tables in which runners keep their own records.
-_RUNNERS_TABLE = r"migration|schema_?(?:history|version)|db_version|schema_revisions|^sqlite_"
 _CONVERSION = "generated values do not get through its own statements"
 
 
@@ -51,12 +50,15 @@ def on_empty_tables(trace: RowTrace, revision: Revision[Schema]) -> Harm:
         return failure(trace, "on any database", Severity.ERROR)
     if doubt := _doubt(trace, revision, error):
         return not_rehearsed(step.position, f"{doubt} ({text})")
-    return failure(trace, "even with no rows", Severity.ERROR)
+    missing = missing_table(error)
+    was_here = missing in trace.flow.old or any(missing in s.tables for s in trace.flow.steps)
+    harm = failure(trace, "even with no rows", Severity.ERROR)
+    return harm if was_here else replace(harm, missing_table=missing)
 
 
 def _doubt(trace: RowTrace, revision: Revision[Schema], error: Exception) -> str | None:
     before, stubs, step = revision.before, revision.after.stubs, trace.failed_step
-    cause, missing = cause_of(error), missing_table(error)
+    cause = cause_of(error)
     if before.unchecked or any(problem.cause is Cause.IN_CODE for problem in revision.problems):
         return "it builds on migrations that idlint could not read"
     if before.layout.guessed_dialect and not before.tables:
@@ -80,12 +82,7 @@ def _doubt(trace: RowTrace, revision: Revision[Schema], error: Exception) -> str
         statement.text == trace.flow.statements[step.position] for statement in revision.up
     ):
         return "SQLite cannot parse it, though a fork or a template engine may"
-    if not (cause.cannot_apply or cause is Cause.SYNTAX):
-        return "idlint cannot run it"
-    creates = any(s.action.verb == "CREATE TABLE" for s in trace.flow.steps[: step.position])
-    if missing and (re.search(_RUNNERS_TABLE, missing) or not (before.tables or creates)):
-        return "it uses a table that is made elsewhere"
-    return None
+    return None if cause.cannot_apply or cause is Cause.SYNTAX else "idlint cannot run it"
 
 
 def on_ordinary_rows(trace: RowTrace) -> Harm:
@@ -95,6 +92,8 @@ def on_ordinary_rows(trace: RowTrace) -> Harm:
     if action.verb == "ALTER TABLE" and text.startswith("Cannot add a"):
         kind = HarmKind.MOVING_DEFAULT if "non-constant" in text else HarmKind.FAILS
         return failure(trace, f"if {name} has any row", Severity.ERROR, kind)
+    if any(not table.complete for table in trace.flow.before.tables if fold(table.name) in action.names):
+        return not_rehearsed(step.position, f"it builds on migrations that idlint could not read ({text})")
     if action.verb == "DROP TABLE" and re.match("FOREIGN KEY|NOT NULL", text):
         # A conditional statement may have cleared the real references, and missed the generated ones.
         children = {fold(t.name) for t, _ in trace.flow.before.references_to(name)}

@@ -21,6 +21,8 @@ class RowTrace:
         after: Schema,
         connection: RunnerConnection,
         watched: Collection[str],
+        *,
+        ignores_checks: bool = False,
     ) -> None:
         """Run it. The rows of the `watched` old tables are counted, and those of tables that it makes."""
         self.flow, self.after, self._db = flow, after, db
@@ -34,7 +36,10 @@ class RowTrace:
         self.enforced_drops: list[MigrationStep] = []
         #: The statement since which a deferred foreign key has been broken.
         self._dangling: int | None = None
-        self.execution = execute(db, flow.statements, connection, after_each=self._observe)
+        unchecked = range(len(flow.steps) if ignores_checks else 0)
+        self.execution = execute(
+            db, flow.statements, connection, unchecked=unchecked, after_each=self._observe
+        )
 
     @property
     def failed_step(self) -> MigrationStep:

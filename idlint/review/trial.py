@@ -1,8 +1,10 @@
 """Trying a migration on no rows, on ordinary rows, and on rows that look for trouble. Runs in a Worker."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from enum import Enum, auto
 from functools import partial
 
 import apsw
@@ -25,6 +27,7 @@ from idlint.rehearse.sqlite.troubles import (
     disturb,
     fill_ordinary,
     troubles_for,
+    with_json,
 )
 from idlint.review import refusals
 from idlint.review.actions import RowFlow
@@ -44,27 +47,41 @@ def try_migration(
     """What is wrong with the statements on each of these connections."""
     try:
         with ExitStack() as stack:
-            trial = _Trial(revision, statements, stack)
+            trial = _Trial(revision, statements, connections, stack)
             return [list(trial.harms(connection)) for connection in connections]
     except (apsw.InterruptError, apsw.FullError, MemoryError):
         reason = STOPPED
-    except UnfillableError as error:
-        reason = str(error)
     except (apsw.Error, ValueError) as error:
         reason = f"idlint could not imitate the database ({' '.join(str(error).split())[:200]})"
     return [[not_rehearsed(0, reason, is_final=True)] for _ in connections]
 
 
+class _Checks(Enum):
+    """The CHECK constraints that generated rows satisfy, best first."""
+
+    OLD_AND_NEW = auto()
+    OLD = auto()
+    NONE = auto()
+
+
 class _Trial:
-    def __init__(self, revision: Revision[Schema], statements: Sequence[str], stack: ExitStack) -> None:
+    def __init__(
+        self,
+        revision: Revision[Schema],
+        statements: Sequence[str],
+        connections: Sequence[RunnerConnection],
+        stack: ExitStack,
+    ) -> None:
         self._revision, self._stack = revision, stack
         self._before, self._after = revision.before, revision.after
         self._flow = RowFlow(self._before, statements)
         self._used = self._flow.used_tables()
-        self._tables = list(dict.fromkeys([*self._used, *self._flow.exposed_tables()]))
+        sets_keys = any("foreign_keys" in step.action.names for step in self._flow.steps)
+        may_cascade = sets_keys or any(connection.foreign_keys for connection in connections)
+        self._tables = list(dict.fromkeys([*self._used, *self._flow.exposed_tables() * may_cascade]))
         self._empty = stack.enter_context(closing(self._connect()))
         stage.build(self._empty, self._before)
-        self._filled: dict[bool, tuple[apsw.Connection, RowPlan] | None] = {}
+        self._filled: dict[_Checks, tuple[apsw.Connection, RowPlan] | None] = {}
         self._obstacle = ""
 
     def harms(self, connection: RunnerConnection) -> Iterator[Harm]:
@@ -74,26 +91,33 @@ class _Trial:
             return
         if not self._tables:
             return
-        filled = self._fill(new_checks=True) or self._fill(new_checks=False)
+        checks, filled = next(((c, f) for c in _Checks if (f := self._fill(c))), (_Checks.NONE, None))
+        is_exempt = checks is _Checks.NONE
         if not filled:
             yield not_rehearsed(0, self._obstacle)
             return
         rows, plan = filled
         with closing(self._copy(rows)) as db:
-            trace = RowTrace(db, self._flow, self._after, connection, self._tables)
+            trace = RowTrace(db, self._flow, self._after, connection, self._tables, ignores_checks=is_exempt)
             if trace.execution.error:
                 yield refusals.on_ordinary_rows(trace)
                 return
             yield from lost_rows(trace)
             yield from lost_values(trace, db, {name: read_cells(rows, name) for name in self._tables})
             yield from fallen_sequences(trace, sequences(rows), sequences(db))
-        troubles = list(troubles_for(plan, self._before, self._after, self._used))
+        if is_exempt:
+            yield not_rehearsed(0, f"not on odd rows, at least, since {self._obstacle}")
+            return
+        # What an incomplete table admits is not known.
+        known = [name for name in self._used if self._before.table(name).complete]
+        troubles = list(troubles_for(plan, self._before, self._after, known))
         attempt = partial(self._attempt, rows, connection, left_behind(trace).keys())
         found = [
             harm for kind in TroubleKind for harm in _causes([t for t in troubles if t.kind is kind], attempt)
         ]
+        found.sort(key=lambda harm: (harm.severity.rank, harm.query is None))
         yield from {harm.identity: harm for harm in reversed(found)}.values()
-        if self._has_new_checks() and (unfitted := self._fill(new_checks=False)):
+        if self._has_new_checks() and (unfitted := self._fill(_Checks.OLD)):
             trace = self._run(unfitted[0], connection)
             if harm := refusals.on_new_check(trace):
                 yield harm
@@ -107,8 +131,11 @@ class _Trial:
     ) -> Harm | None:
         """The first harm that these troubles bring about, in words that blame the first of them."""
         trace, trouble = self._run(rows, connection, troubles), troubles[0]
-        severity = Severity.NOTE if trouble.kind is TroubleKind.RARE_NULL else Severity.WARNING
-        is_clear = len(troubles) == 1 and trouble.rows
+        error = str(trace.execution.error)
+        # An extra row that repeats a key does so through its parents, and not for want of a child.
+        is_clear = len(troubles) == 1 and trouble.rows and (trouble.columns or "UNIQUE" not in error)
+        is_rare = trouble.kind is TroubleKind.RARE_NULL or self._moves_repeated_ids(trouble, trace)
+        severity = Severity.NOTE if is_rare else Severity.WARNING
         which = (
             f"{trouble.rows}, which the old schema admits" if is_clear else "rows that the old schema admits"
         )
@@ -126,19 +153,35 @@ class _Trial:
                 return Harm(HarmKind.UNCOPIED, severity, copy.position, message, name, query=query)
         return None
 
+    def _moves_repeated_ids(self, trouble: Trouble, trace: RowTrace) -> bool:
+        """Ids that become the key of another table were made to be unique, whatever their column admits."""
+        if trouble.kind is not TroubleKind.REPEAT or not re.search(
+            r"(?:_id|_ID|Id|uuid)$", trouble.columns[0]
+        ):
+            return False
+        is_reference = any(
+            trouble.columns[0] in key.columns for key in self._before.table(trouble.table).foreign_keys
+        )
+        is_moved = bool(trace.execution.error) and trace.title(trace.failed_step.target) != trouble.table
+        return is_moved and not is_reference
+
     def _has_new_checks(self) -> bool:
         pairs = ((self._before.table(name), self._after.find_table(name)) for name in self._used)
         return any(new and set(new.checks) - set(old.checks) for old, new in pairs)
 
-    def _fill(self, *, new_checks: bool) -> tuple[apsw.Connection, RowPlan] | None:
-        if new_checks not in self._filled:
+    def _fill(self, checks: _Checks) -> tuple[apsw.Connection, RowPlan] | None:
+        if checks not in self._filled:
             db = self._stack.enter_context(closing(self._copy(self._empty)))
-            schema = anticipating(self._before, self._after, self._used, checks=new_checks)
+            schema = anticipating(self._before, self._after, self._used, checks=checks is _Checks.OLD_AND_NEW)
+            schema = with_json(schema, self._flow.parsed_as_json())
+            if checks is _Checks.NONE:
+                schema = replace(schema, tables=tuple(replace(table, checks=()) for table in schema.tables))
             try:
-                self._filled[new_checks] = db, fill_ordinary(db, schema, self._tables)
+                with stage.checks_off(db, checks is _Checks.NONE):
+                    self._filled[checks] = db, fill_ordinary(db, schema, self._tables)
             except UnfillableError as error:
-                self._filled[new_checks], self._obstacle = None, str(error)
-        return self._filled[new_checks]
+                self._filled[checks], self._obstacle = None, str(error)
+        return self._filled[checks]
 
     def _run(
         self, rows: apsw.Connection, connection: RunnerConnection, troubles: Sequence[Trouble] = ()

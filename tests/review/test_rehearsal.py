@@ -70,7 +70,12 @@ def acting(action):
 
 
 TREE = "id INTEGER PRIMARY KEY, up INTEGER REFERENCES node ON DELETE CASCADE"
-PUT_BACK = "CREATE TEMP TABLE kept AS SELECT * FROM shelf; DELETE FROM shelf; INSERT INTO shelf SELECT * FROM kept;"
+UNMET = "colour TEXT NOT NULL CHECK (hex(colour) = '7A' || '7A')"
+RENAMED_FIRST = f"""ALTER TABLE shelf RENAME TO was; CREATE TABLE shelf ({SHELF});
+INSERT INTO shelf SELECT * FROM was; DROP TABLE was;"""
+PUT_BACK = (
+    "CREATE TEMP TABLE kept AS SELECT * FROM shelf; DELETE FROM shelf; INSERT INTO shelf SELECT * FROM kept;"
+)
 
 
 @pytest.mark.parametrize(
@@ -79,8 +84,14 @@ PUT_BACK = "CREATE TEMP TABLE kept AS SELECT * FROM shelf; DELETE FROM shelf; IN
         (acting("ON DELETE SET NULL"), shelf(), ["error CLEARED jar shelf_id"]),
         (acting(""), shelf(), ["error BLOCKED_DROP shelf"]),
         (acting(""), f"PRAGMA defer_foreign_keys = ON; {shelf()}", ["error BLOCKED_DROP shelf"]),
-        (f"CREATE TABLE node ({TREE});", rebuild("node", TREE, "INSERT $ SELECT * FROM node"), ["error CASCADE node"]),
+        (
+            f"CREATE TABLE node ({TREE});",
+            rebuild("node", TREE, "INSERT $ SELECT * FROM node"),
+            ["error CASCADE node"],
+        ),
         (START, PUT_BACK, CASCADES),
+        (START, RENAMED_FIRST, CASCADES),
+        (START.replace("colour TEXT NOT NULL", UNMET), shelf(), ["note NOT_REHEARSED", *CASCADES]),
         (START, "DELETE FROM shelf;", []),
         (START, "DELETE FROM shelf WHERE id % 2;", []),
         (START, f"DROP TABLE shelf; CREATE TABLE shelf ({SHELF});", []),
@@ -105,14 +116,27 @@ ACCIDENTS = {
     "crossed": (shelf(selected="id, room, label, width, depth"), "error SWAPPED shelf label room"),
     "own name": (shelf(f"{SHELF}, note TEXT", f'{ALL}, "note"'), "error OWN_NAME shelf note"),
     "misspelt": (shelf(selected='id, "lable", room, width, depth'), "error OWN_NAME shelf label"),
-    "moving default": ("ALTER TABLE shelf ADD at TEXT DEFAULT CURRENT_TIMESTAMP;", "error MOVING_DEFAULT shelf"),
+    "moving default": (
+        "ALTER TABLE shelf ADD at TEXT DEFAULT CURRENT_TIMESTAMP;",
+        "error MOVING_DEFAULT shelf",
+    ),
+    "partial key": (
+        "CREATE UNIQUE INDEX i ON shelf (label) WHERE room IS NULL;",
+        "warning FAILS shelf label",
+    ),
     "no copy": (rebuild("shelf", SHELF, "SELECT 1"), "error UNCOPIED shelf"),
     "all ignored": (shelf(f"{SHELF}, n INT NOT NULL", verb="INSERT OR IGNORE"), "error UNCOPIED shelf"),
     "no column": ("UPDATE shelf SET lable = 1;", "error FAILS shelf"),
     "required": ("ALTER TABLE shelf ADD n INT NOT NULL;", "error FAILS shelf"),
     "never filled": (shelf(f"{SHELF}, n INT NOT NULL"), "error FAILS shelf n"),
-    "one default": ("ALTER TABLE shelf ADD n DEFAULT 0; CREATE UNIQUE INDEX i ON shelf (n);", "warning FAILS shelf n"),
-    "swallowed": (shelf(UNIQUE_ROOM.replace("UNIQUE", "UNIQUE ON CONFLICT REPLACE")), "warning UNCOPIED shelf"),
+    "one default": (
+        "ALTER TABLE shelf ADD n DEFAULT 0; CREATE UNIQUE INDEX i ON shelf (n);",
+        "warning FAILS shelf n",
+    ),
+    "swallowed": (
+        shelf(UNIQUE_ROOM.replace("UNIQUE", "UNIQUE ON CONFLICT REPLACE")),
+        "warning UNCOPIED shelf",
+    ),
     "ignored null": (shelf(STRICTER, verb="INSERT OR IGNORE"), "warning UNCOPIED shelf"),
 }
 
@@ -139,6 +163,10 @@ def test_an_accident_is_found(run, name):
         "DELETE FROM shelf WHERE id NOT IN (SELECT min(id) FROM shelf GROUP BY room);" + shelf(UNIQUE_ROOM),
         "ALTER TABLE shelf DROP COLUMN room; ALTER TABLE shelf ADD COLUMN room TEXT;",
         "UPDATE shelf SET width = depth, depth = width;",
+        "UPDATE shelf SET room = json_extract(label, '$.room');",
+        rebuild(
+            "shelf", SHELF.replace("id INTEGER", "id TEXT"), "SELECT 'ids are now text, so start afresh'"
+        ),
         "ALTER TABLE lid RENAME TO cap; INSERT INTO shelf (id) VALUES (1);",
     ],
 )
@@ -150,9 +178,9 @@ def test_an_intention_is_not(run, change):
     "change",
     [
         shelf(STRICTER, selected="id, label, date(room), width, depth"),
-        "UPDATE shelf SET room = json_extract(label, '$.room');",
+        "UPDATE shelf SET room = json_extract(substr(label, 2), '$.room');",
         "UPDATE shelf SET room = slugify(label);",
-        "ALTER TABLE shelf ALTER COLUMN room TO room TEXT NOT NULL;",
+        "CREATE TABLE t (a) RANDOM ROWID;",
         "INSERT INTO lid VALUES (1, (SELECT label FROM shelf WHERE id = 1));",
         "PRAGMA writable_schema = ON;",
     ],
@@ -255,7 +283,8 @@ def test_a_failure_on_the_real_rows_is_an_error(on_database):
 
 
 def test_the_real_rows_that_are_lost_are_counted(on_database):
-    assert "on a copy of app.db, 2 of 2 rows of jar" in on_database(shelf(), setup=WRAPPED)[-1].harm.message
+    messages = [seen.harm.message for seen in on_database(shelf(), setup=WRAPPED)]
+    assert messages[0].startswith("on a copy of app.db, 2 of 2 rows of jar are deleted")
 
 
 def test_a_sound_migration_is_timed_on_the_copy(on_database):
@@ -270,7 +299,9 @@ def test_an_error_that_quotes_a_stored_value_is_left_out(on_database):
     assert "secret" not in repr(seen).lower()
 
 
-@pytest.mark.parametrize("change", ["ALTER TABLE shelf ADD n INT;", shelf(f"{SHELF}, n"), "INSERT INTO shelf (id) VALUES (9);"])
+@pytest.mark.parametrize(
+    "change", ["ALTER TABLE shelf ADD n INT;", shelf(f"{SHELF}, n"), "INSERT INTO shelf (id) VALUES (9);"]
+)
 def test_a_database_that_has_had_the_migration_raises_no_alarm(on_database, change):
     assert {seen.harm.severity for seen in on_database(change, START + REAL_ROWS + change)} <= {"note"}
 
@@ -281,8 +312,8 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
 @pytest.mark.parametrize(
     "change",
     [
-        f"{ENDLESS} SELECT count(*) FROM n;",
-        f"""PRAGMA max_page_count = 2000000000; CREATE TABLE big (b);
+        f"SELECT count(*) FROM ({ENDLESS} SELECT i FROM n);",
+        """PRAGMA max_page_count = 2000000000; CREATE TABLE big (b);
         INSERT INTO big SELECT zeroblob(25000000) FROM shelf;""",
     ],
 )

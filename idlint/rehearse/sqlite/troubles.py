@@ -3,7 +3,7 @@
 Each change is a statement that the old schema is free to refuse, so the rows are always ones that it admits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -14,20 +14,23 @@ from idlint.engine.rows import RowPlan
 from idlint.engine.rows.fill import REFUSALS, fill
 from idlint.engine.rows.plan import resolve, stored_columns
 from idlint.engine.rows.series import at
-from idlint.model.schema import ForeignKey, Index, Schema, Table, fold
+from idlint.model.schema import ForeignKey, Index, Kind, Schema, Table, fold
 from idlint.sql.names import identifier, names_in, quote
+from idlint.sql.tokens import TokenKind, tokenize
 
 #: In each table. One more is kept back, to be the parent with no child.
 ORDINARY_ROWS = 6
 
 
 class TroubleKind(Enum):
+    """The likeliest in real rows come first."""
+
+    #: One more row, which has no child, and shares its parents with another.
+    EXTRA_ROW = auto()
     NULL = auto()
     #: NULL in a column with a DEFAULT, which only a statement that asks for it can store.
     RARE_NULL = auto()
     REPEAT = auto()
-    #: One more row, which has no child, and shares its parents with another.
-    EXTRA_ROW = auto()
     #: A value with no parent, in a column that is about to become a foreign key.
     ORPHAN = auto()
 
@@ -74,6 +77,16 @@ def anticipating(before: Schema, after: Schema, tables: Sequence[str], *, checks
                 checks=tuple(dict.fromkeys([*old.checks, *added])),
             )
             schema = schema.with_table(stricter)
+    return schema
+
+
+def with_json(schema: Schema, names: Collection[str]) -> Schema:
+    """With JSON in the text columns of these folded names."""
+    for table in schema.tables:
+        texts = [c for c in table.columns if fold(c.name) in names and c.kind in (Kind.TEXT, Kind.OTHER)]
+        if texts:
+            columns = tuple(replace(c, kind=Kind.JSON) if c in texts else c for c in table.columns)
+            schema = schema.with_table(replace(table, columns=columns))
     return schema
 
 
@@ -169,7 +182,20 @@ def _repeats(plan: RowPlan, table: Table, new: Table) -> Iterator[Trouble]:
         for remark, values in variants.items():
             rows = f"two rows of {table.name} with the same {', '.join(columns)}{remark}"
             sql = _update(plan, table, 1, values)
+            if within := _meeting(table, where or ""):
+                sql = f"{_update(plan, table, 0, within)}; {_update(plan, table, 1, values | within)}"
             yield Trouble(TroubleKind.REPEAT, table.name, tuple(columns), sql, rows, query)
+
+
+def _meeting(table: Table, condition: str) -> dict[str, str]:
+    """Values that may bring a row into a partial index: those that it compares a column with."""
+    tokens = tokenize(condition)
+    return {
+        column.name: value.text
+        for name, operator, value in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if (column := table.find_column(name.name)) and operator.word in ("=", "==", "IS")
+        if value.kind in (TokenKind.STRING, TokenKind.NUMBER) or value.word in ("NULL", "TRUE", "FALSE")
+    }
 
 
 def _extra_row(plan: RowPlan, table: Table, tables: Sequence[str]) -> Trouble:
