@@ -12,7 +12,7 @@ from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Schema, fold
 from idlint.read.project import Project
-from idlint.review.statements import table_of
+from idlint.review.statements import openings, table_of
 from idlint.review.undoing import differences, is_refused_on_purpose, is_said_to_be_partial, undone
 from idlint.review.unread import is_absent
 from idlint.sql.names import names_in
@@ -48,7 +48,9 @@ def failures(subject: _Subject) -> Iterator[Finding]:
     if refusal:
         yield _failure(subject, "this migration cannot be applied", refusal, revision)
     # SQLite's migrations are run for real, with rows.
-    elif not revision.before.engine.is_embedded and (problem := _certain_problem(subject, revision)):
+    elif not revision.before.engine.is_embedded and (
+        problem := _certain_problem(subject, revision) or _needed_parent(revision)
+    ):
         yield _failure(subject, "this migration cannot be applied", problem, revision)
     elif revision.down and not revision.problems:
         yield from _down_failures(subject, revision)
@@ -99,6 +101,28 @@ def _certain_problem(subject: _Subject, revision: Revision[Schema]) -> Unchecked
         return None if before.unchecked or not before.tables else problem
     was_here = fold(missing[2]) in before.names
     return problem if was_here or is_absent(subject.project, before, missing[2], problem.location) else None
+
+
+def _needed_parent(revision: Revision[Schema]) -> Unchecked | None:
+    """PostgreSQL refuses to drop a table that a foreign key refers to. Its reader drops the key instead."""
+    before, after = revision.before, revision.after
+    if before.unchecked or revision.problems or before.layout.guessed_dialect:
+        return None
+    earlier: set[str] = set()
+    for head in openings(revision.up, before.dialect):
+        names = names_in(head.statement.text, before.dialect)
+        parent = before.find_table(head.name) if head.kind == "DROP TABLE" else None
+        earlier |= names
+        # Any statement about the child, and any that drops more than it names, may have removed the key.
+        if earlier & {"do", "call", "execute"} or {"drop", "cascade"} <= names:
+            return None
+        for child, _ in before.references_to(parent.name) if parent else ():
+            is_untouched = fold(child.name).rpartition(".")[2] not in earlier and not child.partition_of
+            now = after.find_table(child.name)
+            if is_untouched and now and len(now.foreign_keys) < len(child.foreign_keys):
+                reason = f"a foreign key of {child.name} still refers to {head.name}"
+                return Unchecked(head.statement.location, reason, Cause.REJECTED)
+    return None
 
 
 def _statement_at(revision: Revision[Schema], problem: Unchecked) -> MigrationStatement | None:

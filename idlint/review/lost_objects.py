@@ -1,0 +1,164 @@
+"""The indexes, keys, triggers and CHECKs that a SQLite rebuild drops by accident."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from idlint.model.difference import Constraint, Difference, TableDifference
+from idlint.model.engine import Dialect
+from idlint.model.history import MigrationStatement, Revision
+from idlint.model.schema import ForeignKey, Index, Origin, Schema, SchemaObject, Table, fold
+from idlint.read.project import Project
+from idlint.rehearse.compare import Rename, compare
+from idlint.review.actions import RowFlow
+from idlint.review.files import other_files, own_files, says, word
+from idlint.review.intent import Droppable, Intent, columns_of
+from idlint.review.statements import openings
+from idlint.sql.names import names_in
+from idlint.sql.tokens import tokenize
+
+
+@dataclass(frozen=True, slots=True)
+class Rebuild:
+    """A table that a migration makes anew under the same name, and what it forgets."""
+
+    pair: TableDifference
+    lost: tuple[Droppable, ...]
+    #: Where the old table goes, where the new one is created, and the last statement about either.
+    dropping: MigrationStatement
+    creating: MigrationStatement
+    last: MigrationStatement
+
+
+def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[Rebuild]:
+    heads = list(openings(revision.up, Dialect.SQLITE))
+    if not any(head.kind == "DROP TABLE" or head.new_name for head in heads):
+        return
+    flow = RowFlow(revision.before, [statement.text for statement in revision.up])
+    rebuilt = [name for name, old in flow.old.items() if name in flow.final and not flow.final[name].origin]
+    if not rebuilt:
+        return
+    renames = [
+        Rename(head.name, head.rest[-1].name, head.rest[-3].name)
+        for head in heads
+        if head.kind == "ALTER TABLE" and len(head.rest) > 3 and head.rest[0].word == "RENAME"
+    ]
+    difference, intent = compare(revision.before, revision.after, renames), Intent(project, revision)
+    named = {head.name for head in heads if head.kind in ("DROP INDEX", "DROP TRIGGER")}
+    for name in rebuilt:
+        old, new = flow.old[name], flow.final[name]
+        pair = difference.kept.get(revision.before.table(name).name)
+        steps = [step for step in flow.steps if step.target in (old, new)]
+        at_fault = [revision.up[step.position] for step in steps]
+        if pair is None or not pair.new.complete or _has_problem(revision, pair.new):
+            continue
+        # With no rows copied, the table is designed anew. With no other change, the loss is the purpose.
+        is_definition_meant = old not in new.fed_by or not _changes_more(pair)
+        lost = tuple(
+            item
+            for item in _unreplaced(difference, pair)
+            if not (own_name(item) in named if is_separate(item) else is_definition_meant)
+            and not intent.covers(pair, item)
+        )
+        if lost:
+            verbs = ("DROP TABLE", "RENAME TABLE")
+            going = [s for s in steps if s.target is old and s.action.verb in verbs][-1]
+            coming = next(step for step in steps if step.target is new)
+            yield Rebuild(pair, lost, revision.up[going.position], revision.up[coming.position], at_fault[-1])
+
+
+def is_separate(item: Droppable) -> bool:
+    """Whether a statement of its own creates it."""
+    return isinstance(item, SchemaObject) or (isinstance(item, Index) and item.sql is not None)
+
+
+def own_name(item: Droppable) -> str:
+    return fold(item.name) if isinstance(item, SchemaObject | Index) else ""
+
+
+def is_never_restored(
+    project: Project, revision: Revision[Schema], final: Schema, rebuild: Rebuild, item: Droppable
+) -> bool:
+    """Whether the last schema still lacks it, and nothing later speaks of it."""
+    difference = compare(revision.before, final)
+    pair = difference.kept.get(rebuild.pair.name)
+    if pair is None or not pair.new.complete or item not in _unreplaced(difference, pair):
+        return False
+    files, own = own_files(project, final), rebuild.dropping.location.path
+    later = files[files.index(own) + 1 :] if own in files else []
+    return not (
+        is_separate(item) and says(project, [*later, *other_files(project, final)], word(own_name(item)))
+    )
+
+
+def _has_problem(revision: Revision[Schema], table: Table) -> bool:
+    """Whether a statement about the table was not applied, so that it may have restored something."""
+    failed = (s for s in revision.up if any(s.holds(problem.location) for problem in revision.problems))
+    return any(
+        s.text[:6].upper() not in ("INSERT", "UPDATE", "DELETE") and fold(table.name) in names_in(s.text)
+        for s in failed
+    )
+
+
+def _changes_more(pair: TableDifference) -> bool:
+    """Whether a rebuild does anything besides removing constraints."""
+    old, new = pair.old, pair.new
+    has_moved = [c.name for c in old.columns] != [c.name for c in new.columns]
+    # Without its primary key, a column loses the NOT NULL that the key implied.
+    changed = [name for name in pair.changed if name not in old.primary_key or new.primary_key]
+    gained = [item for item in pair.gained if not is_separate(item)]
+    return bool(has_moved or changed or gained or (old.strict, old.storage) != (new.strict, new.storage))
+
+
+def _unreplaced(difference: Difference, pair: TableDifference) -> Iterator[Droppable]:
+    """What the table no longer has, though its columns remain and no variant takes its place."""
+    gone = {fold(name) for name in pair.dropped}
+    for item in pair.lost:
+        if not gone & columns_of(item, pair.old) and not _has_variant(difference, pair, item):
+            yield item
+    gone |= {fold(table.name) for table in difference.dropped}
+    gone |= {fold(item.name) for item in difference.lost if item.table == item.name} - difference.after.names
+    gone |= {
+        fold(name) for other in difference.changed for name in other.dropped if not pair.new.find_column(name)
+    }
+    events = {_event(item) for item in difference.gained if fold(item.table) == fold(pair.new.name)}
+    for trigger in difference.triggers([pair.name]):
+        is_replaced = fold(trigger.name) in difference.after.names or _event(trigger) in events
+        if trigger in difference.lost and not is_replaced and not gone & names_in(trigger.sql):
+            yield trigger
+
+
+def _event(trigger: SchemaObject) -> str:
+    return next((t.word for t in tokenize(trigger.sql) if t.word in ("INSERT", "UPDATE", "DELETE")), "")
+
+
+def _has_variant(difference: Difference, pair: TableDifference, item: Constraint) -> bool:
+    columns = columns_of(item, pair.old)
+
+    def now(other: Constraint) -> set[str]:
+        olds = {fold(new): fold(old) for new, old in pair.kept.items()}
+        return {olds.get(name, name) for name in columns_of(other, pair.new)}
+
+    if isinstance(item, ForeignKey):
+        parent = difference.kept.get(item.parent)
+        has_no_target = parent is None or set(item.parent_columns) & set(parent.dropped)
+        return bool(has_no_target or any(columns & now(k) for k in pair.gained if isinstance(k, ForeignKey)))
+    if isinstance(item, Index):
+        known = {(index.columns, index.unique, index.where) for index in pair.old.indexes}
+        fresh = [
+            i for i in pair.new.indexes if i in pair.gained or (i.columns, i.unique, i.where) not in known
+        ]
+        return bool(item.sql and fold(item.name) in difference.after.names) or any(
+            columns & now(other) if item.unique and other.unique else columns <= now(other) for other in fresh
+        )
+    for name, old in pair.kept.items():
+        was, column = pair.old.column(old), pair.new.column(name)
+        says_not_null = names_in(item) == {fold(old), "is", "not", "null"} and column.not_null
+        if fold(old) in columns and (was.kind is not column.kind or says_not_null):
+            return True
+    return any(columns & now(other) for other in pair.gained if isinstance(other, str))
+
+
+def is_grave(pair: TableDifference, item: Droppable) -> bool:
+    """Whether it is a unique key. A primary key that gives way to another may have been meant to go."""
+    is_succeeded = isinstance(item, Index) and item.origin is Origin.PRIMARY_KEY and pair.new.primary_key
+    return isinstance(item, Index) and item.unique and not is_succeeded

@@ -1,0 +1,83 @@
+"""What each runner does about two migrations of one version, a late one, and one that has changed."""
+
+import json
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from idlint.model.layout import Runner
+from idlint.model.schema import Schema
+from idlint.read.project import Project
+from idlint.read.versions import step_name, text_order, version_of
+
+
+@dataclass(frozen=True, slots=True)
+class Bookkeeping:
+    """How a runner records what it has applied. Each text is a clause, and empty where it just goes on."""
+
+    title: str = "the runner"
+    #: With two files of one version. Empty if it records whole names.
+    on_twin: str = ""
+    #: With a new file that sorts before an applied one, and a pattern for the option that allows it.
+    on_late: str = ""
+    late_option: str = ""
+    #: With an applied file whose text has changed.
+    on_edit: str = ""
+    #: With an applied file whose name has changed, but not its version.
+    on_new_name: str = ""
+
+
+_REFUSES, _ONE = "refuses to run", "can record only one of them"
+_CHECKSUM, _AGAIN = "refuses to run, since its checksum differs", "applies it again"
+
+BOOKKEEPING = {
+    Runner.SQLX: Bookkeeping("sqlx", _ONE, on_edit=_CHECKSUM),
+    Runner.GOLANG_MIGRATE: Bookkeeping("golang-migrate", _REFUSES, "skips it"),
+    Runner.GOOSE: Bookkeeping(
+        "goose", _REFUSES, _REFUSES, r"allow[-_]?missing|allow[-_]?out[-_]?of[-_]?order"
+    ),
+    Runner.DBMATE: Bookkeeping("dbmate", _ONE),
+    Runner.SQL_MIGRATE: Bookkeeping("sql-migrate", on_new_name=_REFUSES),
+    Runner.DIESEL: Bookkeeping("Diesel", "applies only one of them"),
+    Runner.PRISMA: Bookkeeping("Prisma", on_edit="asks to reset a development database", on_new_name=_AGAIN),
+    Runner.DRIZZLE: Bookkeeping("Drizzle"),
+    Runner.FLYWAY: Bookkeeping(
+        "Flyway", _REFUSES, _REFUSES, r"out[-_]?of[-_]?order\W{1,8}true", _CHECKSUM, _REFUSES
+    ),
+    Runner.REFINERY: Bookkeeping("refinery", _REFUSES, "refuses or skips it", "", _CHECKSUM, _REFUSES),
+    Runner.D1: Bookkeeping("Wrangler", on_new_name=_AGAIN),
+    Runner.SUPABASE: Bookkeeping("Supabase", _ONE, _REFUSES, r"--include-all"),
+    Runner.ATLAS: Bookkeeping("Atlas", _ONE, _REFUSES, r"exec[-_]order\W{1,8}non[-_]linear"),
+    Runner.TYPEORM: Bookkeeping("TypeORM"),
+}
+
+
+def version(runner: Runner, path: str) -> Hashable:
+    """What the runner takes for a migration's version; None if it has none."""
+    name = step_name(path)
+    numbers = version_of(name)
+    if not numbers:
+        return None
+    if runner in (Runner.FLYWAY, Runner.NUMBERED):
+        # Flyway's 1.0 is its 1.
+        return re.sub(r"(?:\.0)+$", "", ".".join(map(str, numbers)))
+    return text_order(runner, name) if runner is Runner.DIESEL else str(numbers[0])
+
+
+def sorts_before(runner: Runner, path: str, other: str) -> bool:
+    own, theirs = step_name(path), step_name(other)
+    as_text = text_order(runner, own), text_order(runner, theirs)
+    return as_text[0] < as_text[1] if as_text[0] and as_text[1] else version_of(own) < version_of(theirs)
+
+
+def journal_times(project: Project, schema: Schema) -> dict[str, float]:
+    """Drizzle's `when` for each file. It applies only those that are later than the last one applied."""
+    with suppress(ValueError, KeyError, TypeError, RecursionError, OverflowError):
+        journal = json.loads(project.read_hints(project.path(schema.path) / "meta" / "_journal.json"))
+        times = {str(entry["tag"]): float(entry["when"]) for entry in journal["entries"]}
+        return {
+            name: times[tag] for name in schema.layout.files if (tag := PurePosixPath(name).stem) in times
+        }
+    return {}
