@@ -21,11 +21,11 @@ _FIRST_YEAR = 1990
 def check(subject: SchemaSubject) -> Iterator[Finding]:
     layout = subject.schema.layout
     reviewed = [each for each in subject.migrations if each.standing is not Standing.OLD]
-    if layout.is_code:
-        yield from _among_shipped_steps(subject, reviewed)
-    if not layout.is_migrations or layout.runner is Runner.SOURCE_MIGRATIONS:
-        return
     books = BOOKKEEPING.get(layout.runner, Bookkeeping())
+    if layout.is_code:
+        yield from _in_source(subject, books, reviewed)
+    if layout.is_code or not layout.is_migrations:
+        return
     versions = {name: version(layout.runner, name) for name in (*subject.shipped.unmerged, *layout.files)}
     unshipped = {m.revision.path for m in reviewed if m.standing is not Standing.EDITED}
     times = journal_times(subject.project, subject.schema) if layout.runner is Runner.DRIZZLE else {}
@@ -72,11 +72,7 @@ def _twin(
         folder = path.rpartition("/")[0]
         is_numbered = version_of(path.rpartition("/")[2])
         rivals = [name for name in rivals if is_numbered and name.rpartition("/")[0] == folder]
-    if (
-        not rivals
-        or layout.is_code
-        or (layout.runner is Runner.NUMBERED and version_of(step_name(path))[0] >= _FIRST_YEAR)
-    ):
+    if not rivals or (layout.runner is Runner.NUMBERED and version_of(step_name(path))[0] >= _FIRST_YEAR):
         return None
     where = " on the base branch" * (rivals[0] in subject.shipped.unmerged)
     outcome = f"{books.title} {books.on_twin}" if books.on_twin else "only their names decide their order"
@@ -119,14 +115,14 @@ def _late(
 def _edited(subject: SchemaSubject, books: Bookkeeping, migration: ReviewedMigration) -> Iterator[Finding]:
     revision, dialect = migration.revision, subject.schema.dialect
     then = subject.shipped.files.get(revision.path)
-    if not (then and then.is_edited and then.is_released) or subject.schema.layout.is_code:
+    if not (then and then.is_edited and then.is_released):
         return
 
     def words(statements: list[str]) -> list[str]:
         tokens = (token for sql in statements for token in tokenize(sql, dialect))
         return [fold(t.name) if t.kind in (TokenKind.WORD, TokenKind.QUOTED) else t.text for t in tokens]
 
-    if not books.on_edit and then.text is not None:
+    if not (books.on_edit or subject.schema.layout.is_code) and then.text is not None:
         former = [statement.text for statement in split_chunks([then.text], then.name, dialect, "up")]
         if words(former) == words([statement.text for statement in revision.up]):
             return
@@ -142,29 +138,28 @@ def _renamed(
     subject: SchemaSubject, books: Bookkeeping, name: str, old: str, *, is_renumbered: bool
 ) -> Iterator[Finding]:
     runner = subject.schema.layout.runner
-    # Drizzle goes by its journal, and TypeORM by the name of a class.
-    if runner in (Runner.DRIZZLE, Runner.TYPEORM) or not (is_renumbered or books.on_new_name):
+    # Drizzle goes by the times in its journal.
+    if runner is Runner.DRIZZLE or not (is_renumbered or books.on_new_name):
         return
     outcome = "takes it for another migration" if is_renumbered else books.on_new_name
     message = f"{step_name(name)} has shipped as {step_name(old)}, so {books.title} {outcome}"
     yield _finding(subject, name, message, "Give it its old name back.", is_error=runner in BOOKKEEPING)
 
 
-def _among_shipped_steps(subject: SchemaSubject, reviewed: list[ReviewedMigration]) -> Iterator[Finding]:
-    """In a list in source, a changed step that stands before a shipped one was either edited or inserted."""
-    steps = subject.schema.layout.files
-    changed = [migration.revision.path for migration in reviewed]
-    if subject.schema.layout.runner is not Runner.SOURCE_MIGRATIONS or not changed:
-        return
+def _in_source(
+    subject: SchemaSubject, books: Bookkeeping, reviewed: list[ReviewedMigration]
+) -> Iterator[Finding]:
+    """Of the steps in a source file, only those whose SQL has changed are new."""
+    steps, changed = subject.schema.layout.files, [migration.revision.path for migration in reviewed]
     files = {step: subject.shipped.files.get(file_of(subject.project, step)) for step in steps}
     shipped = [step for step, then in files.items() if then and then.is_released and step not in changed]
-    for migration in reviewed:
+    for migration in (each for each in reviewed if each.standing is Standing.NEW):
         path = migration.revision.path
-        if migration.standing is Standing.NEW and shipped and steps.index(path) < steps.index(shipped[-1]):
+        if path in subject.shipped.files:
+            yield from _edited(subject, books, migration)
+        elif shipped and steps.index(path) < steps.index(shipped[-1]):
             message = "this step is new or edited, but comes before shipped ones, so databases may miss it"
-            yield _finding(
-                subject, path, message, "Put the change in a new step, at the end.", is_error=False
-            )
+            yield _finding(subject, path, message, "Put the change in a new, last step.", is_error=False)
 
 
 RULE = Rule("migration-order", Severity.ERROR, on_schema=check, correctness=True)

@@ -81,7 +81,10 @@ def _down_failures(subject: _Subject, revision: Revision[Schema]) -> Iterator[Fi
 def _certain_problem(subject: _Subject, revision: Revision[Schema]) -> Unchecked | None:
     """The first problem, unless something that idlint did not follow may explain it."""
     before, problem = revision.before, next(iter(revision.problems), None)
-    if problem is None or not problem.cause.cannot_apply or before.layout.guessed_dialect:
+    if problem is None or not problem.cause.cannot_apply:
+        return None
+    # Engines name constraints differently, and refuse different things, but they agree on the columns.
+    if before.layout.guessed_dialect and (problem.cause is Cause.REJECTED or "column" not in problem.reason):
         return None
     statement = _statement_at(revision, problem)
     # What was left unread about one table says nothing against a statement on another.

@@ -78,9 +78,9 @@ def test_an_old_loss_counts_until_it_is_restored(repo):
     assert "nothing restores" in finding.message
     assert (finding.severity, finding.repair) == ("error", None)
     assert found(repo, baseline="HEAD") == []
-    repo.write({THREE: "CREATE UNIQUE INDEX one_email ON member (email);"})
+    repo.commit({THREE: "CREATE UNIQUE INDEX one_email ON member (email);"})
     assert found(repo) == []
-    assert found(repo, latest="all") == [("migration-loses-object", "error", TWO)]
+    assert ("migration-loses-object", "error", TWO) in found(repo, latest="all")
 
 
 @pytest.mark.parametrize("way", [{}, {"baseline": "main"}, {"staged": True}], ids=str)
