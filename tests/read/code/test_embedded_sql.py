@@ -86,6 +86,13 @@ def test_a_parameter_is_not_taken_for_the_constant_that_it_hides(workspace):
     assert not schema.tables[0].complete
 
 
+def test_a_table_is_still_read_if_only_a_default_is_unknown(workspace):
+    code = 'db.execute(f"""CREATE TABLE note (id INTEGER,\n  body TEXT DEFAULT {blank()})""")'
+    schema = workspace.write({"db.py": code}).one()
+    assert (columns(schema), schema.tables[0].complete) == (["id", "body"], False)
+    assert [each.location.line for each in schema.unchecked] == [2]
+
+
 def test_a_function_that_adds_to_any_table_leaves_those_that_it_may_be_given_in_doubt(workspace):
     code = (
         f'db.execute("{NOTE}; {TAG}")\ndef add(table, column):\n'
@@ -154,6 +161,7 @@ def test_an_index_that_a_setting_decides_on_is_reported(workspace):
     [
         'SCHEMA = "{whole}"\ndef migrate_1_to_2(db):\n  db.execute("{add}")',
         'if version == 0:\n  db.execute("{whole}")\nelif version == 1:\n  db.execute("{add}")',
+        'S = "{whole}"\nMIGRATIONS = ["{add}"]\nclass SqliteStore:\n  if version == 0: run(S)',
         'SCHEMA_V1 = "{note}"\nSCHEMA_V2 = "{whole}"',
         'MIGRATIONS = ["{whole}", "{add}"]\nIGNORED = "duplicate column"',
     ],

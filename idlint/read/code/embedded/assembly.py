@@ -13,6 +13,7 @@ from idlint.read.scripts import SqlText
 from idlint.source.grammar import Syntax
 
 _Steps = dict[SourceStep, list[Embedded]]
+_SERIES = (Numbering.FILE, Numbering.LIST)
 _BEFORE_TABLES = ("extension", "schema", "type", "domain", "sequence", "function")
 _IGNORES_FAILURE = r"(?i)duplicate column|already exists"
 
@@ -24,7 +25,10 @@ def assemble(statements: list[Embedded], tag: str) -> tuple[list[SqlText], bool]
     loose = [each for each in statements if not each.purpose.step and not each.purpose.is_down]
     if version := _whole_version(steps, has_schema=_has_schema(loose)):
         loose += steps[version]
-        steps = {step: steps[step] for step in list(steps)[list(steps).index(version) + 1 :]}
+        earlier = [
+            s for s in list(steps)[: list(steps).index(version) + 1] if s.numbering is version.numbering
+        ]
+        steps = {step: own for step, own in steps.items() if step not in earlier}
     base = _schema(loose)
     upgrades = [each for step in steps.values() for each in step if not each.purpose.is_down]
     if _has_schema(base) and not _builds_on(base, upgrades):
@@ -57,7 +61,10 @@ def _is_listed(steps: _Steps) -> bool:
 
 def _whole_version(steps: _Steps, *, has_schema: bool) -> SourceStep | None:
     """The step that may be the whole schema: the later of `SCHEMA_V1` and `SCHEMA_V2`, or else the first."""
-    if has_schema or not steps or any(s.numbering in (Numbering.FILE, Numbering.LIST) for s in steps):
+    if any(step.numbering in _SERIES for step in steps):
+        # Beside a series, only code for a new database can be.
+        steps = {s: own for s, own in steps.items() if s.numbering not in _SERIES and s.number <= (1,)}
+    if has_schema or not steps:
         return None
     outline, found = Outline(), next(iter(steps))
     for step, statements in steps.items():

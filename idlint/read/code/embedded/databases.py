@@ -202,15 +202,14 @@ def _surveys(statements: list[Embedded]) -> list[Survey]:
 
 
 def _by_engines(statements: list[Embedded]) -> dict[frozenset[Dialect], list[Embedded]]:
-    """Those that create tables, by the engines that they are for. Those for any count only by themselves."""
+    """Those that create tables, by the engines that the code or their own words say they are for."""
     found: dict[frozenset[Dialect], list[Embedded]] = {}
     for each in statements:
         if each.creates_table and each.purpose.engines and not is_bookkeeping(each.name):
             found.setdefault(each.purpose.engines, []).append(each)
     common = found.pop(frozenset(Dialect), [])
-    named = {each.name for run in found.values() for each in run}
-    if found and named & {each.name for each in common} and (rest := frozenset(Dialect).difference(*found)):
-        found[rest] = common
+    if found and (evident := dialects.evident("", _surveys(common))):
+        found.setdefault(frozenset({evident}), common)
     return found
 
 

@@ -137,10 +137,22 @@ def statements_of(node: Node, sql: Spliced, purpose: Purpose) -> Iterator[Embedd
             if not re.match(r"create|alter|drop", code):
                 yield Embedded(whole, code, node, purpose)
         elif pattern(_SHAPES.get((head[1], head[3]), "")).match(code, head.end()):
+            if head.group(1, 3) == ("create", "table"):
+                whole = _without_unknown_defaults(whole, head[4])
             is_temporary = "temp" in head[2] or bool(re.search(r"\btemp\.", head[0]))
             yield Embedded(
                 whole, code, node, purpose, head[1], head[3], _bare(head[4]), is_temporary, code[head.end() :]
             )
+
+
+def _without_unknown_defaults(sql: Spliced, table: str) -> Spliced:
+    """The rest of the table can still be read. A statement with a hole follows, for the replay to report."""
+    unknown = list(re.finditer(rf"(?i)\bdefault\s+('?){HOLE}\1(?=[\s,)])", sql.text))
+    known = sql.with_spans((*match.span(), " ") for match in unknown)
+    if not unknown or HOLE in known.text:
+        return sql
+    report = Spliced.standing_for(f"ALTER TABLE {table} {HOLE};\n", *sql.places[unknown[0].start()])
+    return Spliced.joined([known, report])
 
 
 def _depends_on_program(code: str) -> bool:

@@ -9,6 +9,4 @@ def names_under(project: Project, top: Path) -> tuple[str, list[str]]:
     """A folder's name with its slash, and its files' names below that. A file stands for its own folder."""
     folder = top if top.is_dir() else top.parent
     prefix = "" if folder == project.root else project.name(folder) + "/"
-    names = [name[len(prefix) :] for name in project.files() if name.startswith(prefix)]
-    # A folder that git ignores, or one outside the project, was named on purpose.
-    return prefix, names or list(Project(folder).files())
+    return prefix, list(project.files_under(folder))
