@@ -49,9 +49,12 @@ def run(full: bool) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
         write_repository(root, files)
-        scan_seconds, _ = scan_repository(root)
+        ddl = (root / "schema.sql").read_bytes()
         _move_schema_into_code(root)
         output = subprocess.run([sys.executable, "-c", _READ, str(root)], capture_output=True, check=True)
+        # Only now, since a new process starts with the peak memory of this one.
+        (root / "schema.sql").write_bytes(ddl)
+        scan_seconds, _ = scan_repository(root)
     seconds, size, tables = map(float, output.stdout.split())
     ratio = seconds / scan_seconds
     print_table(

@@ -268,8 +268,8 @@ def _whole(selector: Selector, sources: list[SchemaSource], named: Sequence[Path
 
 
 def _with_doubt(selector: Selector, source: SchemaSource) -> SchemaSource:
-    # DDL that a reader wrote says nothing about the engine. That reader knows whether it guessed.
-    if source.is_database or source.layout.is_described:
+    # A reader of code has seen more than the DDL, and knows whether it guessed.
+    if source.is_database or source.layout.is_code:
         return source
     project, surveys = selector.project, selector.surveys(source)
     path = project.root if source.layout.runner is Runner.STDIN else project.path(source.path)

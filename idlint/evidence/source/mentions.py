@@ -54,8 +54,8 @@ def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str
 class _Search:
     def __init__(self, sources: Sources, schemas: Sequence[Schema]) -> None:
         self._sources, self._families = sources, (*sources.families, *_QUERY_FILES)
-        # SQLDelight keeps a table's queries in the file that creates it.
-        own = {path for schema in schemas for path in schema.layout.files if not path.endswith(".sq")}
+        # Code keeps a table's queries in the file that creates it.
+        own = {path for schema in schemas if not schema.layout.is_code for path in schema.layout.files}
         paths = (p for family in self._families for p in sources.paths.get(family, ()) if p not in own)
         self._squeezed = {path: sources.data(path).lower().translate(None, b" \t\r\n_") for path in paths}
         self._tables: dict[str, list[SchemaTable]] = {}

@@ -2,9 +2,11 @@
 
 import pytest
 
+from idlint.evidence.source import scan
 from idlint.model.engine import Dialect
 from idlint.model.layout import Runner
 from idlint.model.location import Cause
+from idlint.read.project import Project
 from tests.read.workspace import names
 
 NOTE = "CREATE TABLE note (id INTEGER PRIMARY KEY, body TEXT)"
@@ -171,6 +173,24 @@ def test_a_full_schema_wins_over_the_upgrades_that_lead_to_it(workspace, code):
     schema = workspace.write({"db.py": code.format(whole=whole, add=ADD, note=NOTE)}).one()
     assert (schema.layout.runner, schema.unchecked) == (Runner.SOURCE, ())
     assert columns(schema) == ["id", "title", "body"]
+
+
+@pytest.mark.parametrize(("heading", "is_guess"), [("import sqlite3", False), ("", True)])
+def test_the_driver_that_a_program_imports_settles_its_engine(workspace, heading, is_guess):
+    schema = workspace.write({"db.py": f'{heading}\ndb.execute("{NOTE}")'}).one()
+    assert (schema.dialect, schema.layout.guessed_dialect) == (Dialect.SQLITE, is_guess)
+
+
+def test_keys_and_queries_are_found_in_the_file_that_holds_the_schema(workspace):
+    code = """import uuid
+db.execute("CREATE TABLE event (id TEXT PRIMARY KEY, body TEXT)")
+db.execute("INSERT INTO event (id, body) VALUES (?, ?)", (str(uuid.uuid4()), body))
+db.execute("SELECT body FROM event ORDER BY rowid")
+"""
+    schema = workspace.write({"db.py": code}).one()
+    facts = scan(Project(workspace.root), [schema])
+    assert len(facts.keys) == 1
+    assert [mention.location.line for mention in facts.mentions["db.py", "event"]] == [4]
 
 
 def test_databases_that_are_opened_apart_stay_apart(workspace):

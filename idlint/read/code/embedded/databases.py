@@ -70,6 +70,8 @@ class EmbeddedDatabase:
     statements: list[Embedded]
     #: Its programs hold the same schema for other engines too.
     is_variant: bool = False
+    #: Nothing says which engine it is for.
+    is_guess: bool = False
     #: What its programs give to the calls that open a database.
     opened: set[str] = field(default_factory=set)
 
@@ -97,7 +99,8 @@ class EmbeddedDatabase:
         if self.has_steps and part.has_steps and self.created & part.created:
             return self
         programs, statements = self.programs + part.programs, self.statements + part.statements
-        return replace(self, programs=programs, statements=statements, opened=self.opened | part.opened)
+        opened, is_guess = self.opened | part.opened, self.is_guess and part.is_guess
+        return replace(self, programs=programs, statements=statements, opened=opened, is_guess=is_guess)
 
 
 class Databases:
@@ -169,7 +172,12 @@ class Databases:
         }
         for dialect in sorted(engines or {self._engine(program, statements, drivers, frozenset(Dialect))}):
             own = [each for each in statements if dialect in each.purpose.engines]
-            yield EmbeddedDatabase(dialect, [program], own, len(engines) > 1, set(opened))
+            is_told = bool(engines) or drivers == [dialect]
+            place = self._project.path(program.path), program.path
+            is_guess = not (is_told or self._selector.dialect) and dialects.is_guess(
+                self._project, *place, _surveys(own), dialect
+            )
+            yield EmbeddedDatabase(dialect, [program], own, len(engines) > 1, is_guess, set(opened))
 
     def _engine(
         self,
@@ -262,7 +270,8 @@ def source_of(database: EmbeddedDatabase) -> SchemaSource:
     paths = tuple(dict.fromkeys(file.path for program in database.programs for file in program.files))
     files = tuple(script.name for script in scripts) if is_series else paths
     unchecked = tuple(each for program in database.programs for each in program.unchecked)
-    layout, incomplete = Layout(runner, files), frozenset(_changed_by_name(database))
+    layout = Layout(runner, files, guessed_dialect=database.is_guess)
+    incomplete = frozenset(_changed_by_name(database))
     return SchemaSource(database.path + tag, database.dialect, layout, tuple(scripts), unchecked, incomplete)
 
 
