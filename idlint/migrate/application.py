@@ -1,17 +1,13 @@
-"""What the application's own files say about a migration: how it is run, and which queries it affects."""
+"""What the application's own files say about a migration: which queries it affects."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from idlint.errors import IdlintError
-from idlint.migrate.sqlite.frame import Host
 from idlint.model.difference import Difference
-from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.model.schema import Kind, Schema
-from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.text import read_text
 from idlint.source.files import LARGEST_FILE
@@ -19,34 +15,11 @@ from idlint.source.languages import language_of
 
 _CONFIGURATION = (".properties", ".toml", ".yaml", ".yml")
 _MOST_PLACES = 12
-_D1 = r"d1_databases|d1-http|@prisma/adapter-d1"
-_LIBSQL = r"(?i)libsql(?!ite)|turso|\bsqld\b"
-#: The files that say how the application reaches its database, or how its migrations are run.
-_SETTINGS = (
-    r"wrangler\.(?:toml|jsonc?)|drizzle.*\.config\.\w+|package\.json|Cargo\.toml|go\.mod|pyproject\.toml"
-    r"|requirements.*\.txt|Gemfile|composer\.json|build\.gradle(?:\.kts)?|atlas\.hcl|Makefile|[jJ]ustfile"
-    r"|(?:docker-)?compose\.ya?ml|\.env\.(?:example|sample|template)"
-)
-#: D1 has no driver for the others, so a project that has both has two databases.
-_MAY_USE_D1 = (Runner.SCHEMA_FILE, Runner.DATABASE, Runner.STDIN, Runner.NUMBERED, Runner.ATLAS)
 
 
 class Application:
     def __init__(self, project: Project, schema: Schema) -> None:
         self._project, self._schema = project, schema
-
-    @cached_property
-    def host(self) -> Host:
-        """What runs a SQLite schema. A script for the wrong one is rejected before it changes anything."""
-        project, runner = self._project, self._schema.layout.runner
-        settings = [self._read(n) for n in project.files() if re.fullmatch(_SETTINGS, PurePosixPath(n).name)]
-        folder = project.root if runner is Runner.STDIN else project.path(self._schema.layout.files[0]).parent
-        above = [text for _, text in manifests(project, folder)]
-        # An ORM's package is often apart from the worker that uses it.
-        near = settings if runner in (Runner.DRIZZLE, Runner.PRISMA) else above * (runner in _MAY_USE_D1)
-        if runner is Runner.D1 or any(re.search(_D1, text) for text in near):
-            return Host.D1
-        return Host.LIBSQL if any(re.search(_LIBSQL, text) for text in settings) else Host.SQLITE
 
     def breaking_changes(self, difference: Difference) -> Iterator[str]:
         """A sentence for each table whose queries must change, with the places that seem to hold them."""

@@ -7,7 +7,6 @@ from pathlib import Path, PurePosixPath
 from idlint.migrate import text
 from idlint.migrate.migration import Migration
 from idlint.migrate.numbering import next_name
-from idlint.migrate.runners import CONVENTIONS
 from idlint.migrate.saving import save
 from idlint.model.layout import Runner
 from idlint.model.schema import Schema
@@ -16,6 +15,7 @@ from idlint.read.dialects import named_in
 from idlint.read.project import Project
 from idlint.read.text import TextFormat, text_format
 from idlint.read.versions import is_flyway_style
+from idlint.review.runner.conventions import CONVENTIONS
 
 _JVM_CODE = (".java", ".kt", ".scala", ".groovy")
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from idlint.errors import RefusedError
 from idlint.migrate.migration import Migration, Step, comment, render, verbatim
-from idlint.migrate.runners import Conventions
 from idlint.model.engine import Dialect
 from idlint.model.evidence import CodeChange
 from idlint.model.finding import Proposal
+from idlint.review.runner.conventions import Conventions
 from idlint.sql.names import quote
 
 # Runners find their directives line by line, even inside a name, a string or a comment.

@@ -9,6 +9,16 @@ from idlint.model.location import Location, Unchecked
 from idlint.model.schema import Schema
 
 
+class Host(Enum):
+    """What runs the database, and so which statements a script may use."""
+
+    SQLITE = "SQLite"
+    #: Its server rejects temporary tables and ANALYZE.
+    LIBSQL = "libSQL"
+    #: Cloudflare D1 rejects temporary tables and savepoints, and itself undoes a request that fails.
+    D1 = "D1"
+
+
 @dataclass(frozen=True, slots=True)
 class RunnerSetup:
     """How the project applies one migration. None is what idlint could not establish."""
@@ -19,7 +29,7 @@ class RunnerSetup:
     title: str = ""
     in_transaction: bool | None = None
     foreign_keys: bool | None = None
-    #: Why foreign keys are on or off, as a clause that can follow "since", and the line that shows it.
+    #: Why foreign keys are on, off or unknown, as a clause to follow "since", and the line that shows it.
     keys_reason: str = ""
     keys_location: Location | None = None
     #: The driver's SQLite takes a double-quoted name of no column for a string.
@@ -28,6 +38,9 @@ class RunnerSetup:
     no_transaction_marker: str | None = None
     #: Why the runner or its driver rejects the file before the engine can.
     refusal: Unchecked | None = None
+    host: Host = Host.SQLITE
+    #: The file may COMMIT the runner's transaction, and BEGIN another.
+    can_leave_transaction: bool = True
 
 
 class Standing(Enum):

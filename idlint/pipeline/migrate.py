@@ -13,7 +13,6 @@ from idlint.migrate import folder, orm, schema_file, sqlite, text
 from idlint.migrate.application import Application
 from idlint.migrate.changes import Applied, TableEdits, apply_changes
 from idlint.migrate.migration import Migration
-from idlint.migrate.runners import CONVENTIONS
 from idlint.migrate.saving import locked
 from idlint.model.finding import Proposal, Severity
 from idlint.model.layout import Runner
@@ -26,6 +25,9 @@ from idlint.pipeline.options import Options, StrPath, make_options
 from idlint.read.project import Project, find_project
 from idlint.rehearse.sqlite import Database
 from idlint.report.remarks import guesses
+from idlint.review.runner.conventions import CONVENTIONS
+from idlint.review.runner.drivers import host_of
+from idlint.review.runner.files import RunnerFiles
 
 _LONGEST_TITLE = 48
 
@@ -82,7 +84,7 @@ def _run(
     progress(0, 1, "rehearsing")
     application = Application(project, schema)
     applied = apply_changes(schema, choice.changes, choice.profile.target)
-    planned = _plan(applied, choice.profile, options, project, application)
+    planned = _plan(applied, choice.profile, options, project)
     remarks = _lint(applied, choice)
     if write and obstacles:
         raise RefusedError(obstacles[0])
@@ -142,9 +144,7 @@ def _asked_for(options: Options, ids: Sequence[str], project: Project) -> _Choic
     return _Choice(schema, analysis.profiles[schema.path], proposals, changes)
 
 
-def _plan(
-    applied: Applied, profile: Profile, options: Options, project: Project, application: Application
-) -> Migration:
+def _plan(applied: Applied, profile: Profile, options: Options, project: Project) -> Migration:
     schema = applied.difference.before
     runner = schema.layout.runner
     if not schema.engine.is_embedded:
@@ -155,7 +155,7 @@ def _plan(
     return sqlite.plan(
         applied,
         target=profile.target,
-        host=application.host,
+        host=host_of(RunnerFiles(project, schema)),
         database=Database(path, project.name(path)) if path else None,
     )
 

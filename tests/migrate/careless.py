@@ -16,9 +16,9 @@ import idlint
 from idlint.migrate import sqlite
 from idlint.migrate.changes import TableEdits, apply_changes
 from idlint.migrate.migration import Migration, render
-from idlint.migrate.sqlite import Host
 from idlint.model.edits import Edit
 from idlint.model.profile import Target
+from idlint.model.review import Host
 from idlint.model.schema import Schema
 from idlint.rehearse.sqlite import Database
 from idlint.sql.names import quote

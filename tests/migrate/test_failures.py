@@ -8,8 +8,8 @@ import apsw
 import pytest
 
 from idlint.migrate.migration import render
-from idlint.migrate.sqlite import Host
 from idlint.model import edits as e
+from idlint.model.review import Host
 from tests.migrate.careless import (
     SETTINGS,
     contents,

@@ -12,8 +12,8 @@ import pytest
 import idlint
 from idlint.errors import RefusedError
 from idlint.migrate.migration import render
-from idlint.migrate.sqlite import Host
 from idlint.model import edits as e
+from idlint.model.review import Host
 from tests.migrate.careless import SETTINGS, contents, database, migrate, plan, run_in_shell, tool, up
 from tests.migrate.test_failures import CYCLE, INDEXES, ROWS, SCHEMA
 from tests.migrate.test_write import project

@@ -9,8 +9,8 @@ import pytest
 from idlint.errors import RefusedError
 from idlint.migrate.changes import Applied, TableEdits, apply_changes
 from idlint.migrate.refusal import BehaviourError
-from idlint.migrate.sqlite import Host
 from idlint.migrate.sqlite.script import Script
+from idlint.model.review import Host
 from idlint.sql.names import quote
 from tests.edit.schemas import SQLITE, RandomSchema, read
 from tests.migrate.careless import SETTINGS, contents, copy_of, database, plan, rows, run

@@ -7,9 +7,9 @@ import pytest
 
 from idlint.engine.servers import scratch
 from idlint.migrate.migration import render
-from idlint.migrate.sqlite import Host
 from idlint.model import edits as e
 from idlint.model.engine import Dialect
+from idlint.model.review import Host
 from tests.migrate.careless import database, plan, run, tool, up
 from tests.servers import DIALECTS, server_url
 

@@ -11,7 +11,6 @@ from idlint.engine.database import open_readonly
 from idlint.errors import RefusedError
 from idlint.migrate.changes import Applied, TableEdits
 from idlint.migrate.migration import Migration
-from idlint.migrate.sqlite.frame import Host
 from idlint.migrate.sqlite.rehearsal import rehearsed
 from idlint.migrate.sqlite.script import Script
 from idlint.migrate.sqlite.uses import require_safe_uses
@@ -19,6 +18,7 @@ from idlint.model.difference import Difference
 from idlint.model.edits import TimeOrderKey
 from idlint.model.evidence import Source
 from idlint.model.profile import Target
+from idlint.model.review import Host
 from idlint.rehearse.compare import compare
 from idlint.rehearse.sqlite import Database
 

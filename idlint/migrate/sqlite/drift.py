@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from idlint.migrate.sqlite.frame import Action, Check, Frame, Host, Item
+from idlint.migrate.sqlite.frame import Action, Check, Frame, Item
 from idlint.model.difference import Difference, TableDifference
+from idlint.model.review import Host
 from idlint.model.schema import Index, fold
 from idlint.sql.names import identifier, literal
 

@@ -8,24 +8,14 @@ a SAVEPOINT, which opens a new transaction for the gate to roll back.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum
 
 from idlint.migrate.migration import Step
+from idlint.model.review import Host
 from idlint.sql.names import literal, quote
 
 #: Starts the name of every constraint that stands for a failure.
 FAILURE = "idlint: "
 _GATE = f"""CONSTRAINT "{FAILURE}a step failed, so all were undone" CHECK (claim <> 'gate' OR result)"""
-
-
-class Host(Enum):
-    """What runs the database, and so which statements a script may use."""
-
-    SQLITE = "SQLite"
-    #: Its server rejects temporary tables and ANALYZE.
-    LIBSQL = "libSQL"
-    #: Cloudflare D1 rejects temporary tables and savepoints, and itself undoes a request that fails.
-    D1 = "D1"
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,11 +7,12 @@ from functools import cached_property
 
 from idlint.migrate.migration import Step
 from idlint.migrate.sqlite import drift, fit
-from idlint.migrate.sqlite.frame import Action, Check, Frame, Host, Item
+from idlint.migrate.sqlite.frame import Action, Check, Frame, Item
 from idlint.migrate.sqlite.rebuild import Rebuild
 from idlint.migrate.sqlite.spelling import creation, in_main
 from idlint.model.difference import Difference, TableDifference
 from idlint.model.profile import Target
+from idlint.model.review import Host
 from idlint.model.schema import Schema, Table, fold
 from idlint.sql.names import identifier, literal, names_in
 
