@@ -1,0 +1,121 @@
+"""What a reader gathers from a framework's description of one database, and what it could not follow."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from idlint.errors import IdlintError
+from idlint.model.engine import Dialect
+from idlint.model.layout import Layout, Runner
+from idlint.model.location import Cause, Location, Unchecked
+from idlint.read.code.tables import ModelTable, render
+from idlint.read.project import Project
+from idlint.read.scripts import SchemaSource
+from idlint.read.text import read_text
+from idlint.source.files import is_foreign
+from idlint.source.languages import language_of
+from idlint.source.tree import File, Node
+
+#: What comes of a call with other arguments than its framework takes, or of a tree that a syntax error broke.
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError, RecursionError, StopIteration)
+
+
+class UnfollowedError(Exception):
+    """Code whose meaning cannot be told without running it. The message is the reason."""
+
+
+@dataclass
+class Description:
+    runner: Runner
+    dialect: Dialect
+    files: Sequence[str]
+    tables: list[ModelTable] = field(default_factory=list)
+    #: Statements to run before the tables are made, and after.
+    first: list[tuple[str, Location]] = field(default_factory=list)
+    last: list[tuple[str, Location]] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+    incomplete: set[str] = field(default_factory=set)
+
+    def report(
+        self, place: Location, reason: str, table: str = "", cause: Cause = Cause.NOT_FOLLOWED
+    ) -> None:
+        self.unchecked.append(Unchecked(place, reason, cause))
+        self.incomplete.update([table] if table else ())
+
+    @contextmanager
+    def following(self, place: Location, table: str = "") -> Iterator[None]:
+        """Report the code at a place, and go on, if it cannot be followed."""
+        try:
+            yield
+        except UnfollowedError as error:
+            self.report(place, str(error), table)
+        except MALFORMED:
+            self.report(place, "this definition has a form that idlint does not know", table)
+
+    def require_syntax(self, file: File) -> None:
+        """After a syntax error, any of the file's tables may have lost a part."""
+        if error := file.syntax_error:
+            self.report(error, f"this is not valid {file.language.name}", cause=Cause.SYNTAX)
+            self.incomplete.update(table.name for table in self.tables if table.location.path == file.path)
+
+    def refuse(self, place: Location, engine: str) -> SchemaSource:
+        self.report(place, f"this schema is for {engine}; idlint reads SQLite, MySQL and PostgreSQL")
+        return self.source()
+
+    def source(self, path: str = "") -> SchemaSource:
+        """By default it goes by its only file, or by the folder of all its files."""
+        path = path or posixpath.commonpath(self.files) or self.files[0]
+        tables = [table for table in self.tables if table.columns]
+        script = render(self.files[0], tables, self.dialect, self.last, dict.fromkeys(self.first))
+        return SchemaSource(
+            path,
+            self.dialect,
+            Layout(self.runner, tuple(self.files)),
+            (script,) if script.text else (),
+            tuple(sorted(dict.fromkeys(self.unchecked), key=lambda each: each.location)),
+            frozenset(self.incomplete),
+        )
+
+
+def files_at(project: Project, top: Path, endings: str | tuple[str, ...]) -> list[str]:
+    """The named file, or a folder's files without those of tests and of other people."""
+    name = project.name(top)
+    if not top.is_dir():
+        return [name] if name.endswith(endings) else []
+    prefix = "" if top == project.root else f"{name}/"
+    inside = [each[len(prefix) :] for each in project.files() if each.startswith(prefix)]
+    # A folder that git ignores, or that lies outside the project, was named on purpose.
+    found = (each for each in inside or Project(top).files() if each.endswith(endings))
+    return [prefix + each for each in found if not is_foreign(each.rpartition("/")[0])]
+
+
+def in_dialect(sources: list[SchemaSource], dialect: Dialect | None) -> list[SchemaSource]:
+    """Those for the engine that was asked for, if any is. Their types belong to one engine, and cannot be moved."""
+    return [source for source in sources if source.dialect is dialect] or sources
+
+
+def whole_file(project: Project, name: str) -> File:
+    """A source file, even one that the scan passes over as generated or large."""
+    if (shared := project.sources.file(name)).text:
+        return shared
+    language = language_of(name)
+    assert language
+    try:
+        return File(name, read_text(project.path(name), name).replace("\r\n", "\n"), language)
+    except IdlintError:
+        # `Sources.unread` has the cause, which the report gives.
+        return shared
+
+
+def statements(block: Node) -> list[Node]:
+    """Those of a block, or of a closure's body."""
+    body = block.field("body") or block
+    is_list = body.type in ("body_statement", "block_body", "block", "do_block")
+    return [part.inner for part in body.parts if part.type != "block_parameters"] if is_list else [body.inner]
+
+
+def joined(words: Iterable[object]) -> str:
+    """The clauses that apply, with spaces between them."""
+    return " ".join(str(word) for word in words if word)

@@ -1,0 +1,1 @@
+"""Drizzle: its table definitions, and the DDL that drizzle-kit makes of them."""

@@ -1,0 +1,1 @@
+"""EF Core: the model snapshot, and the DDL that a provider makes of it."""

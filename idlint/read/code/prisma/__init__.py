@@ -1,0 +1,1 @@
+"""Prisma: its schema language, and the DDL that Prisma Migrate makes of it."""

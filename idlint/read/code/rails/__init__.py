@@ -1,0 +1,1 @@
+"""Rails: `schema.rb`, and the DDL that Active Record makes of it."""
