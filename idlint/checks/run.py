@@ -9,6 +9,7 @@ from typing import Any
 from idlint import edit
 from idlint.checks.registry import RULES
 from idlint.checks.rule import MigrationSubject, QuerySubject, Rule, SchemaSubject, TableSubject
+from idlint.edit.wording import model_change
 from idlint.engine.process import Worker
 from idlint.model.edits import Edit
 from idlint.model.finding import Finding, Proposal, Severity
@@ -95,6 +96,8 @@ def _finished(
 ) -> Finding:
     """With each proposal's DDL. One that cannot be made is left out, and the finding says why."""
     proposals: list[Proposal] = []
+    # How many of them the schema's framework cannot express.
+    beyond = 0
     remarks = [finding.help] if finding.help else []
     final = {proposal.id: ids[proposal.table, proposal.edits] for proposal in finding.proposals}
     for proposal in finding.proposals:
@@ -103,9 +106,11 @@ def _finished(
         except edit.EditError as error:
             remarks.append(f"No {proposal.kind} is proposed: {str(error).rstrip('.')}.")
             continue
+        worded = _in_model(proposal, schema, edited.schema)
+        beyond += worded.obstacle != proposal.obstacle
         proposals.append(
             replace(
-                proposal,
+                worded,
                 id=final[proposal.id],
                 requires=tuple(final[required] for required in proposal.requires),
                 current_ddl=edited.current_ddl,
@@ -119,5 +124,17 @@ def _finished(
         return finished
     # The rule's usual remedy is the proposal that was just withheld.
     finished = replace(finished, remedy=finding.remedy or _NO_USUAL_REMEDY)
-    is_idle = not (proposals or finding.correctness or finding.severity is Severity.ERROR)
+    is_idle = not (len(proposals) > beyond or finding.correctness or finding.severity is Severity.ERROR)
     return replace(finished, severity=Severity.NOTE) if is_idle else finished
+
+
+def _in_model(proposal: Proposal, before: Schema, after: Schema) -> Proposal:
+    """With the change in the terms of the framework that owns the schema, or with why it has none."""
+    change = model_change(before, after, proposal.table, proposal.edits)
+    if change is None:
+        return proposal
+    advice = " ".join(filter(None, (proposal.advice, change.advice)))
+    # A migration in SQL can say what its model cannot, and holds until the table is next rebuilt.
+    if change.limit and not before.layout.is_code:
+        return replace(proposal, advice=f"{advice} {change.limit}.")
+    return replace(proposal, advice=advice, obstacle=proposal.obstacle or change.limit or None)

@@ -74,6 +74,7 @@ def _column(known: _Known, table: Table, column: Column, own: TableDeclarations)
     parent = _declared_parent(known.schema, reference) if reference else None
     return replace(
         column,
+        model_field=known.source.fields.get((known.schema.path, table.name, column.name)),
         key=key,
         size=_size(known, table, column, declared, key),
         refers_to=parent,

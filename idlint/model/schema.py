@@ -75,6 +75,8 @@ class Column:
     refers_to: tuple[str, str] | None = None
     #: The user says that it refers to nothing, whatever its name suggests.
     standalone: bool = False
+    #: Set from evidence: what the model that owns the table's DDL calls it.
+    model_field: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

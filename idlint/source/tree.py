@@ -87,6 +87,14 @@ class File:
             code[place.start.index : place.end.index] = re.sub(".", " ", found.text())
         return "".join(code)
 
+    @cached_property
+    def syntax_error(self) -> Location | None:
+        """The first place that does not parse, or at which the parser had to make up a closing mark."""
+        raw = self.root._raw
+        found = raw.find(any=[{"kind": "ERROR"}, {"regex": "^$"}]) if raw and self.text.strip() else None
+        start = min(found.range().start.index, len(self.text) - 1) if found else None
+        return None if start is None else self.locate(start, start + 1)
+
     def is_comment(self, offset: int) -> bool:
         return self.at(offset).within(Syntax.COMMENT) is not None
 

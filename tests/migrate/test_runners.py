@@ -116,8 +116,8 @@ def test_drizzle_applies_the_script_and_its_snapshot_stays_in_step(folder):
     before = state(folder)
 
     migration = migrate(folder, REBUILD, "kid:add-index", path="drizzle", write=True)
-    default = migration.to_do[0].partition("give id ")[2].removesuffix(".")
-    index = migration.to_do[1].partition(": add ")[2].removesuffix(".")
+    default = migration.to_do[0].partition("give id `")[2].removesuffix("`.")
+    index = migration.to_do[1].partition(": add `")[2].removesuffix("`.")
     model = _MODEL.replace(".default(sql`(lower(hex(randomblob(16))))`)", default)
     folder.write("model.ts", model.replace("[]", f"[{index}]"))
     call(folder, *generate, "--name=next")

@@ -208,7 +208,7 @@ def test_prisma_gets_the_model_change_and_no_file(folder):
     project(folder, files)
     migration = migrate(folder, "kid:add-index", path="prisma/migrations", write=True)
     assert tree(folder) == files
-    assert 'add @@index([t_id], map: "kid_t_id_idx")' in migration.to_do[0]
+    assert 'add `@@index([t_id], map: "kid_t_id_idx")`' in migration.to_do[0]
     assert "prisma migrate dev --create-only" in migration.to_do[1]
 
 

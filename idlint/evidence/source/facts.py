@@ -20,3 +20,5 @@ class SourceFacts:
     #: By schema path: page_size, cache_size and journal_mode, where the application plainly sets them.
     pragmas: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     skipped: tuple[Unchecked, ...] = ()
+    #: By schema path, table and column: what that model calls it.
+    fields: Mapping[tuple[str, str, str], str] = field(default_factory=dict)

@@ -29,15 +29,18 @@ from idlint.evidence.source.tables import Key, SchemaTable, Tables
 from idlint.evidence.source.trace import BRIEF, THOROUGH, Trace
 from idlint.evidence.source.uses import read_shared, read_uses
 from idlint.model.evidence import Source, UseKind
+from idlint.model.layout import Runner
 from idlint.model.location import Cause, Location, Unchecked
-from idlint.model.schema import Column, Schema
+from idlint.model.schema import Column, Kind, Schema
 from idlint.source.files import Sources
+from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
 from idlint.source.tree import File, Node
 from idlint.sql.tokens import tokenize
 
 #: Where no key needs evidence, only files with one of these in their path are read, for models and pragmas.
 _STORAGE = r"(?i)db|database|sql|schema|conn"
+_RAILS_DEFAULT = r"(?:with_user_default\(|attribute[ (](?:primary_key|:id)\b[^\n]*default: *)(?=->)"
 _MOST_SEARCHES = 100
 _SURE = (ModelMatch.NAMED, ModelMatch.CONVENTION)
 _SKIPPED = "not searched for key generators: "
@@ -50,6 +53,7 @@ class SourceScan:
         self._symbols = Symbols(sources)
         self._claims = Claims(self._symbols)
         self._models: dict[tuple[str, str], Location] = {}
+        self._fields: dict[tuple[str, str, str], str] = {}
         #: The families in which some table is written.
         self._writers: set[str] = set()
         self._searches: dict[Key, list[Trace]] = {}
@@ -69,6 +73,7 @@ class SourceScan:
         if keyed:
             self._read_writes()
             self._read_classes()
+            self._read_rails_default()
             self._read_uses()
         mentions = {}
         with self._following(Location(".")):
@@ -78,7 +83,9 @@ class SourceScan:
         unread = ((path, why) for path, why in sources.unread.items() if not path.endswith(".sql"))
         skipped = [Unchecked(Location(path), _SKIPPED + why, Cause.UNREADABLE) for path, why in unread]
         keys, uses = self._claims.evidence(self._searches), self._claims.uses()
-        return SourceFacts(keys, uses, mentions, self._models, settings, (*skipped, *self._failed))
+        return SourceFacts(
+            keys, uses, mentions, self._models, settings, (*skipped, *self._failed), self._fields
+        )
 
     def _read_uses(self) -> None:
         for key, traces in self._searches.items():
@@ -120,6 +127,8 @@ class SourceScan:
         for model in prisma_models(self._sources):
             for target in self._tables.named(model.table, model.name.file.path, dialect=model.dialect):
                 self._own(target, model.name, owns_ddl=True)
+                for name, (field, _) in model.fields.items():
+                    self._fields.setdefault((target.schema.path, target.table.name, name), field)
                 for column in (column for column in target.keys if column.name in model.fields):
                     self._tables.fields[target, column.name], default = model.fields[column.name]
                     if default and (maker := find_maker(PRISMA_DEFAULTS, default.text)):
@@ -136,6 +145,11 @@ class SourceScan:
                 self._strangers.append(model)
             for target in targets:
                 self._own(target, model.name, owns_ddl=model.is_drizzle)
+                for column in target.table.columns if model.is_drizzle else ():
+                    if defined := model.definition(column.name):
+                        self._fields.setdefault(
+                            (target.schema.path, target.table.name, column.name), defined[0]
+                        )
                 for column in target.keys:
                     if defined := model.definition(column.name):
                         self._tables.fields[target, column.name] = defined[0]
@@ -220,6 +234,25 @@ class SourceScan:
                     self._read_class(model, column)
             for model in matched if match in _SURE else ():
                 self._own(model.target, model.type.label, owns_ddl=model.owns_ddl)
+
+    def _read_rails_default(self) -> None:
+        """An initializer may give a default to the primary key of every model."""
+        names = (name for name in self._sources.paths.get("ruby", ()) if "config/initializers/" in name)
+        for file in (self._sources.file(n) for n in names if b"primary_key" in self._sources.data(n)):
+            for match in pattern(_RAILS_DEFAULT).finditer(file.text):
+                default = file.at(match.end()).within(Syntax.FUNCTION)
+                for target in self._tables.all:
+                    is_own = target.schema.layout.runner is Runner.RAILS and target.schema.path.startswith(
+                        file.path.partition("config/initializers/")[0]
+                    )
+                    for column in (
+                        c for c in target.keys if is_own and target.table.primary_key == (c.name,)
+                    ):
+                        is_open = not (column.default or self._claims.has(target, column))
+                        if default and is_open and column.kind is not Kind.TEXT:
+                            with self._following(default.location):
+                                origins = self._trace(target, column).value(default, Goal())
+                                self._claims.add(target, column, Source.CODE, origins, default)
 
     def _read_class(self, model: ClassModel, column: Column) -> None:
         name, target = model.type.label, model.target

@@ -11,10 +11,10 @@ from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.read.code.tables import ModelTable, render
+from idlint.read.folders import is_own_code
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.read.text import read_text
-from idlint.source.files import is_foreign
 from idlint.source.languages import language_of
 from idlint.source.tree import File, Node
 
@@ -88,11 +88,11 @@ def files_at(project: Project, top: Path, endings: str | tuple[str, ...]) -> lis
     inside = [each[len(prefix) :] for each in project.files() if each.startswith(prefix)]
     # A folder that git ignores, or that lies outside the project, was named on purpose.
     found = (each for each in inside or Project(top).files() if each.endswith(endings))
-    return [prefix + each for each in found if not is_foreign(each.rpartition("/")[0])]
+    return [prefix + each for each in found if is_own_code(each)]
 
 
 def in_dialect(sources: list[SchemaSource], dialect: Dialect | None) -> list[SchemaSource]:
-    """Those for the engine that was asked for, if any is. Their types belong to one engine, and cannot be moved."""
+    """Those for the engine that was asked for, if any is. Their types fit no other."""
     return [source for source in sources if source.dialect is dialect] or sources
 
 

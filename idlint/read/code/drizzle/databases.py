@@ -9,7 +9,8 @@ from typing import Any
 from idlint.model.engine import Dialect
 from idlint.model.layout import Runner
 from idlint.read.code.description import MALFORMED, Description, UnfollowedError
-from idlint.read.code.drizzle.tables import DrizzleTables, TableCall, table_call
+from idlint.read.code.drizzle.calls import TableCall, table_call
+from idlint.read.code.drizzle.tables import DrizzleTables
 from idlint.read.code.drizzle.values import Built, JsObject, Modules
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
@@ -44,7 +45,9 @@ def read_databases(project: Project, names: Sequence[str]) -> list[SchemaSource]
     databases, seen = list[_DrizzleDatabase](), set[int]()
     for config in (name for name in names if re.search(r"(?:^|/)drizzle[^/]*\.config\.\w+$", name)):
         listed, casing = _configured(project, modules, config, names)
-        database = _gathered(project, modules, listed, _DrizzleDatabase(_home(project, config), casing=casing))
+        database = _gathered(
+            project, modules, listed, _DrizzleDatabase(_home(project, config), casing=casing)
+        )
         if database.tables.keys() - seen:
             databases.append(database)
             seen |= database.tables.keys()
@@ -59,7 +62,9 @@ def read_databases(project: Project, names: Sequence[str]) -> list[SchemaSource]
         if is_copy or not (own.tables or (own.files and not is_listed and re.search(_CORE, data(name)))):
             continue
         seen |= own.tables.keys()
-        if same := next((each for each in kin if each not in configured and not own.names & each.names), None):
+        if same := next(
+            (each for each in kin if each not in configured and not own.names & each.names), None
+        ):
             same.tables |= own.tables
             same.files |= own.files
             same.lost += own.lost
@@ -67,12 +72,16 @@ def read_databases(project: Project, names: Sequence[str]) -> list[SchemaSource]
             databases.append(own)
     folders = [posixpath.commonpath(list(each.files)) for each in databases]
     return [
-        _described(project, modules, database, names).source(min(database.files) * (folders.count(folder) > 1))
+        _described(project, modules, database, names).source(
+            min(database.files) * (folders.count(folder) > 1)
+        )
         for database, folder in zip(databases, folders, strict=True)
     ]
 
 
-def _gathered(project: Project, modules: Modules, names: Iterable[str], into: _DrizzleDatabase) -> _DrizzleDatabase:
+def _gathered(
+    project: Project, modules: Modules, names: Iterable[str], into: _DrizzleDatabase
+) -> _DrizzleDatabase:
     """With the tables that these files export, which are all that drizzle-kit sees."""
     for file in map(project.sources.file, names):
         for node in modules.exports(file).values():
@@ -92,11 +101,15 @@ def _gathered(project: Project, modules: Modules, names: Iterable[str], into: _D
     return into
 
 
-def _described(project: Project, modules: Modules, database: _DrizzleDatabase, names: Sequence[str]) -> Description:
+def _described(
+    project: Project, modules: Modules, database: _DrizzleDatabase, names: Sequence[str]
+) -> Description:
     found = Description(Runner.DRIZZLE_MODELS, database.dialect or Dialect.SQLITE, sorted(database.files))
     # The client must be given the same casing as drizzle-kit.
     texts = (project.sources.data(name) for name in names if name.startswith(database.home))
-    casings = (re.search(_CASING, text.decode()) for text in texts if b"casing" in text and b"drizzle" in text)
+    casings = (
+        re.search(_CASING, text.decode()) for text in texts if b"casing" in text and b"drizzle" in text
+    )
     reader = DrizzleTables(found, modules, database.casing or next((m[1] for m in casings if m), ""))
     for call in database.tables.values():
         with found.following(call.location):
@@ -116,14 +129,18 @@ def _configured(project: Project, modules: Modules, name: str, names: Sequence[s
     file = project.sources.file(name)
     try:
         config = modules.declared(modules.exports(file)["default"])
-        config = config.steps[-1].values[0] if isinstance(config, Built) and config.steps[-1].values else config
+        config = (
+            config.steps[-1].values[0] if isinstance(config, Built) and config.steps[-1].values else config
+        )
     except (UnfollowedError, *MALFORMED):
         return [], ""
     if not isinstance(config, JsObject):
         return [], ""
     # Paths start from where drizzle-kit is run, which is usually the package's folder.
     for start in (file.folder, _home(project, name), ""):
-        patterns = ["/" + posixpath.normpath(posixpath.join(start, path)) for path in _paths(config.get("schema"))]
+        patterns = [
+            "/" + posixpath.normpath(posixpath.join(start, path)) for path in _paths(config.get("schema"))
+        ]
         spec = GitIgnoreSpec.from_lines(patterns)
         if listed := [each for each in names if spec.match_file(each)]:
             break

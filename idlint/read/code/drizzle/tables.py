@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from idlint.model.engine import Dialect
 from idlint.model.location import Location
 from idlint.read.code.description import Description, UnfollowedError, joined
+from idlint.read.code.drizzle.calls import TableCall, table_call
 from idlint.read.code.drizzle.values import Built, ChainStep, JsObject, Modules, as_json
 from idlint.read.code.tables import ModelColumn, ModelKey, ModelReference, ModelTable, Sql, qualified
 from idlint.sql.names import identifier, literal
 
-_CORES = {"sqlite": Dialect.SQLITE, "mysql": Dialect.MYSQL, "singlestore": Dialect.MYSQL, "pg": Dialect.POSTGRES}
 #: The builders whose type is not their own name.
 _TYPES = {
     Dialect.SQLITE: {"int": "integer"},
@@ -36,36 +36,6 @@ _NOW = {
 _COMPARISONS = {"eq": "=", "ne": "<>", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _ORDERS = {"asc": "ASC", "desc": "DESC", "nullsFirst": "NULLS FIRST", "nullsLast": "NULLS LAST"}
 _UNKNOWN = "a value here is known only at run time"
-
-
-class TableCall(NamedTuple):
-    dialect: Dialect
-    #: The steps up to the call that makes the table, which is the last.
-    steps: tuple[ChainStep, ...]
-    #: What was applied to the table afterwards.
-    rest: tuple[ChainStep, ...]
-    package: str
-
-    @property
-    def values(self) -> list[Any]:
-        return self.steps[-1].values or []
-
-    @property
-    def location(self) -> Location:
-        node = self.steps[-1].node
-        return node.file.locate(node.start, next(iter(node.values), node).end)
-
-
-def table_call(value: Any) -> TableCall | None:
-    """`pgTable(...)`, `pgTableCreator(...)(...)` or `pgSchema(...).table(...)`, at the start of a value."""
-    core = isinstance(value, Built) and re.fullmatch(r"drizzle-orm/(\w+)-core(?:/.*)?", value.package)
-    if not core or core[1] not in _CORES:
-        return None
-    for place, step in enumerate(value.steps[:3]):
-        is_created = place == 1 and not step.name and value.steps[0].name.endswith("TableCreator")
-        if step.values and (is_created or re.fullmatch(r"\w*[tT]able|withRLS", step.name)):
-            return TableCall(_CORES[core[1]], value.steps[: place + 1], value.steps[place + 1 :], value.package)
-    return None
 
 
 def _text(value: Any) -> str:
@@ -136,7 +106,7 @@ class DrizzleTables:
         _options(given)
         if given and isinstance(given[0], str):
             return given[0]
-        words = re.findall(r"[\da-z]+|[A-Z]+(?![a-z])|[A-Z][\da-z]+", key)
+        words: list[str] = re.findall(r"[\da-z]+|[A-Z]+(?![a-z])|[A-Z][\da-z]+", key)
         casing = {"snakeCase": "snake_case", "camelCase": "camelCase"}.get(call.steps[0].name, self._casing)
         if casing == "camelCase":
             return words[0].lower() + "".join(word[0].upper() + word[1:] for word in words[1:])
@@ -153,7 +123,11 @@ class DrizzleTables:
                 if step.name == "unique":
                     # The name is made before any casing is applied.
                     given = next((v for v in head[-1].values or () if isinstance(v, str)), key)
-                    name = _text(step.values[0]) if step.values and step.values[0] else f"{table.name}_{given}_unique"
+                    name = (
+                        _text(step.values[0])
+                        if step.values and step.values[0]
+                        else f"{table.name}_{given}_unique"
+                    )
                     table.keys.append(self._unique([column.name], name, place, step.values))
                 elif step.name == "references" and step.values:
                     target = self._modules.call(step.values[0])
@@ -180,7 +154,8 @@ class DrizzleTables:
             case "generatedAlwaysAs":
                 given = values[0] if isinstance(values[0], str | Built) else self._modules.call(values[0])
                 mode = _options(values[1:]).get("mode", "stored" if self._engine.has_own_types else "virtual")
-                return f"GENERATED ALWAYS AS ({given if isinstance(given, str) else self._sql(given)}) {mode.upper()}"
+                sql = given if isinstance(given, str) else self._sql(given)
+                return f"GENERATED ALWAYS AS ({sql}) {mode.upper()}"
             case name if name in _CLAUSES:
                 return _CLAUSES[name]
         raise UnfollowedError(f"idlint does not know .{step.name}()")
@@ -190,7 +165,7 @@ class DrizzleTables:
             sql = self._sql(value)
             is_bare = self._engine.is_embedded and sql.endswith(")") and not sql.startswith("(")
             return f"({sql})" if is_bare else sql
-        if isinstance(value, list | dict) or (column.type.startswith("json") and value is not None):
+        if isinstance(value, list | dict) or column.type.startswith("json"):
             text = _text(as_json(value))
             return literal(f"{{{text[1:-1]}}}" if column.type.endswith("[]") else text)
         return self._sql(value)
@@ -214,7 +189,9 @@ class DrizzleTables:
             raise UnfollowedError(_UNKNOWN)
         if sizes and not (self._engine.is_loosely_typed and name != "text"):
             name += f"({','.join(map(str, sizes))})"
-        return joined((name, options.get("withTimezone") and "with time zone", options.get("unsigned") and "unsigned"))
+        return joined(
+            (name, options.get("withTimezone") and "with time zone", options.get("unsigned") and "unsigned")
+        )
 
     def _labels(self, step: ChainStep) -> str | None:
         given = (step.values or [])[-1]
@@ -235,16 +212,22 @@ class DrizzleTables:
             self._found.report(place, "this key is known only at run time", table.name)
             return
         with self._found.following(place := given.steps[-1].node.location, table.name):
-            self._extra(table, given.steps[0], {step.name: step.values or [] for step in given.steps[1:]}, place)
+            self._extra(
+                table, given.steps[0], {step.name: step.values or [] for step in given.steps[1:]}, place
+            )
 
-    def _extra(self, table: ModelTable, first: ChainStep, more: dict[str, list[Any]], place: Location) -> None:
+    def _extra(
+        self, table: ModelTable, first: ChainStep, more: dict[str, list[Any]], place: Location
+    ) -> None:
         values = first.values or []
         options: Mapping[str, Any] = values[0] if values and isinstance(values[0], JsObject) else {}
         match first.name:
             case "primaryKey":
                 names = [self._target(column)[1] for column in options.get("columns", values)]
                 name = options.get("name") or f"{table.name}_{'_'.join(names)}_pk"
-                table.keys.append(ModelKey([*names], place, "PRIMARY KEY", _text(name) * self._engine.has_own_types))
+                table.keys.append(
+                    ModelKey([*names], place, "PRIMARY KEY", _text(name) * self._engine.has_own_types)
+                )
             case "unique":
                 names = [self._target(column)[1] for column in more["on"]]
                 name = _text(values[0]) if values else f"{table.name}_{'_'.join(names)}_unique"
@@ -253,7 +236,9 @@ class DrizzleTables:
                 table.keys.append(self._index(table, first, more, place))
             case "foreignKey":
                 options = options or self._modules.call(values[0])
-                actions = {event: more[event][0] for event in ("onDelete", "onUpdate") if event in more}
+                actions: dict[str, Any] = {
+                    event: more[event][0] for event in ("onDelete", "onUpdate") if event in more
+                }
                 names = [self._target(column)[1] for column in options["columns"]]
                 self._reference(table, names, options["foreignColumns"], {**options, **actions}, place)
             case "check":
@@ -262,14 +247,22 @@ class DrizzleTables:
                 raise UnfollowedError(f"idlint does not know {name}()")
 
     def _unique(
-        self, names: list[str], name: str, place: Location, values: list[Any] | None = None, *, nulls_equal: bool = False
+        self,
+        names: list[str],
+        name: str,
+        place: Location,
+        values: list[Any] | None = None,
+        *,
+        nulls_equal: bool = False,
     ) -> ModelKey:
         if self._engine.is_embedded:
             return ModelKey([*names], place, "UNIQUE INDEX", name)
         nulls_equal = nulls_equal or _options(values).get("nulls") == "not distinct"
         return ModelKey([*names], place, "UNIQUE" + " NULLS NOT DISTINCT" * nulls_equal, name)
 
-    def _index(self, table: ModelTable, first: ChainStep, more: dict[str, list[Any]], place: Location) -> ModelKey:
+    def _index(
+        self, table: ModelTable, first: ChainStep, more: dict[str, list[Any]], place: Location
+    ) -> ModelKey:
         method, *listed = more.get("using", [""])
         given = more.get("on") or more.get("onOnly") or listed
         terms: list[str | Sql] = [Sql(self._sql(term)) for term in given]
@@ -280,13 +273,26 @@ class DrizzleTables:
         return ModelKey(terms, place, kind, name, _text(method) * self._engine.has_own_types, where)
 
     def _reference(
-        self, table: ModelTable, names: list[str], targets: list[Any], options: Mapping[str, Any], place: Location
+        self,
+        table: ModelTable,
+        names: list[str],
+        targets: list[Any],
+        options: Mapping[str, Any],
+        place: Location,
     ) -> None:
         found = [self._target(target) for target in targets]
         (parent, schema), theirs = self.name(found[0][0]), [name for _, name in found]
-        actions = (f"ON {event} {_text(options.get(f'on{event}') or 'no action')}" for event in ("Update", "Delete"))
-        name = "" if self._engine.is_embedded else options.get("name") or "_".join((table.name, *names, parent, *theirs, "fk"))
-        table.references.append(ModelReference(names, parent, theirs, place, joined(actions).upper(), _text(name), schema))
+        actions = (
+            f"ON {event} {_text(options.get(f'on{event}') or 'no action')}" for event in ("Update", "Delete")
+        )
+        name = (
+            ""
+            if self._engine.is_embedded
+            else options.get("name") or "_".join((table.name, *names, parent, *theirs, "fk"))
+        )
+        table.references.append(
+            ModelReference(names, parent, theirs, place, joined(actions).upper(), _text(name), schema)
+        )
 
     def _target(self, value: Any) -> tuple[TableCall, str]:
         """The table and the name of a column such as `users.id`."""
@@ -313,7 +319,9 @@ class DrizzleTables:
         values = values or []
         match name:
             case "sql":
-                return "".join(self._sql(v) if place % 2 else _text(v) for place, v in enumerate(values)).strip()
+                return "".join(
+                    self._sql(v) if place % 2 else _text(v) for place, v in enumerate(values)
+                ).strip()
             case "raw":
                 return _text(values[0])
             case "and" | "or":

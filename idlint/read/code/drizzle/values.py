@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from idlint.read.code.description import UnfollowedError
@@ -103,7 +103,9 @@ class Modules:
             given = values[place] if place < len(values) else None
             given = self.value(parameter.right, scope) if given is None and parameter.right else given
             scope[parameter.name] = given
-            scope |= {name.name or key: self._member(given, key, name) for key, name, _ in parameter.left.items}
+            scope |= {
+                name.name or key: self._member(given, key, name) for key, name, _ in parameter.left.items
+            }
         # A body with other statements may change what it has declared.
         body = definition.body
         parts = body.parts if body and body.kind is Syntax.BLOCK else []
@@ -127,7 +129,9 @@ class Modules:
                 return Closure(node, scope)
             case Syntax.STRING:
                 pieces = self._pieces(node, scope)
-                return "".join(map(str, pieces)) if all(type(p) in (str, int) for p in pieces) else Opaque(node)
+                return (
+                    "".join(map(str, pieces)) if all(type(p) in (str, int) for p in pieces) else Opaque(node)
+                )
             case Syntax.OPERATION:
                 return self._operation(node, scope)
             case Syntax.COLLECTION:
@@ -138,7 +142,9 @@ class Modules:
                 return self._member(self.value(node.parts[0], scope), self.value(node.parts[-1], scope), node)
             case Syntax.CALL if node.type == "call_expression":
                 given = node.parts[-1]
-                values = self._pieces(given, scope) if given.kind is Syntax.STRING else self._list(given, scope)
+                values = (
+                    self._pieces(given, scope) if given.kind is Syntax.STRING else self._list(given, scope)
+                )
                 return self._called(node.parts[0].inner, values, node, scope)
         return Opaque(node)
 
@@ -155,7 +161,9 @@ class Modules:
         if not isinstance(function, Built):
             return Opaque(node)
         if function.steps and function.steps[-1].values is None:
-            return Built(function.package, (*function.steps[:-1], ChainStep(function.steps[-1].name, values, node)))
+            return Built(
+                function.package, (*function.steps[:-1], ChainStep(function.steps[-1].name, values, node))
+            )
         return Built(function.package, (*function.steps, ChainStep("", values, node)))
 
     def _operation(self, node: Node, scope: _Scope) -> Any:
@@ -219,20 +227,30 @@ class Modules:
     def _named(self, name: Node, scope: _Scope, word: str = "") -> Any:
         for block in (each for each in name.ancestors() if each.type in ("statement_block", "file")):
             if block not in self._scopes:
-                own = (part for part in block.parts if not (part.type == "export_statement" and not part.field("declaration")))
+                own = (
+                    part
+                    for part in block.parts
+                    if not (part.type == "export_statement" and not part.field("declaration"))
+                )
                 self._scopes[block] = {key: node for part in own for key, node in _declared(part)}
             if found := self._scopes[block].get(word or name.text):
                 return self.declared(found, scope if block.parent else None)
         return Opaque(name)
 
     def _declared(self, node: Node, scope: _Scope) -> Any:
-        statement = next((n for n in node.ancestors() if n.type in ("import_statement", "export_statement")), None)
+        statement = next(
+            (n for n in node.ancestors() if n.type in ("import_statement", "export_statement")), None
+        )
         if node.type.endswith("_specifier"):
             source, name = statement and statement.field("source"), node.parts[0]
             return self._member(self._module(source), name.text, node) if source else self._named(name, {})
         if statement and (source := statement.field("source")):
             module = self._module(source)
-            return self._member(module, "default", node) if node.kind is Syntax.NAME and isinstance(module, File) else module
+            return (
+                self._member(module, "default", node)
+                if node.kind is Syntax.NAME and isinstance(module, File)
+                else module
+            )
         if node.type == "enum_declaration":
             labels = JsObject()
             for place, part in enumerate(node.parts[-1].parts):
@@ -247,8 +265,11 @@ class Modules:
         return self.value(right, scope) if right else Opaque(node)
 
     def _module(self, source: Node) -> File | Built:
-        """The project's file that an import names, else a package. An alias is matched by the rest of its path."""
-        path, own = re.sub(r"\.[cm]?[jt]sx?$", "", text_of(source) or ""), source.file.path
+        """The file that an import names, else a package. An alias is matched by the rest of its path."""
+        path, above = (
+            re.sub(r"\.[cm]?[jt]sx?$", "", text_of(source) or ""),
+            set(Path(source.file.path).parents),
+        )
         if path.startswith("."):
             base = posixpath.normpath(posixpath.join(source.file.folder, path))
             choices = (f"{base}{index}{ending}" for index in ("", "/index") for ending in ENDINGS)
@@ -257,7 +278,7 @@ class Modules:
             rest = "" if path.startswith("drizzle-") else path.partition("/")[2]
             rests = [path, rest, *([rest.partition("/")[2]] if path.startswith("@") else ())] if rest else []
             found = next(filter(None, map(self._by_ending.get, filter(None, rests))), [])
-        nearest = max(found, key=lambda name: len(commonprefix([name, own]).rpartition("/")[0]), default=None)
+        nearest = max(found, key=lambda name: len(set(Path(name).parents) & above), default=None)
         return self._project.sources.file(nearest) if nearest else Built(path)
 
     def _is_file(self, name: str) -> bool:

@@ -11,7 +11,10 @@ from idlint.sql.names import identifier, literal
 
 _INTEGERS = r"u?(?:int|long|short)|s?byte"
 #: Value types, which hold no null unless they are marked with `?`.
-_VALUES = rf"{_INTEGERS}|bool|char|float|double|decimal|Guid|(?:Local)?(?:Date|Time)\w*|Instant|Duration|JsonElement"
+_VALUES = (
+    rf"{_INTEGERS}|bool|char|float|double|decimal|Guid|JsonElement"
+    r"|(?:Local|Zoned|Offset)?(?:Date|Time)\w*|Instant|Duration"
+)
 #: Snapshots before EF Core 3 leave out the provider's usual type.
 _USUAL_TYPES = (
     (r"u?long", "INTEGER|bigint|bigint"),
@@ -34,7 +37,11 @@ _COUNTS = {
 def column_of(name: str, chain: Fluent, dialect: Dialect, *, counts: bool) -> ModelColumn:
     """`counts` says that it is the whole key, which the database numbers if it is a generated integer."""
     own, engine = chain.type.removesuffix("?"), dialect.engine
-    usual = (types.split("|")[list(Dialect).index(dialect)] for names, types in _USUAL_TYPES if re.fullmatch(names, own))
+    usual = (
+        types.split("|")[list(Dialect).index(dialect)]
+        for names, types in _USUAL_TYPES
+        if re.fullmatch(names, own)
+    )
     if not (kind := chain.given("HasColumnType") or next(usual, None)):
         raise UnfollowedError(f"the snapshot does not say how {chain.type} is stored")
     default, computed = _default(chain, dialect), chain.given("HasComputedColumnSql")

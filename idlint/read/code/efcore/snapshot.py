@@ -64,7 +64,9 @@ def read_entities(file: File, found: Description) -> tuple[Entity, list[Entity]]
                 if chain.name == "Entity" or chain.name in _NESTED:
                     name, owner = chain.values[0], None if into is model else into
                     key = (owner, name, chain.values[1]) if owner else name
-                    entity = entities.setdefault(key, Entity(name, chain.location, owner=owner, declared=chain))
+                    entity = entities.setdefault(
+                        key, Entity(name, chain.location, owner=owner, declared=chain)
+                    )
                     read(chain.values[-1], entity)
 
     for word in file.mentions("BuildModel"):
@@ -79,12 +81,18 @@ def fluent(statement: Node) -> Fluent:
         raise UnfollowedError("this is not one of the calls that EF Core generates")
     first, values = calls[0], calls[0].values
     place = first.file.locate(first.start, first.end)
-    place = place if place.end is None else first.file.locate(first.start, values[0].end if values else first.start + 1)
+    place = (
+        place
+        if place.end is None
+        else first.file.locate(first.start, values[0].end if values else first.start + 1)
+    )
     # A provider's extension is written as a static call, with the builder as its first argument.
     is_static = statement.chain[0].text.endswith("Extensions")
     # Seed rows are stored values, and say nothing about the tables.
     own = {
-        call.name: [] if call.name == "HasData" else [_value(v) for v in call.values[is_static and call is first :]]
+        call.name: []
+        if call.name == "HasData"
+        else [_value(v) for v in call.values[is_static and call is first :]]
         for call in calls
     }
     if is_static and values[0].calls:
@@ -100,7 +108,9 @@ def _value(node: Node) -> Any:
     if number := re.fullmatch(r"(-?\d+)(\.\d+)?[a-zA-Z]{0,2}", node.text):
         return float(number[1] + number[2]) if number[2] else int(number[1])
     if node.type.endswith("array_creation_expression"):
-        return [_value(value) for value in node.values if value.parent and value.parent.kind is Syntax.COLLECTION]
+        return [
+            _value(value) for value in node.values if value.parent and value.parent.kind is Syntax.COLLECTION
+        ]
     if node.kind is Syntax.STRING:
         return text_of(node)
     return node.name if node.kind is Syntax.MEMBER else node

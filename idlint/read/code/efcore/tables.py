@@ -22,7 +22,10 @@ _PROVIDERS = {
     Dialect.MYSQL: r"\bMySql|\bMySQL:|\"(?:longtext|tinyint\(1\)|datetime\(6\))\"",
     Dialect.SQLITE: r"\bSqlite:|HasColumnType\(\"(?:INTEGER|TEXT)\"",
 }
-_OTHER_PROVIDERS = {"SQL Server": r"\bSqlServer(?::|\w+Extensions)|\"nvarchar\(|\"uniqueidentifier\"", "Oracle": r"\bOracle(?::|\w+Extensions)"}
+_OTHER_PROVIDERS = {
+    "SQL Server": r"\bSqlServer(?::|\w+Extensions)|\"nvarchar\(|\"uniqueidentifier\"",
+    "Oracle": r"\bOracle(?::|\w+Extensions)",
+}
 _ACTIONS = {"Cascade": "CASCADE", "SetNull": "SET NULL", "Restrict": "RESTRICT"}
 _PROPERTIES = ("Property", "PrimitiveCollection")
 _LONGEST_NAME = {Dialect.SQLITE: 10_000, Dialect.MYSQL: 64, Dialect.POSTGRES: 63}
@@ -90,7 +93,7 @@ class _EntityTables:
         return next(filter(None, (each.first("HasKey") for each in self._lineage(entity))), None)
 
     def _link(self, entity: Entity) -> tuple[Entity, Fluent] | None:
-        """The entity whose key this one's is, in a table that both name, and the relationship that says so."""
+        """The entity whose table and key this one shares, and the relationship that says so."""
         key, own = entity.first("HasKey"), entity.first("ToTable")
         for chain in entity.all("HasOne") if key and own else ():
             other = self._named.get(chain.values[0])
@@ -115,7 +118,10 @@ class _EntityTables:
             return self._homes.get(above) if above else None
         if mapped.values[0] is None:
             return None
-        name, schema = mapped.values[0], next((v for v in mapped.values[1:] if isinstance(v, str)), self._schema)
+        name, schema = (
+            mapped.values[0],
+            next((v for v in mapped.values[1:] if isinstance(v, str)), self._schema),
+        )
         schema = schema if self._engine.has_own_types and schema != "public" else ""
         if (name, schema) not in self._tables:
             self._tables[name, schema] = ModelTable(name, entity.location, schema=schema)
@@ -129,36 +135,61 @@ class _EntityTables:
         names, key = self._columns[entity], self._key(entity)
         keys = _names(key, "HasKey") if key else []
         base, link = self._base(entity), self._link(entity)
-        host = next((e for e in (base, entity.owner, link and link[0]) if e and self._homes.get(e) is table), None)
+        host = next(
+            (e for e in (base, entity.owner, link and link[0]) if e and self._homes.get(e) is table), None
+        )
         properties = entity.all(*_PROPERTIES)
         if host and base:
             names |= self._columns[host]
         elif host:
             names |= dict(zip(keys, self._key_columns(host), strict=False))
         elif base:
-            # A table for each type holds the key again; one for each concrete type holds all that is inherited.
-            is_whole = any(c.says("UseTpcMappingStrategy") for each in self._lineage(base) for c in each.chains)
+            # A type's own table holds the key again, or with TPC all that the type inherits.
+            is_whole = any(
+                c.says("UseTpcMappingStrategy") for each in self._lineage(base) for c in each.chains
+            )
             inherited = [chain for each in self._lineage(base)[::-1] for chain in each.all(*_PROPERTIES)]
             properties = [chain for chain in inherited if is_whole or chain.values[0] in keys] + properties
-        renamed = {c.values[0]: c.given("HasColumnName") for c in _inside(entity.first("ToTable")) if c.name == "Property"}
+        renamed = {
+            c.values[0]: c.given("HasColumnName")
+            for c in _inside(entity.first("ToTable"))
+            if c.name == "Property"
+        }
         for chain in (chain for chain in properties if chain.values[0] not in names):
             with self._found.following(chain.location, table.name):
                 own = chain.values[0]
                 names[own] = renamed.get(own) or chain.given("HasColumnName") or self._prefix(entity) + own
                 if all(column.name != names[own] for column in table.columns):
-                    more = {k: v for c in entity.all(*_PROPERTIES) if c.values[0] == own for k, v in c.calls.items()}
+                    more = {
+                        k: v
+                        for c in entity.all(*_PROPERTIES)
+                        if c.values[0] == own
+                        for k, v in c.calls.items()
+                    }
                     whole = chain._replace(calls=chain.calls | more)
-                    column = column_of(names[own], whole, self._found.dialect, counts=keys == [own] and not base)
+                    column = column_of(
+                        names[own], whole, self._found.dialect, counts=keys == [own] and not base
+                    )
                     column.not_null = own in keys or (column.not_null and self._is_in_every_row(entity))
                     table.columns.append(column)
         for owned in (each for each in self._entities if each.owner is entity and each.declared):
             if (stored := owned.first("ToJson")) and owned.declared:
-                kind = "TEXT" if self._engine.is_loosely_typed else "jsonb" if self._engine.has_own_types else "json"
-                table.columns.append(ModelColumn(stored.given("ToJson") or _navigation(owned), kind, stored.location))
+                kind = (
+                    "TEXT"
+                    if self._engine.is_loosely_typed
+                    else "jsonb"
+                    if self._engine.has_own_types
+                    else "json"
+                )
+                table.columns.append(
+                    ModelColumn(stored.given("ToJson") or _navigation(owned), kind, stored.location)
+                )
         if any(not chain.name for chain in entity.chains):
             self._found.incomplete.add(table.name)
         for chain in entity.all("SplitToTable"):
-            self._found.report(chain.location, "idlint does not follow an entity that is split over tables", table.name)
+            self._found.report(
+                chain.location, "idlint does not follow an entity that is split over tables", table.name
+            )
 
     def _prefix(self, entity: Entity) -> str:
         """An owned type's columns are named by the way to it, where it shares its owner's table."""
@@ -174,7 +205,9 @@ class _EntityTables:
         if not host or self._homes.get(host) is not table:
             return True
         way = link[1].given("WithOne") if link and not entity.owner else _navigation(entity)
-        is_required = any(chain.values[0] == way and chain.says("IsRequired") for chain in host.all("Navigation"))
+        is_required = any(
+            chain.values[0] == way and chain.says("IsRequired") for chain in host.all("Navigation")
+        )
         return (is_required or bool(entity.first("IsRequired"))) and self._is_in_every_row(host)
 
     def _key_columns(self, entity: Entity) -> list[str]:
@@ -188,11 +221,15 @@ class _EntityTables:
 
     def _add_keys(self, entity: Entity, table: ModelTable) -> None:
         key = self._key(entity)
-        has_key = any(k.kind == "PRIMARY KEY" for k in table.keys) or any("PRIMARY KEY" in c.clauses for c in table.columns)
+        has_key = any(k.kind == "PRIMARY KEY" for k in table.keys) or any(
+            "PRIMARY KEY" in c.clauses for c in table.columns
+        )
         if key and not has_key:
             name = key.given("HasName") or self._name("PK", table.name)
             table.keys.append(ModelKey([*self._key_columns(entity)], key.location, "PRIMARY KEY", name))
-        checks = [c for c in (*entity.chains, *_inside(entity.first("ToTable"))) if c.name == "HasCheckConstraint"]
+        checks = [
+            c for c in (*entity.chains, *_inside(entity.first("ToTable"))) if c.name == "HasCheckConstraint"
+        ]
         table.checks += [(chain.values[1], chain.location) for chain in checks]
         # A table for a concrete type has the indexes and foreign keys of all that it inherits.
         is_whole = any(c.says("UseTpcMappingStrategy") for each in self._lineage(entity) for c in each.chains)
@@ -211,7 +248,10 @@ class _EntityTables:
             return
         chain = chain._replace(calls={k: v for other in (chain, *alike) for k, v in other.calls.items()})
         columns, dialect = self._stored(entity, _names(chain, chain.name)), self._found.dialect
-        is_index, is_named = chain.name == "HasIndex", isinstance(chain.values[0], list) and len(chain.values) > 1
+        is_index, is_named = (
+            chain.name == "HasIndex",
+            isinstance(chain.values[0], list) and len(chain.values) > 1,
+        )
         name = chain.given("HasDatabaseName", "HasName") or (chain.values[1] if is_named else None)
         name = name or self._name("IX" if is_index else "AK", table.name, *columns)
 
@@ -223,7 +263,8 @@ class _EntityTables:
             Sql(
                 joined(
                     (
-                        identifier(column, dialect) + (f"({n})" if (n := setting("HasPrefixLength", place)) else ""),
+                        identifier(column, dialect)
+                        + (f"({n})" if (n := setting("HasPrefixLength", place)) else ""),
                         setting("HasOperators", place),
                         setting("IsDescending", place) and "DESC",
                     )
@@ -232,11 +273,19 @@ class _EntityTables:
             for place, column in enumerate(columns)
         ]
         kind = joined((chain.says("IsUnique") and "UNIQUE", chain.says("IsFullText") and "FULLTEXT", "INDEX"))
-        included = self._stored(entity, _names(chain, "IncludeProperties")) if chain.says("IncludeProperties") else []
+        included = (
+            self._stored(entity, _names(chain, "IncludeProperties"))
+            if chain.says("IncludeProperties")
+            else []
+        )
         clauses = f"INCLUDE ({', '.join(identifier(each, dialect) for each in included)})" * bool(included)
         using, where = chain.given("HasMethod") or "", chain.given("HasFilter") or ""
         if all(key.name != name for key in table.keys):
-            table.keys.append(ModelKey(terms, chain.location, kind if is_index else "UNIQUE", name, using.lower(), where, clauses))
+            table.keys.append(
+                ModelKey(
+                    terms, chain.location, kind if is_index else "UNIQUE", name, using.lower(), where, clauses
+                )
+            )
 
     def _foreign(self, chain: Fluent, call: str = "HasForeignKey") -> list[str]:
         """One to one, the call first names the entity that has these properties."""
@@ -255,14 +304,17 @@ class _EntityTables:
         action = "CASCADE" if chain.name == "WithOwner" else _ACTIONS.get(chain.given("OnDelete"))
         name = chain.given("HasConstraintName") or self._name("FK", table.name, target.name, *columns)
         clauses = f"ON DELETE {action}" if action else ""
-        table.references.append(ModelReference(columns, target.name, theirs, chain.location, clauses, name, target.schema))
+        table.references.append(
+            ModelReference(columns, target.name, theirs, chain.location, clauses, name, target.schema)
+        )
 
     def _name(self, *words: str) -> str:
         """EF Core cuts a name that is too long, and numbers one that is then taken."""
         name, most = "_".join(words), _LONGEST_NAME[self._found.dialect]
         if len(name) <= most:
             return name
-        taken = {key.name for table in self._tables.values() for key in (*table.keys, *table.references)}
+        tables = self._tables.values()
+        taken = {k.name for t in tables for k in t.keys} | {k.name for t in tables for k in t.references}
         endings = (f"~{number or ''}" for number in range(len(taken) + 1))
         return next(cut for end in endings if (cut := name[: most - len(end)] + end) not in taken)
 

@@ -30,7 +30,9 @@ _SCALARS = ("String", "Boolean", "Int", "BigInt", "Float", "Decimal", "DateTime"
 _CONNECTORS = {
     Dialect.SQLITE: _Connector("TEXT|BOOLEAN|INTEGER|BIGINT|REAL|DECIMAL|DATETIME|JSONB|BLOB", 10_000),
     Dialect.MYSQL: _Connector(
-        "VARCHAR(191)|BOOLEAN|INTEGER|BIGINT|DOUBLE|DECIMAL(65,30)|DATETIME(3)|JSON|LONGBLOB", 64, "CURRENT_TIMESTAMP{}"
+        "VARCHAR(191)|BOOLEAN|INTEGER|BIGINT|DOUBLE|DECIMAL(65,30)|DATETIME(3)|JSON|LONGBLOB",
+        64,
+        "CURRENT_TIMESTAMP{}",
     ),
     Dialect.POSTGRES: _Connector(
         "TEXT|BOOLEAN|INTEGER|BIGINT|DOUBLE PRECISION|DECIMAL(65,30)|TIMESTAMP(3)|JSONB|BYTEA", 63
@@ -75,7 +77,12 @@ def _relation_name(field: PrismaField) -> str:
 
 class _PrismaModels:
     def __init__(
-        self, found: Description, blocks: Sequence[PrismaBlock], settings: Mapping[str, Any], *, has_native_types: bool
+        self,
+        found: Description,
+        blocks: Sequence[PrismaBlock],
+        settings: Mapping[str, Any],
+        *,
+        has_native_types: bool,
     ) -> None:
         self._found, self._dialect, self._engine = found, found.dialect, found.dialect.engine
         self._connector, self._has_native_types = _CONNECTORS[found.dialect], has_native_types
@@ -117,7 +124,9 @@ class _PrismaModels:
             if key.name in ("@@id", "@@unique", "@@index", "@@fulltext"):
                 with self._found.following(key.location, table.name):
                     fields = key.given("fields")
-                    self._key(table, model, key, fields if isinstance(fields, list) else [fields], key.location)
+                    self._key(
+                        table, model, key, fields if isinstance(fields, list) else [fields], key.location
+                    )
 
     def _column(self, field: PrismaField, enum: PrismaBlock | None) -> ModelColumn:
         kind, default = self._type(field, enum), field.attributes.get("@default")
@@ -129,7 +138,9 @@ class _PrismaModels:
                 clause = "AUTO_INCREMENT"
         elif value is not None and (sql := self._default(value, kind, enum)):
             clause = f"DEFAULT {sql}"
-        return ModelColumn(_stored(field), kind + "[]" * (field.arity == "[]"), field.location, not field.arity, clause)
+        return ModelColumn(
+            _stored(field), kind + "[]" * (field.arity == "[]"), field.location, not field.arity, clause
+        )
 
     def _type(self, field: PrismaField, enum: PrismaBlock | None) -> str:
         native = next((term for name, term in field.attributes.items() if "." in name), None)
@@ -143,7 +154,9 @@ class _PrismaModels:
             return self._types[field.type.name]
         name, sizes = native.name.partition(".")[2], ",".join(size.name for size in native.values)
         bare = name.removeprefix("Unsigned")
-        return joined((_NATIVE.get(bare, bare.upper()) + (sizes and f"({sizes})"), "UNSIGNED" * (bare != name)))
+        return joined(
+            (_NATIVE.get(bare, bare.upper()) + (sizes and f"({sizes})"), "UNSIGNED" * (bare != name))
+        )
 
     def _enum(self, enum: PrismaBlock) -> str:
         if self._engine.has_own_types:
@@ -168,16 +181,24 @@ class _PrismaModels:
         json.loads(value.name)  # Only a number or a truth value is left.
         return str(value.name)
 
-    def _key(self, table: ModelTable, model: PrismaBlock, key: Term, fields: list[Term], place: Location) -> None:
+    def _key(
+        self, table: ModelTable, model: PrismaBlock, key: Term, fields: list[Term], place: Location
+    ) -> None:
         names = [_stored(model.fields[field.name]) for field in fields]
-        terms: list[str | Sql] = [self._index_term(name, field.options) for name, field in zip(names, fields, strict=True)]
+        terms: list[str | Sql] = [
+            self._index_term(name, field.options) for name, field in zip(names, fields, strict=True)
+        ]
         kind = key.name.lstrip("@")
         if kind == "id" and self._engine.has_rowid and len(names) == 1:
             column = next(column for column in table.columns if column.name == names[0])
-            column.clauses = joined(("PRIMARY KEY", "AUTOINCREMENT" * (column.type == "INTEGER"), column.clauses))
+            column.clauses = joined(
+                ("PRIMARY KEY", "AUTOINCREMENT" * (column.type == "INTEGER"), column.clauses)
+            )
         elif kind == "id":
             name = key.options.get("map") or self._named(table.name, [], "_pkey")
-            table.keys.append(ModelKey(terms, place, "PRIMARY KEY", name if self._engine.has_own_types else ""))
+            table.keys.append(
+                ModelKey(terms, place, "PRIMARY KEY", name if self._engine.has_own_types else "")
+            )
         else:
             # On an index, `name` is the older word for `map`. On a unique key it is only the client's.
             name = key.options.get("map") or (kind == "index" and key.options.get("name"))
@@ -192,13 +213,19 @@ class _PrismaModels:
     def _index_term(self, name: str, options: Mapping[str, Term]) -> Sql:
         length, ops, order = map(options.get, ("length", "ops", "sort"))
         prefix = f"({length.name})" if length and self._engine.indexes_prefixes else ""
-        operators = ops and (ops.values[0] if ops.values else re.sub(r"\B(?=[A-Z][a-z]{2})", "_", ops.name).lower())
-        return Sql(joined((identifier(name, self._dialect) + prefix, operators, order and order.name.upper())))
+        operators = ops and (
+            ops.values[0] if ops.values else re.sub(r"\B(?=[A-Z][a-z]{2})", "_", ops.name).lower()
+        )
+        return Sql(
+            joined((identifier(name, self._dialect) + prefix, operators, order and order.name.upper()))
+        )
 
     def _named(self, table: str, columns: Sequence[str], suffix: str) -> str:
         return "_".join((table, *columns))[: self._connector.longest_name - len(suffix)] + suffix
 
-    def _reference(self, table: ModelTable, model: PrismaBlock, field: PrismaField, parent: PrismaBlock) -> None:
+    def _reference(
+        self, table: ModelTable, model: PrismaBlock, field: PrismaField, parent: PrismaBlock
+    ) -> None:
         relation = field.attributes.get("@relation")
         if not relation or "fields" not in relation.options:
             return
@@ -208,15 +235,30 @@ class _PrismaModels:
             for block, given in ((model, options["fields"]), (parent, options["references"]))
         )
         usual = {"Delete": "SetNull" if all(each.arity for each in own) else "Restrict", "Update": "Cascade"}
-        actions = {event: options[f"on{event}"].name if f"on{event}" in options else action for event, action in usual.items()}
-        clauses = joined(f"ON {event} {re.sub(r'(?<=.)(?=[A-Z])', ' ', action)}" for event, action in actions.items()).upper()
+        actions = {
+            event: options[f"on{event}"].name if f"on{event}" in options else action
+            for event, action in usual.items()
+        }
+        clauses = joined(
+            f"ON {event} {re.sub(r'(?<=.)(?=[A-Z])', ' ', action)}" for event, action in actions.items()
+        ).upper()
         columns = [*map(_stored, own)]
         name = options.get("map") or self._named(table.name, columns, "_fkey")
         table.references.append(
-            ModelReference(columns, _stored(parent), [*map(_stored, theirs)], field.location, clauses, name, self._schema(parent))
+            ModelReference(
+                columns,
+                _stored(parent),
+                [*map(_stored, theirs)],
+                field.location,
+                clauses,
+                name,
+                self._schema(parent),
+            )
         )
 
-    def _join_table(self, model: PrismaBlock, field: PrismaField, other: PrismaBlock, *, is_keyed: bool) -> None:
+    def _join_table(
+        self, model: PrismaBlock, field: PrismaField, other: PrismaBlock, *, is_keyed: bool
+    ) -> None:
         """Lists on both sides make a table, once: from the side that sorts first, which is its column A."""
         relation, place = _relation_name(field), field.location
         backs = (f for f in other.fields.values() if f is not field and f.type.name == model.name)
@@ -229,11 +271,18 @@ class _PrismaModels:
             compound = side.attribute("@@id")
             key = side.fields[compound.given("fields")[0].name] if compound else None
             key = key or next(each for each in side.fields.values() if "@id" in each.attributes)
-            table.columns.append(ModelColumn(column, self._type(key, self._blocks.get(key.type.name)), place, not_null=True))
+            table.columns.append(
+                ModelColumn(column, self._type(key, self._blocks.get(key.type.name)), place, not_null=True)
+            )
             if self._has_foreign_keys:
-                actions, label = "ON DELETE CASCADE ON UPDATE CASCADE", self._named(name, [], f"_{column}_fkey")
+                actions, label = (
+                    "ON DELETE CASCADE ON UPDATE CASCADE",
+                    self._named(name, [], f"_{column}_fkey"),
+                )
                 table.references.append(
-                    ModelReference([column], _stored(side), [_stored(key)], place, actions, label, self._schema(side))
+                    ModelReference(
+                        [column], _stored(side), [_stored(key)], place, actions, label, self._schema(side)
+                    )
                 )
         kind, suffix = ("PRIMARY KEY", "_AB_pkey") if is_keyed else ("UNIQUE INDEX", "_AB_unique")
         table.keys.append(ModelKey(["A", "B"], place, kind, self._named(name, [], suffix)))

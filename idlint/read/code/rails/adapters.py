@@ -137,7 +137,9 @@ def _adapters(text: str, block: str) -> str:
     for _ in range(4):
         if lines := [line for line in re.findall(r"(?:adapter|url):.*", block) if _only(line)]:
             return " ".join(lines)
-        block = "".join(_block(text, rf"\w+: *&{anchor}\b") for anchor in set(re.findall(r"<<: *\*(\w+)", block)))
+        block = "".join(
+            _block(text, rf"\w+: *&{anchor}\b") for anchor in set(re.findall(r"<<: *\*(\w+)", block))
+        )
     return ""
 
 

@@ -90,7 +90,11 @@ def _split(name: str) -> tuple[str, str]:
 class _SchemaFile:
     def __init__(self, found: Description, file: File, own: dict[str, str]) -> None:
         self._found, self._own = found, own
-        self._dialect, self._engine, self._adapter = found.dialect, found.dialect.engine, ADAPTERS[found.dialect]
+        self._dialect, self._engine, self._adapter = (
+            found.dialect,
+            found.dialect.engine,
+            ADAPTERS[found.dialect],
+        )
         self._tables: dict[tuple[str, str], ModelTable] = {}
         version = re.search(r"Schema\[(\d+)", file.text)
         #: Since Rails 7, a datetime has microseconds unless it says otherwise.
@@ -102,7 +106,9 @@ class _SchemaFile:
             case "create_table":
                 self._create(call)
             case "add_foreign_key" | "add_index" | "add_check_constraint" | "add_unique_constraint":
-                self._add(self._tables[_split(values[0])], call._replace(name=call.name[4:], values=values[1:]))
+                self._add(
+                    self._tables[_split(values[0])], call._replace(name=call.name[4:], values=values[1:])
+                )
             case "create_schema":
                 found.first.append((f"CREATE SCHEMA IF NOT EXISTS {self._name(values[0])}", place))
             case "create_enum":
@@ -171,7 +177,9 @@ class _SchemaFile:
             case "exclusion_constraint":
                 where = options.get("where") and f"WHERE ({options['where']})"
                 rule = joined((f"EXCLUDE USING {options.get('using', 'btree')} ({values[0]})", where))
-                self._found.last.append((f"ALTER TABLE {qualified(table.name, table.schema, self._dialect)} ADD {rule}", place))
+                self._found.last.append(
+                    (f"ALTER TABLE {qualified(table.name, table.schema, self._dialect)} ADD {rule}", place)
+                )
             case "foreign_key":
                 table.references.append(self._reference(table, values[0], options, place))
             case "column":
@@ -207,7 +215,11 @@ class _SchemaFile:
         if isinstance(value, list | dict):
             text = json.dumps(value, separators=(",", ":"))
             return literal(f"{{{text[1:-1]}}}" if options.get("array") else text)
-        return literal(value.replace("\\", "\\\\") if self._engine.has_storage_engines and isinstance(value, str) else value)
+        return literal(
+            value.replace("\\", "\\\\")
+            if self._engine.has_storage_engines and isinstance(value, str)
+            else value
+        )
 
     def _index(self, table: ModelTable, on: Any, options: dict[str, Any], place: Location) -> ModelKey:
         def term(name: str) -> Sql:
@@ -263,4 +275,6 @@ def _column_for(table: ModelTable, parent: str) -> str:
         for ending, singular in _SINGULARS:
             if re.search(ending, plural) and (name := re.sub(ending, singular, plural) + "_id") in names:
                 return name
-    raise UnfollowedError(f"the column that refers to {parent} follows from the application's own inflections")
+    raise UnfollowedError(
+        f"the column that refers to {parent} follows from the application's own inflections"
+    )

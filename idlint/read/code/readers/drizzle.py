@@ -15,7 +15,9 @@ def find(selector: Selector, top: Path) -> list[SchemaSource]:
         return []
     # A schema's other files, and its config, may lie anywhere in the project.
     whole = project.root if top.is_relative_to(project.root) else top if top.is_dir() else top.parent
-    packages = [project.read_hints(project.path(n)) for n in files_at(project, whole, ("package.json", "deno.json"))]
+    packages = [
+        project.read_hints(project.path(n)) for n in files_at(project, whole, ("package.json", "deno.json"))
+    ]
     if packages and not any("drizzle" in text for text in packages):
         return []
     names = sorted({*wanted, *files_at(project, whole, _ENDINGS)})

@@ -27,7 +27,8 @@ def find(selector: Selector, top: Path) -> list[SchemaSource]:
     return [
         read_models(project, [files[name] for name in _without_copies(names, files)], selector.dialect)
         for names in groups.values()
-        if not set(names).isdisjoint(wanted) and any(files[name].models or files[name].errors for name in names)
+        if not set(names).isdisjoint(wanted)
+        and any(files[name].models or files[name].errors for name in names)
     ]
 
 
