@@ -54,6 +54,11 @@ class SourceScan:
         self._claims = Claims(self._symbols)
         self._models: dict[tuple[str, str], Location] = {}
         self._fields: dict[tuple[str, str, str], str] = {}
+        self._drizzle_tables = {
+            (target.table.location.path, target.table.location.line): target
+            for target in self._tables.all
+            if target.schema.layout.runner is Runner.DRIZZLE_MODELS
+        }
         #: The families in which some table is written.
         self._writers: set[str] = set()
         self._searches: dict[Key, list[Trace]] = {}
@@ -141,7 +146,10 @@ class SourceScan:
             targets = self._tables.named(
                 model.table, file.path, dialect=model.dialect, inflected=not model.is_drizzle
             )
-            if not self._tables.has(model.table):
+            # A table creator changes the name, but a table that was read from this very call is known.
+            if here := self._drizzle_tables.get((file.path, model.name.location.line)):
+                targets = [here]
+            elif not self._tables.has(model.table):
                 self._strangers.append(model)
             for target in targets:
                 self._own(target, model.name, owns_ddl=model.is_drizzle)

@@ -41,7 +41,6 @@ def table_call(value: Any) -> TableCall | None:
     for place, step in enumerate(value.steps[:3]):
         is_created = place == 1 and not step.name and value.steps[0].name.endswith("TableCreator")
         if step.values and (is_created or re.fullmatch(r"\w*[tT]able|withRLS", step.name)):
-            return TableCall(
-                _CORES[core[1]], value.steps[: place + 1], value.steps[place + 1 :], value.package
-            )
+            rest = tuple(each for each in value.steps[place + 1 :] if each.name != "enableRLS")
+            return TableCall(_CORES[core[1]], value.steps[: place + 1], rest, value.package)
     return None

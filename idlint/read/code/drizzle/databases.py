@@ -89,7 +89,7 @@ def _gathered(
                 call = table_call(modules.declared(node))
             except (UnfollowedError, *MALFORMED):
                 call = None
-            if call and all(step.name == "enableRLS" for step in call.rest):
+            if call and not call.rest:
                 home = call.steps[-1].node.file
                 into.tables[id(call.values)], into.files[home.path] = call, home
                 into.dialect = into.dialect or call.dialect

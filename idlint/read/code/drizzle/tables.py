@@ -101,11 +101,14 @@ class DrizzleTables:
         size = {"pgEnum": 2, "customType": 2, "pgSchema": 3}.get(value.steps[0].name, 1)
         return value.steps[:size], value.steps[size:]
 
-    def _column_name(self, call: TableCall, key: str) -> str:
+    def _column_name(self, call: TableCall, key: str, *, is_cased: bool = True) -> str:
+        """The name of a unique key is made before any casing is applied."""
         given = self._builder(self._record(call)[key])[0][-1].values or []
         _options(given)
         if given and isinstance(given[0], str):
             return given[0]
+        if not is_cased:
+            return key
         words: list[str] = re.findall(r"[\da-z]+|[A-Z]+(?![a-z])|[A-Z][\da-z]+", key)
         casing = {"snakeCase": "snake_case", "camelCase": "camelCase"}.get(call.steps[0].name, self._casing)
         if casing == "camelCase":
@@ -121,8 +124,7 @@ class DrizzleTables:
         for step in steps:
             with self._found.following(place, table.name):
                 if step.name == "unique":
-                    # The name is made before any casing is applied.
-                    given = next((v for v in head[-1].values or () if isinstance(v, str)), key)
+                    given = self._column_name(call, key, is_cased=False)
                     name = (
                         _text(step.values[0])
                         if step.values and step.values[0]
@@ -230,7 +232,8 @@ class DrizzleTables:
                 )
             case "unique":
                 names = [self._target(column)[1] for column in more["on"]]
-                name = _text(values[0]) if values else f"{table.name}_{'_'.join(names)}_unique"
+                uncased = (self._target(column, is_cased=False)[1] for column in more["on"])
+                name = _text(values[0]) if values else f"{table.name}_{'_'.join(uncased)}_unique"
                 table.keys.append(self._unique(names, name, place, nulls_equal="nullsNotDistinct" in more))
             case "index" | "uniqueIndex":
                 table.keys.append(self._index(table, first, more, place))
@@ -294,11 +297,11 @@ class DrizzleTables:
             ModelReference(names, parent, theirs, place, joined(actions).upper(), _text(name), schema)
         )
 
-    def _target(self, value: Any) -> tuple[TableCall, str]:
+    def _target(self, value: Any, *, is_cased: bool = True) -> tuple[TableCall, str]:
         """The table and the name of a column such as `users.id`."""
         if not (call := table_call(value)) or not call.rest:
             raise UnfollowedError("the column that is meant here is known only at run time")
-        return call, self._column_name(call, call.rest[0].name)
+        return call, self._column_name(call, call.rest[0].name, is_cased=is_cased)
 
     def _quoted(self, name: str) -> str:
         return identifier(name, self._dialect)

@@ -196,6 +196,8 @@ class _SchemaFile:
             kind = self._name(options["enum_type"])
         if kind == "datetime" and self._has_microseconds:
             options = {"precision": 6} | options
+        if kind == "decimal" and re.fullmatch(r"-?[\d.]+", str(options.get("default"))):
+            options = options | {"default": Sql(str(options["default"]))}
         stored = "STORED" if options.get("stored") else "VIRTUAL"
         clauses = (
             options.get("collation") and f"COLLATE {identifier(options['collation'], self._dialect)}",
