@@ -41,7 +41,7 @@ class Phrases:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Framework:
+class FrameworkTerms:
     title: str
     #: Where the change is written, to follow "In".
     place: str = "the model"
@@ -62,7 +62,7 @@ def _everywhere(phrase: str) -> dict[Dialect, str]:
 _IN_PLACE = ", and put this script in place of the SQL in the file that it makes."
 _AS_MEASURE = " idlint rehearsed this script, and not that migration: compare the two."
 
-_PRISMA = Framework(
+_PRISMA = FrameworkTerms(
     title="Prisma",
     phrases=Phrases(
         item="{}",
@@ -80,7 +80,7 @@ _PRISMA = Framework(
     ),
     generate="Run `prisma migrate dev --create-only --name {title}`" + _IN_PLACE,
 )
-_DRIZZLE = Framework(
+_DRIZZLE = FrameworkTerms(
     title="Drizzle",
     phrases=Phrases(
         item="table.{}",
@@ -105,7 +105,7 @@ _DRIZZLE = Framework(
     generate="Run `drizzle-kit generate --name {title}`" + _IN_PLACE,
     generate_empty="Run `drizzle-kit generate --custom --name {title}`" + _IN_PLACE,
 )
-_RAILS = Framework(
+_RAILS = FrameworkTerms(
     title="Rails",
     place="a new migration",
     phrases=Phrases(
@@ -125,7 +125,7 @@ _RAILS = Framework(
     generate="Run `bin/rails generate migration {title}`, and write those changes in it;"
     " `bin/rails db:migrate` then rewrites the schema file." + _AS_MEASURE,
 )
-_EF_CORE = Framework(
+_EF_CORE = FrameworkTerms(
     title="EF Core",
     place="OnModelCreating, for the entity",
     phrases=Phrases(
@@ -146,7 +146,7 @@ _EF_CORE = Framework(
     ),
     generate="Run `dotnet ef migrations add {title}`, which also rewrites the snapshot." + _AS_MEASURE,
 )
-_DJANGO = Framework(
+_DJANGO = FrameworkTerms(
     title="Django",
     phrases=Phrases(
         # The column of a relation ends in `_id`, and Django takes that name for the field too.
@@ -168,7 +168,7 @@ _DJANGO = Framework(
     generate="Run `manage.py makemigrations --name {title}`; `manage.py sqlmigrate` shows its SQL."
     + _AS_MEASURE,
 )
-_SQLALCHEMY = Framework(
+_SQLALCHEMY = FrameworkTerms(
     title="SQLAlchemy",
     phrases=Phrases(
         index="add `Index({name}, {fields})` to `__table_args__` or the Table",
@@ -190,7 +190,7 @@ _SQLALCHEMY = Framework(
     ),
     generate="`create_all()` changes no table that exists, so run this script on each database that has one.",
 )
-_ROOM = Framework(
+_ROOM = FrameworkTerms(
     title="Room",
     place="the entity",
     phrases=Phrases(
@@ -207,7 +207,7 @@ _ROOM = Framework(
     generate="Raise the version in `@Database`, and add a `Migration` that passes each statement of"
     " this script to `execSQL`. The build then exports the new schema.",
 )
-_TYPEORM = Framework(
+_TYPEORM = FrameworkTerms(
     title="TypeORM",
     place="the entity",
     phrases=Phrases(
@@ -250,17 +250,17 @@ FRAMEWORKS = {
     ),
     Runner.ROOM: _ROOM,
     Runner.TYPEORM: _TYPEORM,
-    Runner.SQLDELIGHT: Framework(
+    Runner.SQLDELIGHT: FrameworkTerms(
         title="SQLDelight",
         generate="Put this script in the next numbered .sqm file, and make the same change in the .sq file.",
         remark="Change the .sq file, and add a .sqm migration for the databases that exist.",
     ),
-    Runner.SOURCE: Framework(
+    Runner.SOURCE: FrameworkTerms(
         title="the program",
         generate="Change the statements in the program's strings, for new databases, and have it run this"
         " script once on each that exists.",
     ),
-    Runner.SOURCE_MIGRATIONS: Framework(
+    Runner.SOURCE_MIGRATIONS: FrameworkTerms(
         title="the program",
         generate="Add this script at the end of the program's list of migrations. Change none of the others.",
     ),

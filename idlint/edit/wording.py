@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from idlint.edit.frameworks import FRAMEWORKS, Framework, Phrases
+from idlint.edit.frameworks import FRAMEWORKS, FrameworkTerms, Phrases
 from idlint.edit.model import linked_columns
 from idlint.model import edits as e
 from idlint.model.edits import Edit
@@ -14,7 +14,7 @@ from idlint.model.schema import Index, Schema, Table
 
 @dataclass(frozen=True, slots=True)
 class ModelChange:
-    framework: Framework
+    framework: FrameworkTerms
     #: What to write, in order.
     steps: tuple[str, ...] = ()
     #: A clause that says what the framework cannot express, or would undo.

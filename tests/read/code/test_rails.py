@@ -94,7 +94,7 @@ def test_active_record_builds_the_same_catalogue_and_takes_the_advice(workspace)
     # Some versions lose AUTOINCREMENT when they rebuild a table to add a foreign key.
     assert counters(ours) == counters(real) | {"people", "posts"}
 
-    wanted = ("people_posts:add-unique", "posts:add-index:category_id")
+    wanted = ("people_posts:add-unique", "posts:add-index")
     report = idlint.check("db/schema.rb", cwd=workspace.root, bench=False)
     chosen = {p.id: p for f in report.findings for p in f.proposals if p.id in wanted}
     assert len(chosen) == 2

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from idlint.model.engine import Dialect
 from idlint.model.location import Location
-from idlint.read.code.drizzle.values import Built, ChainStep
+from idlint.read.code.drizzle.values import ChainStep, Imported
 
 _CORES = {
     "sqlite": Dialect.SQLITE,
@@ -35,7 +35,7 @@ class TableCall(NamedTuple):
 
 def table_call(value: Any) -> TableCall | None:
     """`pgTable(...)`, `pgTableCreator(...)(...)` or `pgSchema(...).table(...)`, at the start of a value."""
-    core = isinstance(value, Built) and re.fullmatch(r"drizzle-orm/(\w+)-core(?:/.*)?", value.package)
+    core = isinstance(value, Imported) and re.fullmatch(r"drizzle-orm/(\w+)-core(?:/.*)?", value.package)
     if not core or core[1] not in _CORES:
         return None
     for place, step in enumerate(value.steps[:3]):

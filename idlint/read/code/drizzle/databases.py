@@ -11,7 +11,7 @@ from idlint.model.layout import Runner
 from idlint.read.code.description import MALFORMED, Description, UnfollowedError
 from idlint.read.code.drizzle.calls import TableCall, table_call
 from idlint.read.code.drizzle.tables import DrizzleTables
-from idlint.read.code.drizzle.values import Built, JsObject, Modules
+from idlint.read.code.drizzle.values import Imported, JsObject, Modules
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.source.tree import File, Node
@@ -130,7 +130,7 @@ def _configured(project: Project, modules: Modules, name: str, names: Sequence[s
     try:
         config = modules.declared(modules.exports(file)["default"])
         config = (
-            config.steps[-1].values[0] if isinstance(config, Built) and config.steps[-1].values else config
+            config.steps[-1].values[0] if isinstance(config, Imported) and config.steps[-1].values else config
         )
     except (UnfollowedError, *MALFORMED):
         return [], ""
@@ -151,7 +151,7 @@ def _configured(project: Project, modules: Modules, name: str, names: Sequence[s
 def _paths(value: Any) -> Iterator[str]:
     if isinstance(value, list):
         yield from (path for item in value for path in _paths(item))
-    elif isinstance(value, Built) and value.package.endswith("path") and value.steps:
+    elif isinstance(value, Imported) and value.package.endswith("path") and value.steps:
         # `path.join(__dirname, "db", "schema.ts")`
         yield "/".join(part for part in value.steps[-1].values or () if isinstance(part, str))
     elif isinstance(value, str) and not value.endswith("\\"):

@@ -8,7 +8,7 @@ from idlint.model.engine import Dialect
 from idlint.model.location import Location
 from idlint.read.code.description import Description, UnfollowedError, joined
 from idlint.read.code.drizzle.calls import TableCall, table_call
-from idlint.read.code.drizzle.values import Built, ChainStep, JsObject, Modules, as_json
+from idlint.read.code.drizzle.values import ChainStep, Imported, JsObject, Modules, as_json
 from idlint.read.code.tables import ModelColumn, ModelKey, ModelReference, ModelTable, Sql, qualified
 from idlint.sql.names import identifier, literal
 
@@ -69,7 +69,7 @@ class DrizzleTables:
                 with self._found.following(record.nodes[key].location, name):
                     self._column(table, call, key, value)
             if len(call.values) > 2:
-                self._extras(table, self._modules.call(call.values[2], Built(call.package, call.steps)))
+                self._extras(table, self._modules.call(call.values[2], Imported(call.package, call.steps)))
 
     def name(self, call: TableCall) -> tuple[str, str]:
         """The table's name, and its schema's."""
@@ -88,7 +88,9 @@ class DrizzleTables:
     def _record(self, call: TableCall) -> JsObject:
         if id(call.values) not in self._records:
             given = call.values[1]
-            record = given if isinstance(given, JsObject) else self._modules.call(given, Built(call.package))
+            record = (
+                given if isinstance(given, JsObject) else self._modules.call(given, Imported(call.package))
+            )
             if not isinstance(record, JsObject):
                 raise UnfollowedError("this table's columns are known only at run time")
             self._records[id(call.values)] = call, record
@@ -96,7 +98,7 @@ class DrizzleTables:
 
     def _builder(self, value: Any) -> tuple[tuple[ChainStep, ...], tuple[ChainStep, ...]]:
         """The steps of a column up to the call that may name it, and those that follow."""
-        if not (isinstance(value, Built) and value.package.startswith("drizzle-orm/") and value.steps):
+        if not (isinstance(value, Imported) and value.package.startswith("drizzle-orm/") and value.steps):
             raise UnfollowedError("this column is made by code that idlint cannot follow")
         size = {"pgEnum": 2, "customType": 2, "pgSchema": 3}.get(value.steps[0].name, 1)
         return value.steps[:size], value.steps[size:]
@@ -154,7 +156,7 @@ class DrizzleTables:
             case "defaultNow":
                 return f"DEFAULT {_NOW[self._dialect]}"
             case "generatedAlwaysAs":
-                given = values[0] if isinstance(values[0], str | Built) else self._modules.call(values[0])
+                given = values[0] if isinstance(values[0], str | Imported) else self._modules.call(values[0])
                 mode = _options(values[1:]).get("mode", "stored" if self._engine.has_own_types else "virtual")
                 sql = given if isinstance(given, str) else self._sql(given)
                 return f"GENERATED ALWAYS AS ({sql}) {mode.upper()}"
@@ -163,7 +165,7 @@ class DrizzleTables:
         raise UnfollowedError(f"idlint does not know .{step.name}()")
 
     def _default(self, value: Any, column: ModelColumn) -> str:
-        if isinstance(value, Built):
+        if isinstance(value, Imported):
             sql = self._sql(value)
             is_bare = self._engine.is_embedded and sql.endswith(")") and not sql.startswith("(")
             return f"({sql})" if is_bare else sql
@@ -209,7 +211,7 @@ class DrizzleTables:
             for item in given.values() if isinstance(given, dict) else given:
                 self._extras(table, item)
             return
-        if not (isinstance(given, Built) and given.steps):
+        if not (isinstance(given, Imported) and given.steps):
             place = given.node.location if hasattr(given, "node") else table.location
             self._found.report(place, "this key is known only at run time", table.name)
             return
@@ -316,7 +318,7 @@ class DrizzleTables:
             after = (_text((step.values or [])[0]) if step.name == "op" else "" for step in call.rest[1:])
             orders = (_ORDERS[step.name] for step in call.rest[1:] if step.name != "op")
             return joined((self._quoted(self._target(value)[1]), *after, *orders))
-        if not (isinstance(value, Built) and value.package.startswith("drizzle-orm") and value.steps):
+        if not (isinstance(value, Imported) and value.package.startswith("drizzle-orm") and value.steps):
             raise UnfollowedError(_UNKNOWN)
         name, values, _ = next((step for step in value.steps if step.values is not None), value.steps[0])
         values = values or []

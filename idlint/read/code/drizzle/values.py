@@ -1,6 +1,6 @@
 """Works out the constant values of a JavaScript module from its syntax. Nothing is run.
 
-Strings, numbers, arrays and objects become Python's own. What comes from a package stays a `Built`: the
+Strings, numbers, arrays and objects become Python's own. What comes from a package stays an `Imported`: the
 members and calls that were applied to it, in order.
 """
 
@@ -36,7 +36,7 @@ class ChainStep(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Built:
+class Imported:
     package: str
     steps: tuple[ChainStep, ...] = ()
 
@@ -158,13 +158,13 @@ class Modules:
             return self.call(function, *values)
         if callee.text == "JSON.stringify":
             return as_json(values[0]) or Opaque(node)
-        if not isinstance(function, Built):
+        if not isinstance(function, Imported):
             return Opaque(node)
         if function.steps and function.steps[-1].values is None:
-            return Built(
+            return Imported(
                 function.package, (*function.steps[:-1], ChainStep(function.steps[-1].name, values, node))
             )
-        return Built(function.package, (*function.steps, ChainStep("", values, node)))
+        return Imported(function.package, (*function.steps, ChainStep("", values, node)))
 
     def _operation(self, node: Node, scope: _Scope) -> Any:
         first, last = node.parts[0], node.parts[-1]
@@ -215,8 +215,8 @@ class Modules:
         return text_of(key) or key.text
 
     def _member(self, owner: Any, name: Any, node: Node) -> Any:
-        if isinstance(owner, Built) and isinstance(name, str):
-            return Built(owner.package, (*owner.steps, ChainStep(name, None, node)))
+        if isinstance(owner, Imported) and isinstance(name, str):
+            return Imported(owner.package, (*owner.steps, ChainStep(name, None, node)))
         if isinstance(owner, File) and name in (exported := self.exports(owner)):
             return self.declared(exported[name])
         if isinstance(owner, JsObject) and isinstance(name, str) and (name in owner or not owner.gaps):
@@ -264,7 +264,7 @@ class Modules:
             return self._module(right.values[0])
         return self.value(right, scope) if right else Opaque(node)
 
-    def _module(self, source: Node) -> File | Built:
+    def _module(self, source: Node) -> File | Imported:
         """The file that an import names, else a package. An alias is matched by the rest of its path."""
         path, above = (
             re.sub(r"\.[cm]?[jt]sx?$", "", text_of(source) or ""),
@@ -279,7 +279,7 @@ class Modules:
             rests = [path, rest, *([rest.partition("/")[2]] if path.startswith("@") else ())] if rest else []
             found = next(filter(None, map(self._by_ending.get, filter(None, rests))), [])
         nearest = max(found, key=lambda name: len(set(Path(name).parents) & above), default=None)
-        return self._project.sources.file(nearest) if nearest else Built(path)
+        return self._project.sources.file(nearest) if nearest else Imported(path)
 
     def _is_file(self, name: str) -> bool:
         path = self._project.path(name)
