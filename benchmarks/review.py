@@ -1,5 +1,6 @@
 """What reviewing one new migration adds to a check of a 50-table schema."""
 
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from benchmarks.process import IDLINT, typical, watch
 
 TABLES, MOST_TIMES, MOST_MEGABYTES = 50, 2, 200
 
-_RULES = "migration-loses-rows,migration-loses-values,migration-fails,migration-loses-object"
+_GIT = ("git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org")
 _COLUMNS = "id INTEGER PRIMARY KEY, title TEXT NOT NULL, note TEXT, size INTEGER, created_at INTEGER NOT NULL"
 # The first table is the ancestor of all the others, so its rebuild is the most that a migration can touch.
 _MIGRATIONS = {
@@ -31,16 +32,21 @@ def run(full: bool) -> bool:
         folder = Path(name)
         (folder / "migrations").mkdir()
         (folder / "migrations" / "001_start.sql").write_text(_schema(), encoding="utf-8")
+        # The first migration has shipped, so only the second is reviewed.
+        for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+            subprocess.run([*_GIT, *arguments], cwd=folder, check=True)
+        change = folder / "migrations" / "002_change.sql"
         for title, sql in _MIGRATIONS.items():
-            (folder / "migrations" / "002_change.sql").write_text(sql, encoding="utf-8")
-            commands = [*command, "--ignore", _RULES], [*command, "--latest", "1"]
-            runs = [[watch(each, folder) for each in commands] for _ in range(repeats + 1)]
+            runs = []
+            for _ in range(repeats + 1):
+                plain = watch(command, folder)
+                change.write_text(sql, encoding="utf-8")
+                runs.append((plain, watch(command, folder)))
+                change.unlink()
             # The first pair only writes the bytecode.
             without, reviewed = map(typical, zip(*runs[1:], strict=True))
             results.append((title, without.seconds, reviewed.seconds, reviewed.megabytes))
-    print(
-        f"`idlint check --no-bench` on {TABLES} tables, without the review and with it. Median of {repeats}."
-    )
+    print(f"`check --no-bench` on {TABLES} tables, without and with a new migration. Median of {repeats}.")
     print_table(
         ("Migration", "Without", "With", "Ratio", "Memory"),
         ((t, f"{a:.2f} s", f"{b:.2f} s", f"{b / a:.1f}", f"{m:.0f} MB") for t, a, b, m in results),

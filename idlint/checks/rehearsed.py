@@ -9,7 +9,9 @@ from idlint.engine.sqlite import ENGINE
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Proof, Severity
 from idlint.model.review import Standing
+from idlint.model.schema import fold
 from idlint.read.versions import version_of
+from idlint.review.actions import RowFlow
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.mending import repair_for
 from idlint.review.rehearsal import SeenHarm, opening_words, rehearse_migration, with_real_rows
@@ -31,11 +33,33 @@ def findings_about(subject: MigrationSubject, what: str) -> Iterator[Finding]:
         generated = [replace(each, harm=_in_its_project(subject, each.harm)) for each in generated]
         subject.shared[SeenHarm] = with_real_rows(subject.worker, migration, subject.schema, generated)
     seen: list[SeenHarm] = subject.shared[SeenHarm]
+    seen = _allowing_for_new_tables(subject, seen)
     cost = next((each.harm.message for each in seen if each.harm.kind is HarmKind.COST), "")
     is_clean = all(each.harm.severity is Severity.NOTE for each in seen)
     for each in seen:
         if each.harm.kind.subject == what and (is_clean or each.harm.kind is not HarmKind.COST):
             yield _finding(subject, each, seen, "" if is_clean else cost)
+
+
+def _allowing_for_new_tables(subject: MigrationSubject, seen: list[SeenHarm]) -> list[SeenHarm]:
+    """A table that an earlier migration of the same change made has rows only on its developers' machines."""
+    migration, empty = subject.migration, subject.memo.pop(RowFlow, set())
+    if migration.standing is not Standing.NEW or migration.database:
+        return seen
+    if migration.revision is not subject.schema.history[-1]:
+        flow = RowFlow(
+            migration.revision.before, [statement.text for statement in migration.setup.statements]
+        )
+        subject.memo[RowFlow] = flow.left_empty(empty)
+    found = []
+    for each in seen:
+        harm = each.harm
+        if fold(harm.table) in empty and not harm.is_final:
+            severity = Severity.WARNING if harm.severity is Severity.ERROR else Severity.NOTE
+            message = f"{harm.message} (but {harm.table} is new in this change, so it may have no rows yet)"
+            harm = replace(harm, severity=severity, message=message)
+        found.append(replace(each, harm=harm))
+    return found
 
 
 def _in_its_project(subject: MigrationSubject, harm: Harm) -> Harm:

@@ -1,7 +1,7 @@
 """What each statement of a SQLite migration asks for, and which table's rows go where."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -114,7 +114,8 @@ def _write(action: StatedAction, top: list[int], first: int) -> StatedAction:
         items = split_commas(tokens[end + 1 : closing(tokens, end)])
         action = replace(action, listed=[item[0] for item in items])
     if "SELECT" not in words[first:]:
-        return action
+        # A file of seed rows has millions of tokens, and nothing asks about them.
+        return action if "select" in action.names else replace(action, tokens=())
     select = words.index("SELECT", first)
     select += words[select + 1] in ("DISTINCT", "ALL")
     stop = next((n for n in top[select:] if tokens[n].word in _AFTER_SELECTED), len(tokens))
@@ -225,6 +226,15 @@ class RowFlow:
             ):
                 used.add(step.target)
         return [self.before.table(name).name for name, life in self.old.items() if life in used]
+
+    def left_empty(self, empty: Collection[str]) -> set[str]:
+        """The tables that have no rows afterwards, given those that had none before."""
+        seeded = {step.target for step in self.steps if step.action.verb == "INSERT" and not step.reads}
+        return {
+            name
+            for name, life in self.final.items()
+            if all(source not in seeded and source.origin in (None, *empty) for source in life.fed_by)
+        }
 
     def parsed_as_json(self) -> set[str]:
         """The names that a statement, or an existing trigger or view, gives to a JSON function."""

@@ -1,5 +1,6 @@
 """Rehearsing a user's SQLite migration in every way in which its runner may apply it."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -10,7 +11,7 @@ from idlint.model.history import Revision
 from idlint.model.location import Cause
 from idlint.model.review import ReviewedMigration, RunnerSetup
 from idlint.model.schema import Schema
-from idlint.read.limits import STATEMENT_SECONDS
+from idlint.read.limits import REPLAY_SECONDS, STATEMENT_SECONDS
 from idlint.rehearse.sqlite import REHEARSAL_PATIENCE, Database, scratch_file
 from idlint.rehearse.sqlite.execution import RunnerConnection
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
@@ -90,8 +91,16 @@ def rehearse_statements(
         return [
             SeenHarm(not_rehearsed(0, "it is beyond one of idlint's limits", is_final=True), connections[0])
         ]
+    deadline = time.monotonic() + REPLAY_SECONDS
+
+    def check_time(_: object) -> None:
+        if time.monotonic() > deadline:
+            raise WorkerLostError(STOPPED)
+
     try:
-        runs = worker.call(try_migration, revision, statements, connections, patience=STATEMENT_SECONDS)
+        runs = worker.call(
+            try_migration, revision, statements, connections, patience=STATEMENT_SECONDS, on_event=check_time
+        )
     except WorkerLostError:
         return [SeenHarm(not_rehearsed(0, STOPPED, is_final=True), connections[0])]
     return combined(connections, runs)

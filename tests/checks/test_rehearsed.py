@@ -1,0 +1,59 @@
+"""What the rules make of a rehearsal, in a whole project."""
+
+import subprocess
+
+import pytest
+
+import idlint
+from idlint import rules
+
+START = "CREATE TABLE ticket (id INTEGER PRIMARY KEY, title TEXT);\n"
+UNIQUE = "CREATE UNIQUE INDEX ticket_title ON ticket (title);\n"
+
+
+def project(folder, change, others=""):
+    text = f"-- migrations/001_start.sql --\n{START}-- migrations/002_change.sql --\n{change}{others}"
+    return folder.project(text, select="migration-fails").findings
+
+
+@pytest.mark.parametrize("name", ["migration-loses-rows", "migration-loses-values", "migration-fails"])
+def test_the_bad_example_has_a_proof_and_a_repair_that_ends_it(folder, name):
+    [finding] = folder.project(rules.document(name).bad, select=name).findings
+    assert finding.severity == "error"
+    assert finding.proof.result == finding.message
+    folder.write(finding.repair.path, finding.repair.repaired)
+    assert idlint.check(cwd=folder.root, bench=False, latest=1, select=name).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("others", "severity"),
+    [("", "error"), ('-- app.py --\ndb.execute("CREATE TABLE audit (what TEXT)")\n', "note")],
+)
+def test_a_table_that_the_application_may_create_is_not_called_missing(folder, others, severity):
+    assert [f.severity for f in project(folder, "DELETE FROM audit;\n", others)] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("others", "severity"), [("", "warning"), ("-- migrations/002_premigrate.go --\npackage m\n", "note")]
+)
+def test_code_that_runs_before_the_migration_may_mend_its_rows(folder, others, severity):
+    [finding] = project(folder, UNIQUE, others)
+    assert finding.severity == severity
+    assert "GROUP BY title" in finding.rows_query
+
+
+@pytest.mark.parametrize(
+    ("seeds", "severity"), [("", "warning"), ("INSERT INTO tag SELECT id FROM ticket;", "error")]
+)
+def test_a_table_that_is_new_in_the_same_change_may_have_no_rows(folder, seeds, severity):
+    folder.write("migrations/001_start.sql", START)
+    for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run(
+            ["git", "-c", "user.name=A", "-c", "user.email=a@example.org", *arguments],
+            cwd=folder.root,
+            check=True,
+        )
+    folder.write("migrations/002_tag.sql", f"CREATE TABLE tag (id INTEGER PRIMARY KEY);{seeds}")
+    folder.write("migrations/003_name.sql", "ALTER TABLE tag ADD name TEXT NOT NULL;")
+    [finding] = idlint.check(cwd=folder.root, bench=False, select="migration-fails").findings
+    assert finding.severity == severity
