@@ -36,8 +36,23 @@ def test_stale_retired_and_example_sql_loses_to_live_code(workspace, file, table
     assert found(workspace, {file: sql(*tables), CODE: sql(*"abc")}) == [CODE]
 
 
-def test_a_side_database_is_kept_apart(workspace):
-    files = {"schema.sql": sql("a", "b", "c"), "cache.py": strings("x", "y")}
+def test_retired_sql_loses_to_live_strings(workspace):
+    assert found(workspace, {"legacy/schema.sql": sql("a", "b"), "db.py": strings("a", "b")}) == ["db.py"]
+
+
+def test_a_second_service_keeps_its_strings(workspace):
+    files = {
+        "a/go.mod": "",
+        "a/schema.sql": sql("users"),
+        "b/pyproject.toml": "",
+        "b/db.py": strings("users"),
+    }
+    assert found(workspace, files) == ["a/schema.sql", "b/db.py"]
+
+
+@pytest.mark.parametrize("tables", ["x", "xy"])
+def test_a_side_database_is_kept_apart(workspace, tables):
+    files = {"schema.sql": sql("a", "b", "c"), "cache.py": strings(*tables)}
     assert found(workspace, files) == ["cache.py", "schema.sql"]
 
 

@@ -257,7 +257,7 @@ def is_schema(database: EmbeddedDatabase, in_files: set[str]) -> bool:
         return bool(lasting or (is_unnamed and database.opened) or database.programs[0].unchecked)
     own = {name for name in lasting - in_files if not re.search(_INCIDENTAL, name)}
     is_apart = in_files.isdisjoint(lasting | database.needed)
-    return len(own) >= len(in_files) or (is_apart and len(own) > (1 if database.opened else 3))
+    return len(own) >= len(in_files) or (is_apart and len(own) > (0 if database.opened else 3))
 
 
 def source_of(database: EmbeddedDatabase) -> SchemaSource:

@@ -7,6 +7,8 @@ from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from idlint.read.code.embedded.listing import names_under
+from idlint.read.folders import RETIRED, is_marked
+from idlint.read.manifests import are_related
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
@@ -48,10 +50,17 @@ def find(selector: Selector, top: Path) -> list[SchemaSource]:
     if named:
         found = [d for d in found if any(file.path == named for p in d.programs for file in p.files)]
         return [source for source in map(source_of, found) if source.scripts or source.unchecked]
-    sql = (project.path(prefix + name) for name in names if name.endswith(".sql") and may_hold_schema(name))
-    in_files = selector.surveyor.created(sql) if found else set()
-    sources = (source_of(database) for database in found if is_schema(database, in_files))
+    sql = [prefix + name for name in names if name.endswith(".sql") and may_hold_schema(name)]
+    sources = (source_of(each) for each in found if is_schema(each, _in_files(selector, each.path, sql)))
     return sorted((s for s in sources if s.scripts or s.unchecked), key=lambda source: source.path)
+
+
+def _in_files(selector: Selector, path: str, sql: list[str]) -> set[str]:
+    """The tables of the SQL files that are in use, and belong to the same application as a program."""
+    project = selector.project
+    folders = {folder for folder in set(map(dirname, sql)) if are_related(project, path, folder or ".")}
+    own = (name for name in sql if dirname(name) in folders and not is_marked(name, path, RETIRED))
+    return selector.surveyor.created(map(project.path, own))
 
 
 def _is_program(path: str) -> bool:
