@@ -159,6 +159,23 @@ def test_each_engine_and_each_package_is_a_database(workspace):
     assert [s.path for s in workspace.read("one", dialect=Dialect.MYSQL)] == ["one/b.ts"]
 
 
+def test_a_config_reaches_a_workspace_package_and_a_stray_copy_is_left_out(workspace):
+    table = SQLITE + 'export const a = sqliteTable("a", { b: text() });'
+    files = {
+        "app/drizzle.config.ts": 'export default { schema: "./server/db/index.ts" };',
+        "app/server/db/index.ts": 'export * from "@shop/server/db";',
+        "server/src/db/index.ts": 'export * from "./a"; export * from "./c";',
+        "server/src/db/a.ts": table,
+        "server/src/db/c.ts": table.replace('"a"', '"c"').replace("const a", "const c"),
+        "server/generated-by-a-tool.ts": table,
+    }
+    workspace.write(
+        files | dict.fromkeys(("app/package.json", "server/package.json"), PROJECT["package.json"])
+    )
+    schema = workspace.one()
+    assert (schema.path, sorted(names(schema))) == ("server/src/db", ["a", "c"])
+
+
 @pytest.mark.parametrize(
     "rest",
     [

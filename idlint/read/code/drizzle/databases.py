@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,12 +22,14 @@ _CORE = rb"drizzle-orm/\w+-core"
 _CASING = r"""\bcasing:\s*["'](snake_case|camelCase)"""
 
 
-@dataclass
+@dataclass(eq=False)
 class _DrizzleDatabase:
     #: The folder of its package.
     home: str
     dialect: Dialect | None = None
     casing: str = ""
+    #: Those of the packages that define its tables.
+    homes: set[str] = field(default_factory=set)
     #: By the identity of the call, since several modules may export one table.
     tables: dict[int, TableCall] = field(default_factory=dict)
     files: dict[str, File] = field(default_factory=dict)
@@ -52,9 +55,11 @@ def read_databases(project: Project, names: Sequence[str]) -> list[SchemaSource]
             databases.append(database)
             seen |= database.tables.keys()
     configured = list(databases)
-    for name in defining:
+    # A stray file with a table of the same name must not split the folder that holds the schema.
+    sizes = Counter(map(posixpath.dirname, defining))
+    for name in sorted(defining, key=lambda name: -sizes[posixpath.dirname(name)]):
         own = _gathered(project, modules, [name], _DrizzleDatabase(_home(project, name)))
-        kin = [each for each in databases if (each.home, each.dialect) == (own.home, own.dialect)]
+        kin = [each for each in databases if each.dialect is own.dialect and own.home in each.homes]
         # An introspected copy of what a config lists is no database of its own.
         is_copy = any(own.names & each.names for each in kin if each in configured)
         own.tables = {key: call for key, call in own.tables.items() if key not in seen}
@@ -92,6 +97,7 @@ def _gathered(
             if call and not call.rest:
                 home = call.steps[-1].node.file
                 into.tables[id(call.values)], into.files[home.path] = call, home
+                into.homes |= {into.home, _home(project, home.path)}
                 into.dialect = into.dialect or call.dialect
             elif re.match(r"""\w+\s*=\s*[\w.]*[tT]able\(\s*["'`][^,]*,""", node.text):
                 into.lost.append(node)

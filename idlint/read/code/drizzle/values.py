@@ -277,7 +277,9 @@ class Modules:
         else:
             rest = "" if path.startswith("drizzle-") else path.partition("/")[2]
             rests = [path, rest, *([rest.partition("/")[2]] if path.startswith("@") else ())] if rest else []
-            found = next(filter(None, map(self._by_ending.get, filter(None, rests))), [])
+            # A module may hand on all of a workspace package's namesake.
+            others = ([n for n in self._by_ending.get(each, ()) if n != source.file.path] for each in rests)
+            found = next(filter(None, others), [])
         nearest = max(found, key=lambda name: len(set(Path(name).parents) & above), default=None)
         return self._project.sources.file(nearest) if nearest else Imported(path)
 
