@@ -11,6 +11,7 @@ from idlint.model.evidence import Key, Source
 from idlint.model.finding import Proposal, ProposalKind
 from idlint.model.measurement import INDEX_COSTS, KEY_COSTS
 from idlint.model.schema import Column, Index, Kind, Table, fold
+from idlint.read.code import is_code_file
 
 #: PostgreSQL cuts longer names short, and MySQL refuses those above 64.
 _LONGEST_NAME = 63
@@ -43,10 +44,12 @@ def why_it_stays(key: Key) -> str:
 
 
 def how_to_declare(table: Table, column: str) -> str:
-    return (
-        f"Say what it holds: `-- idlint: key=uuid4` (or uuid7, ulid, natural, ...) on its line, or `key`"
-        f" under [tables.{table.name}.columns.{column}] in idlint.toml."
-    )
+    setting = f"under [tables.{table.name}.columns.{column}] in idlint.toml."
+    # Only a comment in SQL is read as an annotation.
+    if is_code_file(table.location.path):
+        return f'Say what it holds: `key = "uuid4"` (or uuid7, ulid, natural, ...) {setting}'
+    comment = "`-- idlint: key=uuid4` (or uuid7, ulid, natural, ...) on its line"
+    return f"Say what it holds: {comment}, or `key` {setting}"
 
 
 def time_ordered_key(subject: TableSubject, name: str) -> Proposal:

@@ -80,7 +80,7 @@ def _require_declared_references(
     # A runner checksums the migrations that it has applied, so no comment can be added to one.
     how = (
         setting
-        if schema.layout.is_migrations
+        if schema.layout.is_migrations or schema.layout.is_code
         else f"`-- idlint: references={target}` on its line, or {setting}"
     )
     more = ", ".join(f"{table}.{other.name}" for table, other, _ in others)

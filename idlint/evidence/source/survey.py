@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from idlint.evidence.expressions import made_by
 from idlint.evidence.names import is_named_like_id, is_shaped_like_generated_id
-from idlint.evidence.source import members
+from idlint.evidence.source import members, rails
 from idlint.evidence.source.builders import Write, omits, row_origins, table_names, writes
 from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
 from idlint.evidence.source.claims import Claims
@@ -31,16 +31,14 @@ from idlint.evidence.source.uses import read_shared, read_uses
 from idlint.model.evidence import Source, UseKind
 from idlint.model.layout import Runner
 from idlint.model.location import Cause, Location, Unchecked
-from idlint.model.schema import Column, Kind, Schema
+from idlint.model.schema import Column, Schema
 from idlint.source.files import Sources
-from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
 from idlint.source.tree import File, Node
 from idlint.sql.tokens import tokenize
 
 #: Where no key needs evidence, only files with one of these in their path are read, for models and pragmas.
 _STORAGE = r"(?i)db|database|sql|schema|conn"
-_RAILS_DEFAULT = r"(?:with_user_default\(|attribute[ (](?:primary_key|:id)\b[^\n]*default: *)(?=->)"
 _MOST_SEARCHES = 100
 _SURE = (ModelMatch.NAMED, ModelMatch.CONVENTION)
 _SKIPPED = "not searched for key generators: "
@@ -244,23 +242,12 @@ class SourceScan:
                 self._own(model.target, model.type.label, owns_ddl=model.owns_ddl)
 
     def _read_rails_default(self) -> None:
-        """An initializer may give a default to the primary key of every model."""
-        names = (name for name in self._sources.paths.get("ruby", ()) if "config/initializers/" in name)
-        for file in (self._sources.file(n) for n in names if b"primary_key" in self._sources.data(n)):
-            for match in pattern(_RAILS_DEFAULT).finditer(file.text):
-                default = file.at(match.end()).within(Syntax.FUNCTION)
-                for target in self._tables.all:
-                    is_own = target.schema.layout.runner is Runner.RAILS and target.schema.path.startswith(
-                        file.path.partition("config/initializers/")[0]
-                    )
-                    for column in (
-                        c for c in target.keys if is_own and target.table.primary_key == (c.name,)
-                    ):
-                        is_open = not (column.default or self._claims.has(target, column))
-                        if default and is_open and column.kind is not Kind.TEXT:
-                            with self._following(default.location):
-                                origins = self._trace(target, column).value(default, Goal())
-                                self._claims.add(target, column, Source.CODE, origins, default)
+        for target, column, default in rails.key_defaults(self._sources, self._tables):
+            with self._following(default.location):
+                if not self._claims.has(target, column):
+                    origins = self._trace(target, column).value(default, Goal())
+                    origins = origins or rails.encoded(self._symbols, default)
+                    self._claims.add(target, column, Source.CODE, origins, default)
 
     def _read_class(self, model: ClassModel, column: Column) -> None:
         name, target = model.type.label, model.target

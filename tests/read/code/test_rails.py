@@ -209,6 +209,18 @@ end
     assert (column.type, column.key.order) == ("blob(16)", order)
 
 
+def test_an_id_that_its_type_encodes_is_not_taken_for_random(folder):
+    own = "class Id\n  def self.generate\n    id = SecureRandom.uuid_v7\n    pack(id).rjust(25)\n  end\nend\n"
+    folder.write(
+        "db/schema.rb", TABLE.replace("force:", 'id: :binary, limit: 16, charset: "utf8mb4", force:')
+    )
+    (finding,) = idlint.check(cwd=folder.root, bench=False).findings
+    assert finding.help.startswith('Say what it holds: `key = "uuid4"`')
+    folder.write("lib/id.rb", own)
+    folder.write("config/initializers/ids.rb", "attribute primary_key, default: -> { Id.generate }\n")
+    assert not idlint.check(cwd=folder.root, bench=False).findings
+
+
 def test_what_is_not_followed_is_reported_and_leaves_only_its_table_incomplete(workspace):
     body = """  create_table "a" do |t|
     t.string "b", limit: WIDTH
