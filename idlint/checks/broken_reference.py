@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from idlint.checks.rule import MigrationSubject, Rule, SchemaSubject
@@ -130,12 +131,16 @@ def _finding(
     hints = [f"It is defined at {broken.location}."] * (place != broken.location)
     hints += [f"It may mean {meant}."] * bool(meant)
     hints += ["This migration has shipped, so mend the reference in a new one."] * is_old
+    is_inline = broken.columns and not re.search(r"(?i)foreign|constraint", broken.location.text)
+    may_be_ignored = bool(is_inline and state.engine.may_ignore_inline_references)
+    hints += ["MySQL before 9.0 ignores a REFERENCES on a column, but MariaDB does not."] * may_be_ignored
     present = subject.schema.find_table(broken.table)
     return subject.finding(
         f"{broken.subject} names {missing}, which does not exist",
         tuple(name for name in broken.columns if present and present.find_column(name)),
         table=broken.table,
         location=place,
+        severity=Severity.WARNING if may_be_ignored else Severity.ERROR,
         label="names nothing" if place == broken.location else "breaks the reference",
         hint=" ".join(hints),
     )

@@ -6,7 +6,7 @@ from idlint.model.engine import Dialect
 from idlint.model.finding import Finding, Severity
 from idlint.model.review import Standing
 from idlint.model.schema import ForeignKey, Index, SchemaObject
-from idlint.review.lost_objects import Rebuild, careless_rebuilds, is_grave, is_never_restored
+from idlint.review.lost_objects import CarelessRebuild, careless_rebuilds, is_grave, is_never_restored
 from idlint.review.restoring import restoring
 from idlint.review.undoing import described
 
@@ -22,7 +22,7 @@ def check(subject: MigrationSubject) -> Iterator[Finding]:
             yield _finding(subject, replace(rebuild, lost=tuple(ordered)))
 
 
-def _finding(subject: MigrationSubject, rebuild: Rebuild) -> Finding:
+def _finding(subject: MigrationSubject, rebuild: CarelessRebuild) -> Finding:
     first, table = rebuild.lost[0], rebuild.pair.new.name
     *others, last = (
         f"the trigger {i.name}" if isinstance(i, SchemaObject) else described(i) for i in rebuild.lost

@@ -55,6 +55,8 @@ class Engine:
     reports_index_collations: bool = False
     #: A foreign key, and a column that counts, cannot be left without an index.
     indexes_foreign_keys: bool = False
+    #: Some of its versions accept a REFERENCES in a column's definition, and make no foreign key of it.
+    may_ignore_inline_references: bool = False
     #: Only a prefix of an unbounded text or blob can be indexed.
     indexes_prefixes: bool = False
     #: Each table chooses how it is stored, and some of the choices have no transactions or page counters.
@@ -88,6 +90,7 @@ _ENGINES = {
         joins_with_pipes=False,
         replace_verb="REPLACE",
         indexes_foreign_keys=True,
+        may_ignore_inline_references=True,
         indexes_prefixes=True,
         has_storage_engines=True,
         converts_by_update=True,

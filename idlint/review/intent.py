@@ -120,6 +120,9 @@ def _says(remark: str, pair: TableDifference, item: Droppable) -> bool:
     named = {fold(column.name) for column in pair.old.columns if has(column.name)} - {"key"}
     if named and not named & own:
         return False
+    # A commented-out index on its columns is a successor that something else will create.
+    if isinstance(item, Index) and own <= named and re.match(r"create (?:unique )?index .* on ", remark):
+        return has(pair.name)
     if isinstance(item, Index) and item.unique and re.search(_PERMITTING, remark):
         return True
     # "Drop the indexes" heads a list of DROP INDEX, from which this one is missing.

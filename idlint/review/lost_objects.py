@@ -18,7 +18,7 @@ from idlint.sql.tokens import tokenize
 
 
 @dataclass(frozen=True, slots=True)
-class Rebuild:
+class CarelessRebuild:
     """A table that a migration makes anew under the same name, and what it forgets."""
 
     pair: TableDifference
@@ -29,7 +29,7 @@ class Rebuild:
     last: MigrationStatement
 
 
-def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[Rebuild]:
+def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[CarelessRebuild]:
     heads = list(openings(revision.up, Dialect.SQLITE))
     if not any(head.kind == "DROP TABLE" or head.new_name for head in heads):
         return
@@ -63,7 +63,9 @@ def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[
             verbs = ("DROP TABLE", "RENAME TABLE")
             going = [s for s in steps if s.target is old and s.action.verb in verbs][-1]
             coming = next(step for step in steps if step.target is new)
-            yield Rebuild(pair, lost, revision.up[going.position], revision.up[coming.position], at_fault[-1])
+            yield CarelessRebuild(
+                pair, lost, revision.up[going.position], revision.up[coming.position], at_fault[-1]
+            )
 
 
 def is_separate(item: Droppable) -> bool:
@@ -76,7 +78,7 @@ def own_name(item: Droppable) -> str:
 
 
 def is_never_restored(
-    project: Project, revision: Revision[Schema], final: Schema, rebuild: Rebuild, item: Droppable
+    project: Project, revision: Revision[Schema], final: Schema, rebuild: CarelessRebuild, item: Droppable
 ) -> bool:
     """Whether the last schema still lacks it, and nothing later speaks of it."""
     difference = compare(revision.before, final)

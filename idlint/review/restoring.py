@@ -10,7 +10,7 @@ from idlint.model.review import ReviewedMigration
 from idlint.model.schema import ForeignKey, Index, Origin, SchemaObject, Table, fold
 from idlint.read.project import Project
 from idlint.review.intent import Droppable
-from idlint.review.lost_objects import Rebuild, is_separate
+from idlint.review.lost_objects import CarelessRebuild, is_separate
 from idlint.review.rehearsal import is_harmless
 from idlint.sql.names import identifier
 from idlint.sql.outline import outline_table
@@ -22,7 +22,7 @@ _BLOCK_MARKS = {Runner.GOOSE: "-- +goose Statement", Runner.SQL_MIGRATE: "-- +mi
 
 
 def restoring(
-    project: Project, migration: ReviewedMigration, rebuild: Rebuild, worker: Worker
+    project: Project, migration: ReviewedMigration, rebuild: CarelessRebuild, worker: Worker
 ) -> Repair | None:
     """None unless the file can be edited safely, and then runs on generated rows without harm."""
     revision, creating = migration.revision, rebuild.creating
@@ -73,7 +73,7 @@ def _inserted(text: str, after_line: int, statements: list[str], runner: Runner)
     return (head if tail.strip() else head.removesuffix(_BREAKPOINT)) + tail
 
 
-def _clause(item: Droppable, rebuild: Rebuild) -> str:
+def _clause(item: Droppable, rebuild: CarelessRebuild) -> str:
     """It, as a table constraint."""
     if isinstance(item, ForeignKey):
         return _foreign_key(item, rebuild.pair.old)

@@ -65,7 +65,7 @@ def undone(project: Project, revision: Revision[Schema], worker: Worker) -> Revi
         # A server's DDL, rendered from the model, would lack the names of some constraints.
         names = layout.files[: layout.files.index(revision.path) + 1]
         scripts = [SqlFile(name, project.path(name)) for name in names]
-    # The body of a MySQL routine holds semicolons.
+    # The body of a MySQL routine holds semicolons, and only its client has a delimiter of choice.
     end = (
         "$idlint$" if any(";" in s.text for s in revision.down) and after.engine.has_storage_engines else ";"
     )

@@ -187,3 +187,29 @@ def test_a_failure_that_is_a_finding_is_not_unchecked_too(repo):
     repo.commit({})
     report = check(repo.root)
     assert (report.findings, len(report.unchecked)) == ((), 1)
+
+
+def steps(*statements):
+    listed = "".join(f'    """{sql}""",\n' for sql in statements)
+    return {
+        "app/db.py": f"""import sqlite3
+
+MIGRATIONS = [
+{listed}]
+
+def migrate(db):
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    for number, sql in enumerate(MIGRATIONS[version:], version + 1):
+        db.executescript(sql)
+        db.execute(f"PRAGMA user_version = {{number}}")
+"""
+    }
+
+
+def test_of_the_steps_in_a_source_file_only_the_new_ones_are_reviewed(tmp_path):
+    shipped = (START, MISSPELT, add("city"))
+    repo = Repo.create(tmp_path / "source", steps(*shipped))
+    repo.write(steps(*shipped, LOSING.replace("name TEXT)", "name TEXT, city TEXT)")))
+    assert found(repo, baseline="HEAD") == [("migration-loses-object", "error", "app/db.py")]
+    repo.write(steps(START, MISSPELT, add("phone"), add("city")))
+    assert found(repo, baseline="HEAD") == [("migration-order", "warning", "app/db.py")]

@@ -63,6 +63,7 @@ def test_a_loss_is_found_and_its_repair_restores_it(folder, part):
         {"key": "", "second": "2_remove_team_fk.sql"},
         {"index": "", "head": "DROP INDEX member_age;\n"},
         {"index": "CREATE INDEX by_team ON member (team_id, age);"},
+        {"index": "-- CREATE UNIQUE INDEX later ON member (age, name);\n"},
         {"trigger": "", "head": "DROP TRIGGER IF EXISTS named;\n"},
         {"index": "", "first": "1_a/migration.sql", "second": "2_b/migration.sql"},
     ],

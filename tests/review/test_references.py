@@ -106,3 +106,9 @@ def test_a_down_migration_must_undo_its_up(folder, dialect, down, severities):
     assert [(f.severity, f.location.path) for f in found] == [
         (s, "migrations/2_b.down.sql") for s in severities
     ]
+
+
+def test_a_reference_that_mysql_may_ignore_is_only_a_warning(folder):
+    inline = "CREATE TABLE loan (id INT PRIMARY KEY, x INT REFERENCES books (id));"
+    assert [finding.severity for finding in review(folder, "mysql", inline)] == ["warning"]
+    assert [finding.severity for finding in review(folder, "mysql", loan("books (id)"))] == ["error"]
