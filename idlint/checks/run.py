@@ -68,7 +68,7 @@ def _rules(schema: Schema, names: Collection[str]) -> list[tuple[Rule, dict[Any,
 def _findings(schema: Schema, profile: Profile) -> Iterator[Finding]:
     rules = _rules(schema, RULES)
     # A partition takes its keys and indexes from its parent, which is where they are changed.
-    tables = [table for table in schema.tables if table.partition_of is None]
+    tables = [table for table in schema.tables if table.partition_of is None and not table.is_implicit]
     for table, (rule, memo) in product(tables, rules):
         if rule.on_table:
             yield from rule.on_table(TableSubject(rule, schema, profile, memo, table))

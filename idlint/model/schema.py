@@ -163,6 +163,8 @@ class Table:
     partitioned_by: tuple[str, ...] = ()
     #: False when a statement about this table stayed unread: claim nothing about what it lacks.
     complete: bool = True
+    #: A framework makes it unasked, and gives no way to change it.
+    is_implicit: bool = False
     annotations: tuple[Annotation, ...] = ()
     sample: Sample | None = field(default=None, repr=False)
     #: Set from evidence.

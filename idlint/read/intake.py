@@ -32,6 +32,7 @@ class Intake:
         self.recorded: list[Unchecked] = []
         #: Words that may name a table about which a statement was held back.
         self._doubted = set(map(fold, source.incomplete))
+        self._implicit = source.implicit
         self._number = 0
         self._seconds = 0.0
 
@@ -85,11 +86,12 @@ class Intake:
             self.recorded.append(replace(problem, cause=Cause.NOT_FOLLOWED) if is_doubtful else problem)
 
     def complete(self, schema: Schema) -> Schema:
+        tables = (replace(t, is_implicit=True) if t.name in self._implicit else t for t in schema.tables)
         return replace(
             schema,
             tables=tuple(
                 replace(t, complete=False) if fold(t.name.rpartition(".")[2]) in self._doubted else t
-                for t in schema.tables
+                for t in tables
             ),
             unchecked=(*self._unchecked, *schema.unchecked),
             annotations=(*self._annotations, *schema.annotations),

@@ -52,6 +52,8 @@ class SchemaSource:
     unchecked: tuple[Unchecked, ...] = ()
     #: The tables that those parts belong to.
     incomplete: frozenset[str] = frozenset()
+    #: The tables that a framework makes unasked, as Django does for a many-to-many field.
+    implicit: frozenset[str] = frozenset()
 
     @property
     def files(self) -> list[Path]:

@@ -73,12 +73,13 @@ class Trace(Search):
 
     def _member(self, node: Node, goal: Goal) -> list[IdOrigin]:
         name, head = node.name, node.chain[0].name
+        is_static = head in imports_of(node.file) or head[:1].isupper()
+        # Before the steps: `Guid.generate` is the project's own function, if it has one of that name.
+        if goal.wants_whole and is_static and (functions := self.symbols.functions(node)):
+            return calls.enter(self, functions, node, goal)
         is_step = keeps_order(node) or is_cut(node) or reorders(node) or name in ("0", "int")
         if goal.wants_whole and is_step and plain(name) not in ("uuid", "text"):
             return self.through(node, [node.receiver], goal)
-        is_static = head in imports_of(node.file) or head[:1].isupper()
-        if goal.wants_whole and is_static and (functions := self.symbols.functions(node)):
-            return calls.enter(self, functions, node, goal)
         found = self.values(filter(None, [node.receiver]), goal.take(int(name) if name.isdecimal() else name))
         # An id's own type is followed as if it were the value in it.
         is_unwrapped = not found and goal.wants_whole and plain(name) in _WRAPPED

@@ -1,0 +1,1 @@
+"""Django's models as tables, with what only its migrations know."""
