@@ -42,7 +42,7 @@ class Description:
         self, place: Location, reason: str, table: str = "", cause: Cause = Cause.NOT_FOLLOWED
     ) -> None:
         self.unchecked.append(Unchecked(place, reason, cause))
-        self.incomplete.update([table] if table else ())
+        self.incomplete.update([str(table)] if table else ())
 
     @contextmanager
     def following(self, place: Location, table: str = "") -> Iterator[None]:
@@ -58,7 +58,7 @@ class Description:
         """After a syntax error, any of the file's tables may have lost a part."""
         if error := file.syntax_error:
             self.report(error, f"this is not valid {file.language.name}", cause=Cause.SYNTAX)
-            self.incomplete.update(table.name for table in self.tables if table.location.path == file.path)
+            self.incomplete.update(str(each.name) for each in self.tables if each.location.path == file.path)
 
     def refuse(self, place: Location, engine: str) -> SchemaSource:
         self.report(place, f"this schema is for {engine}; idlint reads SQLite, MySQL and PostgreSQL")
@@ -67,7 +67,12 @@ class Description:
     def source(self, path: str = "") -> SchemaSource:
         """By default it goes by its only file, or by the folder of all its files."""
         path = path or posixpath.commonpath(self.files) or self.files[0]
-        tables = [table for table in self.tables if table.columns]
+        tables = []
+        for table in (table for table in self.tables if table.columns):
+            # A list or a closure where a name belongs shows only now, and costs only its own table.
+            with self.following(table.location):
+                render(path, [table], self.dialect)
+                tables.append(table)
         script = render(self.files[0], tables, self.dialect, self.last, dict.fromkeys(self.first))
         return SchemaSource(
             path,

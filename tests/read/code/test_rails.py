@@ -235,6 +235,12 @@ def test_what_is_not_followed_is_reported_and_leaves_only_its_table_incomplete(w
     assert (("c",), False) in keys(schema.table("a"))
 
 
+def test_a_list_where_a_name_belongs_costs_only_its_table(workspace):
+    body = 'create_table "a"\ncreate_table "b" do |t|\n t.string ["c"]\nend'
+    schema = workspace.write({"db/schema.rb": schema_rb(body)}).one()
+    assert (names(schema), [line for line, _ in unchecked(schema)]) == (["a"], [3])
+
+
 def test_a_syntax_error_is_reported(workspace):
     schema = workspace.write({"db/schema.rb": TABLE + "def (\n"}).one()
     assert (names(schema), schema.tables[0].complete) == (["a"], False)
