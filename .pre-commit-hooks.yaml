@@ -3,7 +3,7 @@
 # `verbose` shows the warnings of a run that passes.
 - id: idlint
   name: idlint
-  description: Check the keys that this commit introduces, and measure the advice.
+  description: Review this commit's migrations and keys, and measure the advice.
   entry: idlint check --staged
   language: python
   pass_filenames: false
@@ -14,7 +14,7 @@
 
 - id: idlint-fast
   name: idlint (no benchmark)
-  description: Check the keys that this commit introduces, with no benchmark.
+  description: Review this commit's migrations and keys, with no benchmark.
   entry: idlint check --staged --no-bench
   language: python
   pass_filenames: false

@@ -1,5 +1,5 @@
 name: idlint
-description: Find costly or unsafe keys in a pull request's schema, and comment with the measured fix.
+description: Run a pull request's migrations and show what they lose. Find costly keys, and comment with the measured fix.
 branding:
   icon: database
   color: blue

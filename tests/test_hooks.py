@@ -87,6 +87,17 @@ def test_an_old_finding_does_not_block_but_a_new_one_does(developer):
     assert "confirmed" not in done.stdout
 
 
+def test_a_migration_that_loses_a_unique_key_is_blocked_with_its_repair(developer):
+    assert developer.commit({FIRST: f"{GOOD}CREATE UNIQUE INDEX one ON account (name);\n"}) == (True, "")
+    rebuild = GOOD.replace("account", "new") + "INSERT INTO new SELECT * FROM account;\n"
+    committed, said = developer.commit(
+        {SECOND: f"{rebuild}DROP TABLE account;\nALTER TABLE new RENAME TO account;\n"}
+    )
+    assert not committed
+    assert said.startswith("error[migration-loses-object]")
+    assert "+ CREATE UNIQUE INDEX one" in said
+
+
 def test_a_warning_is_shown_once_for_a_whole_folder_and_does_not_block(developer):
     files = {f"migrations/{n:04}_add.sql": f"ALTER TABLE account ADD c{n} TEXT;" for n in range(3, 40)}
     twice = "CREATE INDEX a ON account (name);\nCREATE INDEX b ON account (name);\n"

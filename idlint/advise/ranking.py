@@ -1,8 +1,9 @@
-"""What to read first: the most severe, then the most gain for the least effort."""
+"""What to read first: faults of migrations, then the most severe, then the most gain for the least effort."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from math import log
+from typing import NamedTuple
 
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Proposal
@@ -36,18 +37,33 @@ def best_first(finding: Finding) -> Finding:
     return replace(finding, proposals=tuple(ordered))
 
 
+class Topic(NamedTuple):
+    """What a finding is listed under: its migration if a review found it, and else its table."""
+
+    schema: str
+    table: str = ""
+    migration: str = ""
+
+
+def topic_of(finding: Finding) -> Topic:
+    if finding.migration:
+        return Topic(finding.schema, migration=finding.migration)
+    return Topic(finding.schema, finding.table)
+
+
 def rank(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Each table's findings together, the tables in the order of their first."""
+    """The findings of each topic together, the topics in the order of their first."""
     ordered = sorted(map(best_first, findings), key=_urgency)
-    places: dict[tuple[str, str], int] = {}
+    places: dict[Topic, int] = {}
     for finding in ordered:
-        places.setdefault((finding.schema, finding.table), len(places))
-    return tuple(sorted(ordered, key=lambda finding: places[finding.schema, finding.table]))
+        places.setdefault(topic_of(finding), len(places))
+    return tuple(sorted(ordered, key=lambda finding: places[topic_of(finding)]))
 
 
 def _urgency(finding: Finding) -> tuple[object, ...]:
     best = finding.proposals[0] if finding.proposals else None
     return (
+        not finding.migration,
         finding.severity.rank,
         finding.confidence is Confidence.POSSIBLE,
         best is None or best.changes_code,

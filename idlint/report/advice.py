@@ -1,15 +1,17 @@
 """What is said of a proposal, a finding and a table. Every format takes its words from here."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
 
+from idlint.advise.ranking import topic_of
 from idlint.model.evidence import Confidence
 from idlint.model.finding import NOT_RUN, Finding, Proposal, ProposalKind, Recommendation, Report
 from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.model.measurement import Measurement, Verdict
-from idlint.report import figures
+from idlint.report import figures, patch
 from idlint.report.remarks import Block, Listing, Remark, diff, migrate_command, say
 from idlint.report.visible import visible, visible_lines
 
@@ -136,8 +138,27 @@ class FindingAdvice:
     def proof(self) -> list[Block]:
         if (proof := self.finding.proof) is None:
             return []
-        lines = tuple(line for sql in proof.statements for line in visible_lines(sql.rstrip(";") + ";"))
-        return [say("proof", f"{figures.engine_name(proof.engine)}: {proof.result}"), Listing("sql", lines)]
+        ended = (
+            sql if re.fullmatch(r"/\*[^*]*\*/", sql) else sql.rstrip(";") + ";" for sql in proof.statements
+        )
+        lines = tuple(line for sql in ended for line in visible_lines(sql))
+        engine = figures.engine_name(proof.engine)
+        is_said = self.finding.message.endswith(proof.result)
+        said = f"It happened on {engine}, with these statements." if is_said else f"{engine}: {proof.result}"
+        return [say("proof", said), Listing("sql", lines)]
+
+    @property
+    def rows(self) -> list[Block]:
+        """How to find the real rows on which a migration would fail."""
+        if (query := self.finding.rows_query) is None:
+            return []
+        lines = tuple(visible_lines(query.rstrip(";") + ";"))
+        return [say("rows", "This finds them in a real database:"), Listing("sql", lines, is_whole=True)]
+
+    @property
+    def repair(self) -> list[Block]:
+        repair = self.finding.repair
+        return [say("repair", repair.advice), patch.listing(repair)] if repair else []
 
     @property
     def message(self) -> list[str]:
@@ -146,7 +167,10 @@ class FindingAdvice:
         if self.lead and (gain := self.lead.gain):
             engine = figures.engine_name(gain.engine)
             lines.append(f"Measured on {engine}, {self.lead.verdict}: {figures.headline(gain)}.")
-        return [visible(line) for line in (*lines, " ".join(map(str, self.asides))) if line]
+        lines.append(" ".join(map(str, self.asides)))
+        if query := self.finding.rows_query:
+            lines.append(f"{self.rows[0]} {' '.join(visible_lines(query))}")
+        return [visible(line) for line in (*lines, *map(str, self.repair[:1])) if line]
 
     def code_messages(self) -> Iterator[tuple[Location, list[str]]]:
         """An annotation for each line of the application that is to change."""
@@ -155,17 +179,19 @@ class FindingAdvice:
             yield change.location, [visible(line) for line in (*lines, change.note) if line]
 
 
-class TableAdvice:
-    """One table's findings. Those that are about no table stand together, under their schema's path."""
+class TopicAdvice:
+    """The findings of one migration or one table. Those that are about neither stand under their schema."""
 
     def __init__(self, report: Report, findings: Sequence[Finding], whole: Recommendation | None) -> None:
-        path, name = findings[0].schema, findings[0].table
+        path, name, migration = topic_of(findings[0])
+        self.is_migration = bool(migration)
         self._schema = report.schema(path)
         #: None where the final schema lacks the table.
         self._table = self._schema.find_table(name) if name else None
         self.is_new = (path, name) in report.new_tables
-        self.name = name or path
-        self.kind = "new table" if self.is_new else "table" if name else "schema"
+        self.name = migration or name or path
+        kind = "migration" if migration else "table" if name else "schema"
+        self.kind = "new table" if self.is_new else kind
         #: Its schema's path, where that is needed to tell it from others.
         self.within = path if name and len(report.schemas) > 1 else ""
 
@@ -176,6 +202,16 @@ class TableAdvice:
         self.lead = next((advice.lead for advice in self.findings if advice.lead), None)
         if whole:
             self.lead = Option(whole if len(whole.proposals) > 1 else whole.proposals[0], Role.FIX, repairs)
+
+    @property
+    def causes(self) -> list[list[FindingAdvice]]:
+        """The findings, with those together that differ only in which table suffers from one statement."""
+        alike: dict[object, list[FindingAdvice]] = {}
+        for advice in self.findings:
+            f = advice.finding
+            cause = (f.rule, f.severity, f.location, f.label, f.help, f.rows_query, f.repair)
+            alike.setdefault(cause if self.is_migration else advice, []).append(advice)
+        return list(alike.values())
 
     @property
     def others(self) -> list[Option]:

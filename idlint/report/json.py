@@ -20,6 +20,7 @@ from idlint.model.finding import ProposalKind, Report, Severity
 from idlint.model.generators import Order
 from idlint.model.measurement import Method, Verdict
 from idlint.model.schema import Origin, Table
+from idlint.report import patch
 
 VERSION = 1
 
@@ -161,6 +162,14 @@ class ProofJson(TypedDict):
     result: str
 
 
+class RepairJson(TypedDict):
+    """`diff` is a unified diff with no context, for `patch -p1` or `git apply --unidiff-zero`."""
+
+    path: str
+    advice: str
+    diff: Annotated[str, patch.unified]
+
+
 class FindingJson(TypedDict):
     rule: str
     schema: str
@@ -170,6 +179,8 @@ class FindingJson(TypedDict):
     path: _Path
     line: _Line
     column: Annotated[int, at("location.column")]
+    end_line: Annotated[int, at("location.end_line")]
+    end_column: Annotated[int, at("location.end_column")]
     severity: Severity
     confidence: Confidence
     message: str
@@ -178,6 +189,9 @@ class FindingJson(TypedDict):
     also_in: list[str]
     evidence: list[EvidenceJson]
     proof: ProofJson | None
+    migration: str | None
+    rows_query: str | None
+    repair: RepairJson | None
     proposals: list[ProposalJson]
 
 

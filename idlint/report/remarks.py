@@ -31,10 +31,12 @@ class Listing(NamedTuple):
 
     language: str
     lines: tuple[str, ...]
+    #: A part of it would do harm, so it is never shortened.
+    is_whole: bool = False
 
     def first(self, most: int | None) -> tuple[str, ...]:
         """At most so many lines, and then one that counts the rest."""
-        shown = self.lines[:most]
+        shown = self.lines[: None if self.is_whole else most]
         rest = len(self.lines) - len(shown)
         return (*shown, f" ... {plural(rest, 'more line')}") if rest else shown
 

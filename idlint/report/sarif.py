@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 from idlint import __version__, rules
 from idlint.checks.registry import RULES
-from idlint.model.finding import Report
+from idlint.model.finding import Repair, Report
 from idlint.model.location import Location
+from idlint.report import patch
 from idlint.report.advice import FindingAdvice
 from idlint.report.view import ReportView
 from idlint.report.visible import visible
@@ -65,7 +66,20 @@ def _result(advice: FindingAdvice) -> dict[str, object]:
             for number, (place, note) in enumerate(elsewhere.items(), 1)
         ],
         "properties": {"schema": finding.schema, "table": finding.table, "confidence": finding.confidence},
+        **({"fixes": [_fix(finding.repair)]} if finding.repair else {}),
     }
+
+
+def _fix(repair: Repair) -> dict[str, object]:
+    replacements = []
+    for hunk in patch.hunks(repair):
+        # The region ends where the next line starts, or with a file that has no last line end.
+        *whole, rest = "".join(hunk.removed).split("\n")
+        region = {"startLine": hunk.above + 1, "startColumn": 1}
+        region |= {"endLine": hunk.above + 1 + len(whole), "endColumn": len(rest) + 1}
+        replacements.append({"deletedRegion": region, "insertedContent": {"text": "".join(hunk.added)}})
+    change = {"artifactLocation": _artifact(repair.path), "replacements": replacements}
+    return {"description": _message(repair.advice), "artifactChanges": [change]}
 
 
 def _message(text: str) -> dict[str, str]:
@@ -74,12 +88,15 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(place: Location) -> dict[str, object]:
-    path = Path(place.path)
     region = {
         "startLine": place.line,
-        "endLine": place.line,
+        "endLine": place.end_line,
         "startColumn": place.column,
-        "endColumn": place.column + max(1, place.length),
+        "endColumn": place.end_column if place.end else place.column + max(1, place.length),
     }
-    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(place.path))
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+    return {"physicalLocation": {"artifactLocation": _artifact(place.path), "region": region}}
+
+
+def _artifact(name: str) -> dict[str, str]:
+    path = Path(name)
+    return {"uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(name))}

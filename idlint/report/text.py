@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from idlint.model.finding import Report, Severity
 from idlint.model.location import Location
 from idlint.model.measurement import Verdict
-from idlint.report.advice import FindingAdvice, Option, TableAdvice, figure_tables, unmeasured
+from idlint.report.advice import FindingAdvice, Option, TopicAdvice, figure_tables, unmeasured
 from idlint.report.excerpt import excerpt, relative
 from idlint.report.figures import HEADINGS, Tone
 from idlint.report.lines import WIDTH, Line, Span, grid, paragraph, to_text
@@ -40,7 +40,9 @@ class _Page:
 
     def lines(self) -> Iterator[Line]:
         view = ReportView(self.report, verbose=self.verbose)
-        for table in view.featured:
+        for migration in (topic for topic in view.featured if topic.is_migration):
+            yield from self._migration(migration)
+        for table in (topic for topic in view.featured if not topic.is_migration):
             shown = [advice for advice in table.findings if advice in view.in_full]
             for advice in shown:
                 yield from (*self._finding(advice, table), [])
@@ -62,7 +64,14 @@ class _Page:
     def _place(self, location: Location) -> str:
         return visible(f"{self._path(location.path)}:{location.line}")
 
-    def _finding(self, advice: FindingAdvice, table: TableAdvice) -> Iterator[Line]:
+    def _migration(self, migration: TopicAdvice) -> Iterator[Line]:
+        """What one statement does is said for each table, above one excerpt and one repair."""
+        for *others, last in migration.causes:
+            for finding in (advice.finding for advice in others):
+                yield from _heading(finding.severity, finding.rule, finding.message)
+            yield from (*self._finding(last, migration), [])
+
+    def _finding(self, advice: FindingAdvice, table: TopicAdvice) -> Iterator[Line]:
         finding = advice.finding
         yield from _heading(finding.severity, finding.rule, finding.message)
         where = f"{self._place(finding.location)}:{finding.location.column}"
@@ -75,7 +84,7 @@ class _Page:
             most, changed = None if self.verbose else _CALL_SITES, lead.diff(context=0)
             said += [*lead.instructions, *changed, *lead.code_changes(most, most)]
             said += [*(table.model if changed else ()), *advice.besides(verbose=self.verbose)]
-        if said := [*said, *advice.asides]:
+        if said := [*said, *advice.asides, *advice.rows, *advice.repair]:
             yield from ([], *self._blocks(said))
 
     def _figures(self, options: Sequence[Option]) -> Iterator[Line]:

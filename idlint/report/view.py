@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from idlint import rules
+from idlint.advise.ranking import Topic, topic_of
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Report, Severity
 from idlint.model.location import Location
 from idlint.read.project import STDIN
 from idlint.report import figures
-from idlint.report.advice import FindingAdvice, TableAdvice
+from idlint.report.advice import FindingAdvice, TopicAdvice
 from idlint.report.remarks import guesses, migrate_command, plural
 
-_TABLES_IN_FULL = 3
+_TABLES_IN_FULL, _MIGRATIONS_IN_FULL = 3, 10
 #: Up to this many findings are all shown in full.
 _FEW = 4
 
@@ -46,11 +47,11 @@ class Group:
 
     @property
     def noun(self) -> str:
-        return "table" if all(member.finding.table for member in self.members) else "place"
+        return "table" if all(topic_of(member.finding).table for member in self.members) else "place"
 
     def listing(self) -> tuple[list[GroupLine], str]:
         """A line for each table; and the conditions of the measurements, if all lines share them."""
-        runs = groupby(self.members, key=lambda m: (m.finding.schema, m.finding.table or m.finding.location))
+        runs = groupby(self.members, key=lambda member: _line_of(member.finding))
         tables = [list(members) for _, members in runs]
         gains = [first.lead.gain if first.lead else None for first, *_ in tables]
         shared = {figures.conditions(gain) for gain in gains if gain}
@@ -72,23 +73,24 @@ class ReportView:
 
     def __init__(self, report: Report, *, verbose: bool = False) -> None:
         self.report = report
-        listed: dict[tuple[str, str], list[Finding]] = {}
+        listed: dict[Topic, list[Finding]] = {}
         for finding in report.findings:
             if verbose or report.fail_on is Severity.NOTE or finding.severity is not Severity.NOTE:
-                listed.setdefault((finding.schema, finding.table), []).append(finding)
-        recommended = {(r.schema, r.table): r for r in report.recommendations}
-        #: By schema path and table name, the most urgent first.
-        self.tables = {key: TableAdvice(report, own, recommended.get(key)) for key, own in listed.items()}
-        ranked = [advice for table in self.tables.values() for advice in table.findings]
+                listed.setdefault(topic_of(finding), []).append(finding)
+        recommended = {Topic(r.schema, r.table): r for r in report.recommendations}
+        #: The migrations and then the tables, the most urgent first.
+        self.topics = {key: TopicAdvice(report, own, recommended.get(key)) for key, own in listed.items()}
+        ranked = [advice for topic in self.topics.values() for advice in topic.findings]
         #: The most severe first, for readers that keep only the first few.
         self.findings = sorted(ranked, key=lambda advice: advice.finding.severity.rank)
         #: The findings that are shown in full. The rest are in `groups`.
-        self.in_full = set(ranked) if verbose or len(ranked) <= _FEW else _first_of_each_kind(ranked)
-        self.featured = [table for table in self.tables.values() if self.in_full.intersection(table.findings)]
+        self.in_full = set(ranked) if verbose else _in_full(list(self.topics.values()))
+        self.featured = [topic for topic in self.topics.values() if self.in_full.intersection(topic.findings)]
         self.groups = _groups(ranked, self.in_full)
         self.result = "fails" if report.exit_code else "passes"
         self.guesses = guesses(report.schemas)
-        self.assumptions = figures.assumptions(report) if listed else ""
+        is_sized = any(not topic.migration for topic in listed)
+        self.assumptions = figures.assumptions(report) if is_sized else ""
 
     @property
     def tally(self) -> str:
@@ -135,9 +137,20 @@ class ReportView:
         return steps
 
 
+def _line_of(finding: Finding) -> object:
+    return topic_of(finding), finding.table or finding.location
+
+
 def _likeness(advice: FindingAdvice) -> _Likeness:
     finding = advice.finding
     return finding.rule, finding.severity, finding.confidence is Confidence.POSSIBLE, finding.remedy
+
+
+def _in_full(topics: Sequence[TopicAdvice]) -> set[FindingAdvice]:
+    migrations = [topic for topic in topics if topic.is_migration][:_MIGRATIONS_IN_FULL]
+    others = [advice for topic in topics if not topic.is_migration for advice in topic.findings]
+    shown = set(others) if len(others) <= _FEW else _first_of_each_kind(others)
+    return shown.union(*(topic.findings for topic in migrations))
 
 
 def _first_of_each_kind(ranked: Iterable[FindingAdvice]) -> set[FindingAdvice]:

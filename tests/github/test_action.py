@@ -164,6 +164,28 @@ def test_one_comment_is_created_updated_and_resolved(hub, github):
     assert (github.count("POST"), github.count("PATCH")) == (1, 2)
 
 
+def test_a_migration_that_loses_rows_fails_with_its_repair_in_the_comment(hub, github):
+    child = "CREATE TABLE login (id INTEGER PRIMARY KEY REFERENCES account (id) ON DELETE CASCADE);\n"
+    hub.start(
+        {
+            FIRST: GOOD + child,
+            "Cargo.toml": '[dependencies]\nsqlx = "0.8"\n',
+            "idlint.toml": 'dialect = "sqlite"',
+        }
+    )
+    rebuild = "CREATE TABLE new (id INTEGER PRIMARY KEY, name TEXT DEFAULT '');\n"
+    rebuild += (
+        "INSERT INTO new SELECT * FROM account;\nDROP TABLE account;\nALTER TABLE new RENAME TO account;\n"
+    )
+    result = hub.pull_request({SECOND: rebuild})
+    assert counts(result) == (1, "1", "0")
+    [annotation] = result.commands("error")
+    assert annotation.properties.items() >= {"file": SECOND, "line": "3"}.items()
+    [comment] = github.own
+    assert all(part in comment for part in (f"Migration `{SECOND}`", "rows of login", "```diff"))
+    assert "idlint migrate" not in comment
+
+
 def test_it_finds_its_comment_behind_250_others_and_leaves_a_pasted_marker_alone(hub, github):
     hub.pull_request({SECOND: bad()})
     ours = github.comments.pop()

@@ -8,7 +8,7 @@ import htpy as h
 from idlint import rules
 from idlint.model.finding import Report
 from idlint.model.location import Location
-from idlint.report.advice import FindingAdvice, Option, TableAdvice, figure_tables, unmeasured
+from idlint.report.advice import FindingAdvice, Option, TopicAdvice, figure_tables, unmeasured
 from idlint.report.html.markup import block, chip, code, diff, document, folded, prose, row, table
 from idlint.report.html.measured import measured
 from idlint.report.remarks import Block, Listing
@@ -25,7 +25,7 @@ _EXCERPT = 100
 
 def render(report: Report, *, verbose: bool = False) -> str:
     view = ReportView(report, verbose=verbose)
-    tables, featured = view.tables.values(), set(view.featured)
+    tables, featured = view.topics.values(), set(view.featured)
     drawn = len(tables) if verbose else _TABLES_WITH_PICTURES
     schemas = ((code(schema.path), f" ({schema.engine.title}). ") for schema in report.schemas)
     gaps = (h.li[code(i.location), " ", prose(i.reason)] for i in (*report.unchecked, *report.skipped))
@@ -52,9 +52,13 @@ def _rules(view: ReportView) -> h.Element:
     return h.section(".card")[table(["rule", "what it finds", "findings"], rows, "words")]
 
 
-def _card(advice: TableAdvice, *, is_open: bool, with_pictures: bool) -> h.Element:
+def _card(advice: TopicAdvice, *, is_open: bool, with_pictures: bool) -> h.Element:
     lead, others, findings = advice.lead, advice.others, [own.finding for own in advice.findings]
-    facts = [advice.within, advice.kind * advice.is_new, *dict.fromkeys(f.rule for f in findings)]
+    facts = [
+        advice.within,
+        advice.kind * (advice.is_new or advice.is_migration),
+        *dict.fromkeys(f.rule for f in findings),
+    ]
     return h.details(".card", open=is_open)[
         h.summary[
             chip(min((finding.severity for finding in findings), key=lambda severity: severity.rank)),
@@ -62,7 +66,7 @@ def _card(advice: TableAdvice, *, is_open: bool, with_pictures: bool) -> h.Eleme
             h.span(".aside")[visible(", ".join(filter(None, facts)))],
             h.span(".headline")[visible(advice.headline)] if advice.headline else None,
         ],
-        map(_finding, advice.findings),
+        (_finding(own, is_last=own is cause[-1]) for cause in advice.causes for own in cause),
         h.h3[lead.role.capitalize()] if lead else None,
         _blocks([*advice.fix(), *advice.migration, *unmeasured([lead])], lead),
         measured(figure_tables([lead, *others]), with_pictures=with_pictures),
@@ -80,13 +84,14 @@ def _blocks(blocks: Iterable[Block], under: Option | None = None) -> Iterator[h.
             yield h.p[lead, (prose(p) if isinstance(p, str) else code(p) for p in part.parts)]
 
 
-def _finding(advice: FindingAdvice) -> h.Element:
+def _finding(advice: FindingAdvice, *, is_last: bool) -> h.Element:
+    """What findings with one cause share is said under the last of them."""
     finding, grounds = advice.finding, [*advice.evidence, *advice.proof]
     return h.div(class_=["finding", finding.severity])[
         h.p[h.strong[prose(finding.message)]],
         h.p(".aside")[h.b[finding.severity], " ", code(finding.rule), " at ", code(finding.location)],
         _excerpt(finding.location, finding.label),
-        _blocks(advice.asides),
+        _blocks([*advice.asides, *advice.rows, *advice.repair] if is_last else []),
         folded("Proof" if finding.proof else "Evidence", _blocks(grounds)) if grounds else None,
     ]
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
+from idlint.advise.ranking import topic_of
 from idlint.migrate.migration import Migration
 from idlint.model.finding import Report
 from idlint.report.markdown.markup import code, folded, prose
-from idlint.report.markdown.section import TableSection, cite
+from idlint.report.markdown.section import TopicSection, cite
 from idlint.report.remarks import plural
 from idlint.report.view import Group, ReportView
 
@@ -40,18 +41,18 @@ class Page:
         self._report, self._blob_url = report, blob_url
         self._view = view = ReportView(report, verbose=verbose)
         sections = {
-            table: TableSection(table, (migrations or {}).get(key), blob_url)
-            for key, table in view.tables.items()
+            table: TopicSection(table, (migrations or {}).get((key.schema, key.table)), blob_url)
+            for key, table in view.topics.items()
         }
         self._featured = [f"{s.heading}\n\n{s.body}" for s in map(sections.pop, view.featured)]
         self._entries = [
             _Entry(group, section.line, section.body)
             for group in view.groups
             for member in group.members
-            if (section := sections.pop(view.tables[member.finding.schema, member.finding.table], None))
+            if (section := sections.pop(view.topics[topic_of(member.finding)], None))
         ]
         #: There is nothing that a person must be told: at most, notes.
-        self.is_clean = not view.tables and not report.exit_code
+        self.is_clean = not view.topics and not report.exit_code
         #: A page that must be cut is built up in steps: each full table, what was not checked, the line of
         #: each folded table, and last the detail of each.
         self._steps = len(self._featured) + 1 + 2 * len(self._entries)

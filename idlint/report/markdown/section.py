@@ -1,4 +1,4 @@
-"""One table's section: what is wrong, the figures, and the change to make."""
+"""The section of one migration or table: what is wrong, the figures, and the change to make."""
 
 import html
 import os
@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from idlint.migrate.migration import Migration
 from idlint.model.location import Location
-from idlint.report.advice import FindingAdvice, Option, TableAdvice, figure_tables, unmeasured
+from idlint.report.advice import FindingAdvice, Option, TopicAdvice, figure_tables, unmeasured
 from idlint.report.figures import HEADINGS, FigureTable, Tone, engine_name
 from idlint.report.markdown.markup import block, code, folded, html_code, prose, table
 from idlint.report.remarks import Block, Listing, Remark, plural
@@ -29,8 +29,8 @@ def cite(place: Location, blob_url: str | None) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class TableSection:
-    advice: TableAdvice
+class TopicSection:
+    advice: TopicAdvice
     #: The rehearsed script for the recommendation, or why there is none.
     migration: Migration | str | None
     blob_url: str | None
@@ -51,13 +51,23 @@ class TableSection:
     @property
     def body(self) -> str:
         advice = self.advice
+        if advice.is_migration:
+            return "\n\n".join(
+                (*(part for cause in advice.causes for part in self._cause(cause)), *self._details())
+            )
         findings = "\n".join(map(self._finding, advice.findings))
         fix = map(self._block, (*unmeasured([advice.lead]), *advice.fix(_MOST_CODE_CHANGES, _MOST_PLACES)))
         figures = map(_figures, figure_tables([advice.lead]))
         return "\n\n".join((findings, *figures, *fix, *self._migration(), *self._details()))
 
-    def _finding(self, advice: FindingAdvice) -> str:
-        finding, said = advice.finding, prose(" ".join([advice.statement, *map(str, advice.asides)]))
+    def _cause(self, alike: list[FindingAdvice]) -> Iterator[str]:
+        first = alike[0]
+        yield "\n".join(self._finding(advice, with_asides=False) for advice in alike)
+        yield from map(self._block, (*first.asides, *first.rows, *first.repair))
+
+    def _finding(self, advice: FindingAdvice, *, with_asides: bool = True) -> str:
+        asides = map(str, advice.asides if with_asides else ())
+        finding, said = advice.finding, prose(" ".join([advice.statement, *asides]))
         place = cite(finding.location, self.blob_url)
         return f"- **{finding.severity}** {code(finding.rule)} at {place}: {said}"
 
@@ -98,7 +108,7 @@ class TableSection:
     def _block(self, part: Block) -> str:
         if not isinstance(part, Listing):
             return f"**{part.lead}** {self._text(part)}" if part.word else self._text(part)
-        if part.language != "diff":
+        if part.language != "diff" or part.is_whole:
             return block("\n".join(part.lines), part.language)
         return block("\n".join(cut(line, _LONGEST_DIFF_LINE) for line in part.first(_MOST_LINES)), "diff")
 

@@ -144,7 +144,7 @@ class ProjectRunner:
         if setup.title == "D1" and runner is not Runner.PRISMA:
             yield from refusals.forbidden_on_d1(up)
         if runner is Runner.FLYWAY and any(found := list(refusals.mixed_in_flyway(up))):
-            yield from () if self._transactions.may_mix else found
+            yield from () if self._transactions.may_mix(revision) else found
         titles = {driver.title for driver in self._drivers_in("")} if runner is Runner.DRIZZLE else set()
         if titles and titles <= {BETTER_SQLITE3.title, LIBSQL_CLIENT.title}:
             yield from refusals.drizzle_pieces(revision.path, text, up, min(titles), marks)

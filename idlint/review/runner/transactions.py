@@ -48,9 +48,8 @@ class Transactions:
             # On PostgreSQL it depends on Prisma's version.
             return False if self._files.schema.engine.is_embedded else None
         if runner is Runner.DIESEL:
-            return not self._has(
-                PurePosixPath(revision.path).with_name("metadata.toml"), "run_in_transaction"
-            )
+            metadata = PurePosixPath(revision.path).with_name("metadata.toml")
+            return self._flag(str(metadata), "run_in_transaction") is not False
         if runner is Runner.FLYWAY:
             return self._in_flyway(revision)
         if runner is Runner.GOLANG_MIGRATE:
@@ -63,14 +62,21 @@ class Transactions:
         line = CONVENTIONS[self._runner].up_unwrapped.partition("\n")[0]
         return line if line and self._obeys_marker else None
 
+    def may_mix(self, revision: Revision[Schema]) -> bool:
+        """Whether Flyway takes a file in which only some statements can run in a transaction."""
+        return self._told_flyway(revision) is not None or self._is_mixed
+
     @cached_property
-    def may_mix(self) -> bool:
-        """Flyway takes a file in which only some statements can run in a transaction."""
+    def _is_mixed(self) -> bool:
         return self._is_set(*_MIXED)
 
+    def _told_flyway(self, revision: Revision[Schema]) -> bool | None:
+        own = self._flag(f"{revision.path}.conf", "executeInTransaction")
+        return False if own is None and self._is_opted_out else own
+
     def _in_flyway(self, revision: Revision[Schema]) -> bool | None:
-        if self._has(PurePosixPath(f"{revision.path}.conf"), "executeInTransaction") or self._is_opted_out:
-            return False
+        if (told := self._told_flyway(revision)) is not None:
+            return told
         if not self._files.schema.engine.is_embedded:
             return None
         return not any(opens_with(statement, KEYS_PRAGMA) for statement in revision.up)
@@ -107,6 +113,7 @@ class Transactions:
     def _is_set(self, family: str, word: str, setting: str) -> bool:
         return any(self._files.configured(setting)) or any(self._files.written(family, word, setting))
 
-    def _has(self, path: PurePosixPath, key: str) -> bool:
-        """Whether a file beside a migration sets a key to false."""
-        return bool(re.search(rf"(?m)^\s*{key}\s*=\s*false", self._files.read(str(path))))
+    def _flag(self, name: str, key: str) -> bool | None:
+        """The value that a file beside a migration gives a key."""
+        match = re.search(rf"(?m)^\s*{key}\s*=\s*(true|false)", self._files.read(name))
+        return match[1] == "true" if match else None

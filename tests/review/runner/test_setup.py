@@ -53,6 +53,11 @@ WAYS = {
         False,
         False,
     ),
+    "Flyway, told to wrap the pragma": (
+        p.flyway(OFF + NEXT) | {"migrations/V2__b.sql.conf": "executeInTransaction=true"},
+        True,
+        False,
+    ),
     "Flyway's URL": (p.flyway() | {"flyway.conf": "flyway.url=jdbc:sqlite:a?foreign_keys=on"}, True, True),
     "Atlas": (p.atlas() | {"atlas.hcl": 'url = "sqlite://a?_fk=1"'}, True, False),
     "Atlas, opted out": (
