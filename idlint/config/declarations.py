@@ -74,7 +74,7 @@ def declarations_for(schema: Schema, settings: Settings) -> Declarations:
         for annotation in table.annotations:
             comments.append(declared := parse(annotation))
             _add_annotation(tables[table.name], table, annotation, declared)
-        for scope in settings.scopes(schema.path):
+        for scope in settings.scopes(schema):
             _add_scope(tables[table.name], table, scope)
     written = (s for revision in schema.history for s in (*revision.up, *revision.down))
     statements = tuple(statement for statement in written if statement.annotations)
@@ -84,7 +84,7 @@ def declarations_for(schema: Schema, settings: Settings) -> Declarations:
     for declared in comments:
         path = declared.location.path
         ignored_in[path] = ignored_in.get(path, frozenset()) | declared.ignore_file
-    scopes = tuple(settings.scopes(schema.path))
+    scopes = tuple(settings.scopes(schema))
     return Declarations(tables, ignored_in, settings.ignore_files, scopes, statements)
 
 

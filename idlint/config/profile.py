@@ -17,7 +17,7 @@ def profile_for(
 ) -> Profile:
     """Weakest first: defaults, the input's pragmas, the application's, the settings, the flags."""
     chosen: dict[str, Any] = {}
-    for layer in (*settings.scopes(schema.path), flags):
+    for layer in (*settings.scopes(schema), flags):
         given = {name: value for name in _SETTABLE if (value := getattr(layer, name, None)) is not None}
         # One project-wide target cannot fit the schemas of every dialect.
         if layer.target and layer.target.product.dialect is not schema.dialect:

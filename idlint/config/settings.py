@@ -11,6 +11,7 @@ from idlint.model.engine import Dialect
 from idlint.model.generators import Generator
 from idlint.model.location import Location
 from idlint.model.profile import Target
+from idlint.model.schema import Schema
 
 SETTINGS_FILE = "idlint.toml"
 #: The name under which the loader gives each section its place. Nobody types it.
@@ -135,10 +136,16 @@ class Settings(Scope, Choices):
         """The file that they came from, if there is one."""
         return self.location.path or None
 
-    def scopes(self, schema: str) -> tuple[Scope, ...]:
+    def scopes(self, schema: Schema) -> tuple[Scope, ...]:
         """Those that apply to a schema, weakest first."""
-        own = (scope for pattern, scope in self.schemas.items() if matches(schema, pattern.rstrip("/")))
-        return (self, *own)
+        return (self, *(scope for pattern, scope in self.schemas.items() if names_schema(pattern, schema)))
+
+
+def names_schema(pattern: str, schema: Schema) -> bool:
+    """Migrations that build on a schema file outside their folder also go by the name of that file."""
+    first = schema.layout.files[0] if schema.layout.is_migrations and schema.layout.files else schema.path
+    names = [schema.path] if first.startswith(schema.path) or schema.path == "." else [schema.path, first]
+    return any(matches(name, pattern.rstrip("/")) for name in names)
 
 
 def is_glob(pattern: str) -> bool:

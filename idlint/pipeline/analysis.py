@@ -12,7 +12,7 @@ from idlint.config import file as settings_file
 from idlint.config.connections import connection_error, is_connection, refuse_connection
 from idlint.config.declarations import declarations_for
 from idlint.config.profile import profile_for
-from idlint.config.settings import Settings, is_glob, matches
+from idlint.config.settings import Settings, is_glob, matches, names_schema
 from idlint.engine.process import Worker
 from idlint.engine.temporary import clear_abandoned
 from idlint.errors import IdlintError, did_you_mean
@@ -175,7 +175,7 @@ def _check_names(settings: Settings, schemas: Sequence[Schema], project: Project
             advice = did_you_mean(path, (schema.path for schema in schemas))
             raise IdlintError(f"{settings.path}: there is no schema at '{path}'; {advice}")
     for pattern, scope in (("*", settings), *settings.schemas.items()):
-        own = [schema for schema in schemas if matches(schema.path, pattern.rstrip("/"))]
+        own = [schema for schema in schemas if names_schema(pattern, schema)]
         missing = [name for name in scope.tables if not is_glob(name) and not _has_table(own, name)]
         if not missing or not own or any(schema.unchecked for schema in own):
             continue

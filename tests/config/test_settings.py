@@ -103,3 +103,11 @@ def test_paths_and_fail_on_come_from_the_settings(folder):
 def test_a_mistake_is_an_error_that_names_its_place_and_the_nearest_word(folder, settings, message):
     with pytest.raises(idlint.IdlintError, match=message):
         errors(folder, settings)
+
+
+def test_settings_for_a_schema_file_hold_for_the_migrations_that_build_on_it(folder):
+    folder.write("db/schema.sql", "CREATE TABLE t (id INTEGER PRIMARY KEY);")
+    folder.write("db/migrations/001_name.sql", "ALTER TABLE t ADD COLUMN name TEXT;")
+    folder.write("idlint.toml", '[schemas."db/schema.sql".tables.t]\nrows = 7')
+    [schema] = idlint.check(cwd=folder.root, bench=False).schemas
+    assert (schema.table("t").rows.value, len(schema.table("t").columns)) == (7, 2)

@@ -1,5 +1,6 @@
 """Tables as a framework describes them, and their DDL. Each part keeps its place in the code."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -109,15 +110,18 @@ class _Writer:
             *((self.reference(k), k.location) for k in table.references if self.dialect.engine.is_embedded),
             *((f"CHECK ({check})", place) for check, place in table.checks),
         ]
-        yield f"CREATE TABLE {self.name(table.name, table.schema)} (", table.location
+        said: set[tuple[str, int]] = set()
+        head = f"CREATE TABLE {self.name(table.name, table.schema)} ("
+        yield head + _annotation(table.location, said), table.location
         for number, (sql, place) in enumerate(items):
-            yield f"{',' * bool(number)}\n  {sql}", place
+            yield f"{',' * bool(number)}\n  {sql}{_annotation(place, said)}", place
         yield f"\n{_words(')', table.options)};\n", table.location
         for key in indexes:
             name = key.name or "_".join([table.name, *(t for t in key.terms if isinstance(t, str)), "idx"])
             head = f"CREATE {key.kind} {self.name(name)} ON {self.name(table.name, table.schema)}"
             using, where = key.using and f"USING {key.using}", key.where and f"WHERE {key.where}"
-            yield f"{_words(head, using, self._terms(key.terms), key.clauses, where)};\n", key.location
+            sql = _words(head, using, self._terms(key.terms), key.clauses, where)
+            yield f"{sql}{_annotation(key.location, said)};\n", key.location
 
     def reference(self, key: ModelReference) -> str:
         parent = self.name(key.parent, key.parent_schema)
@@ -142,6 +146,15 @@ class _Writer:
 def qualified(name: str, schema: str, dialect: Dialect) -> str:
     """SQL for the name of a table or a type, which may lie in one of PostgreSQL's schemas."""
     return (schema and f"{identifier(schema, dialect)}.") + identifier(name, dialect)
+
+
+def _annotation(place: Location, said: set[tuple[str, int]]) -> str:
+    """The `idlint:` comment that ends a line of code, as SQL. Only the first part from that line gets it."""
+    found = re.search(r"(?i)(?:#|//|/\*)\s*(idlint\s*:.*?)\s*(?:\*/|/\*|$)", place.text)
+    if not found or (place.path, place.line) in said:
+        return ""
+    said.add((place.path, place.line))
+    return f" /* {found[1]} */"
 
 
 def _words(*words: str) -> str:

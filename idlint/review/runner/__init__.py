@@ -35,7 +35,7 @@ class ProjectRunner:
 
     def __init__(self, project: Project, schema: Schema, settings: Settings) -> None:
         self._files, self._schema = RunnerFiles(project, schema), schema
-        self._runner, self._scopes = schema.layout.runner, settings.scopes(schema.path)[::-1]
+        self._runner, self._scopes = schema.layout.runner, settings.scopes(schema)[::-1]
         self._transactions = Transactions(self._files)
         self._evidence: dict[str, KeyEvidence] = {}
         self._drivers: dict[str, list[Driver]] = {}
