@@ -7,6 +7,7 @@ from idlint.config.declarations import Declarations, TableDeclarations
 from idlint.config.settings import Declared
 from idlint.errors import IdlintError, did_you_mean
 from idlint.evidence import ddl, names, rows
+from idlint.evidence.growth import with_growth
 from idlint.evidence.restraint import restrain
 from idlint.evidence.source import SourceFacts
 from idlint.model.evidence import Confidence, Estimate, Evidence, Key, Source
@@ -29,7 +30,7 @@ class _Known:
 
 
 def gather(schema: Schema, profile: Profile, declarations: Declarations, source: SourceFacts) -> Schema:
-    """The schema with `Column.key`, `Column.size` and `Table.rows` set wherever something is known."""
+    """The schema with `Column.key`, `Column.size`, `Table.rows` and `Table.growth` set where known."""
     known = _Known(schema, profile, ddl.trigger_assignments(schema), source)
     tables = tuple(
         replace(
@@ -41,7 +42,7 @@ def gather(schema: Schema, profile: Profile, declarations: Declarations, source:
         )
         for table in schema.tables
     )
-    return _inherit(restrain(replace(schema, tables=tables), known.assigned))
+    return with_growth(_inherit(restrain(replace(schema, tables=tables), known.assigned)), profile)
 
 
 def _strongest(declarations: Iterable[Declared], field: str) -> Declared | None:

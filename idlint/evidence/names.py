@@ -41,6 +41,13 @@ _NATURAL = vocabulary(
 )
 _TIME = vocabulary("at time timestamp date datetime ts cdate mdate ctime mtime created updated modified day")
 _CREATION = vocabulary("created create creation inserted cdate ctime")
+_CREDENTIAL = vocabulary(
+    "session token nonce jti otp reset invite invitation verification challenge captcha apikey"
+)
+_SIGNS_IN = vocabulary("api login auth authorization oauth oauth2 oidc sso device verification reset")
+_LARGE = vocabulary("body payload content contents json html xml markdown document blob transcript")
+#: As text, these are as often a name, a path or an address.
+_LARGE_IF_BINARY = vocabulary("data image thumbnail photo attachment embedding snapshot response")
 _IRREGULAR = {
     "people": "person",
     "children": "child",
@@ -149,7 +156,7 @@ def _grants_access(subject: tuple[str, ...], table: Table) -> bool:
     *_, last = subject
     if _SECRET_TABLE.intersection(subject) or last in ("key", "code", "paste") or _RUN_TOGETHER.search(last):
         return True
-    expires = any(_EXPIRY.intersection(words(column.name)) for column in table.columns)
+    expires = expiry_column(table) is not None
     if "session" in subject and last in _SESSION_STORE:
         return expires or not _ACTIVITY.intersection(subject)
     if last in ("link", "url") and _HANDED_OUT.intersection(subject):
@@ -157,6 +164,29 @@ def _grants_access(subject: tuple[str, ...], table: Table) -> bool:
     return last in ("request", "state", "link", "url", "ticket", "grant") and (
         expires or bool(_SIGN_IN.intersection(subject))
     )
+
+
+def expiry_column(table: Table) -> Column | None:
+    return next((column for column in table.columns if _EXPIRY.intersection(words(column.name))), None)
+
+
+def holds_credentials(table: Table) -> bool:
+    """Sessions, tokens, invitations and their kin. `token_transfers` and `coupons` are not among them."""
+    subject = stem(table.name)
+    is_named_so = subject[-1] in _CREDENTIAL or _RUN_TOGETHER.search(subject[-1])
+    is_of_sign_in = subject[-1] in ("key", "code", "request", "state") and _SIGNS_IN.intersection(subject)
+    return bool(is_named_so or is_of_sign_in) and not _ACTIVITY.intersection(subject)
+
+
+def is_made_for_large_values(column: Column) -> bool:
+    """A body, a payload or serialised JSON. `content_type` and `body_hash` only describe one."""
+    if column.generated or column.kind not in (Kind.TEXT, Kind.BLOB, Kind.JSON, Kind.OTHER, Kind.NUMERIC):
+        return False
+    if column.type.upper().startswith(("JSON", "MEDIUMTEXT", "LONGTEXT", "MEDIUMBLOB", "LONGBLOB")):
+        return True
+    last = words(column.name)[-1]
+    is_binary = column.kind is Kind.BLOB and last in _LARGE_IF_BINARY
+    return is_binary or (column.kind is not Kind.NUMERIC and last in _LARGE)
 
 
 def _is_rationed(table: Table) -> bool:

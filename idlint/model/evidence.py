@@ -128,6 +128,40 @@ class Estimate:
     location: Location | None = None
 
 
+class Trend(StrEnum):
+    """What becomes of a table's row count as the application is used."""
+
+    GROWS = "grows"
+    UNKNOWN = "unknown"
+    #: Its rows are credentials that last only for a time.
+    EXPIRES = "expires"
+    #: The application's inserts can be seen, and none is into this table.
+    UNWRITTEN = "unwritten"
+    #: Settings, and other short lists that an administrator keeps.
+    FEW = "few"
+
+
+class Inserts(StrEnum):
+    """How the application adds a table's rows."""
+
+    UNKNOWN = "unknown"
+    ONE_BY_ONE = "one by one"
+    #: At least one insert runs in a loop, or writes a batch.
+    IN_BULK = "in bulk"
+
+
+@dataclass(frozen=True, slots=True)
+class Growth:
+    """A guess, which may rank or demote a finding and never makes one."""
+
+    trend: Trend = Trend.UNKNOWN
+    #: A clause that can follow "since": "it is named like a log of events".
+    reason: str = ""
+    inserts: Inserts = Inserts.UNKNOWN
+    #: The insert that shows that it grows, if one does.
+    location: Location | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Large:
     """A sampled text or blob of which only the size was kept."""

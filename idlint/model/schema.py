@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from idlint.model.engine import Dialect, Engine
-from idlint.model.evidence import Annotation, Estimate, Key, Mention, MentionKind, RepeatCount, Sample
+from idlint.model.evidence import Annotation, Estimate, Growth, Key, Mention, MentionKind, RepeatCount, Sample
 from idlint.model.history import Revision
 from idlint.model.layout import Layout
 from idlint.model.location import Location, Unchecked
@@ -169,6 +169,8 @@ class Table:
     sample: Sample | None = field(default=None, repr=False)
     #: Set from evidence.
     rows: Estimate | None = None
+    #: Set from evidence.
+    growth: Growth = field(default=Growth(), compare=False, repr=False)
     #: Set from evidence: the ORM model that owns this table's DDL.
     model: Location | None = None
     #: Set from evidence.
