@@ -88,7 +88,8 @@ def _finding(subject: MigrationSubject, seen: SeenHarm, everything: list[SeenHar
     is_fault = harm.kind not in (HarmKind.NOT_REHEARSED, HarmKind.COST)
     remarks = [_why_enforced(subject, seen) if harm.kind in _FROM_FOREIGN_KEYS else ""]
     if seen.condition and is_fault:
-        remarks.append("idlint could not tell how this is run; set `foreign-keys` and `transaction` to say.")
+        since = f", since {setup.keys_reason}" if setup.foreign_keys is None and setup.keys_reason else ""
+        remarks.append(f"idlint cannot tell how this is run{since}. Set `foreign-keys` and `transaction`.")
     remarks.append(f"{cost[:1].upper()}{cost[1:]}." if cost else "")
     finding = subject.finding(
         f"if {seen.condition}, {harm.message}" if seen.condition and is_fault else harm.message,

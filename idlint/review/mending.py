@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 
 from idlint.engine.process import Worker
 from idlint.model.finding import Repair, Severity
+from idlint.model.layout import Runner
 from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Kind, ObjectKind, fold
 from idlint.review.actions import MigrationStep, RowFlow, descendants
 from idlint.review.harms import Harm, HarmKind
 from idlint.review.rehearsal import SeenHarm, opening_words, rehearse_statements
+from idlint.review.runner.conventions import CONVENTIONS
 from idlint.sql.names import identifier
 from idlint.sql.outline import outline_column
 from idlint.sql.tokens import text_of
 
-_BREAKPOINT = "--> statement-breakpoint"
+_BREAKPOINT = CONVENTIONS[Runner.DRIZZLE].separator
 _CONSTANTS = {"CURRENT_DATE": "'1970-01-01'", "CURRENT_TIME": "'00:00:00'"}
+_KEYS_OFF, _KEYS_ON = "PRAGMA foreign_keys = OFF", "PRAGMA foreign_keys = ON"
 _TRANSACTION_WORDS = ("BEGIN", "COMMIT", "END", "ROLLBACK")
 
 
@@ -59,6 +62,7 @@ def _mends(migration: ReviewedMigration, flow: RowFlow, harm: Harm) -> Iterator[
     if harm.kind in (HarmKind.CASCADE, HarmKind.CLEARED, HarmKind.BLOCKED_DROP):
         yield from _keys_off(migration, flow)
         yield from _children_aside(migration, flow)
+        yield from _leaving_transaction(migration, flow)
     elif harm.kind is HarmKind.MOVING_DEFAULT:
         yield from _constant_default(migration, step, flow.statements[step.position])
     elif harm.kind in (HarmKind.OMITTED, HarmKind.SWAPPED, HarmKind.OWN_NAME) and step.action.selected:
@@ -66,21 +70,35 @@ def _mends(migration: ReviewedMigration, flow: RowFlow, harm: Harm) -> Iterator[
 
 
 def _keys_off(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Mend]:
-    setup, statements = migration.setup, flow.statements
-    openings = [opening_words(sql) for sql in statements]
-    verbs = [verb for verb, _ in openings if verb in _TRANSACTION_WORDS]
+    setup, verbs = migration.setup, _transaction_control(flow)
     unwraps = setup.in_transaction is not False and verbs[:1] != ["BEGIN"]
-    if unwraps and (verbs or not setup.no_transaction_marker):
-        return
-    # The file's own pragmas would now take effect, or be left inside the new transaction.
-    changes = {
-        n: [] if opening == ("PRAGMA", "FOREIGN_KEYS") else [statements[n]]
-        for n, opening in enumerate(openings)
+    if not unwraps or (setup.no_transaction_marker and not verbs):
+        changes = _framed(flow, [_KEYS_OFF, *["BEGIN"] * (not verbs)], [*["COMMIT"] * (not verbs), _KEYS_ON])
+        yield _Mend(changes, "Turn foreign keys off before any transaction begins", unwraps)
+
+
+def _leaving_transaction(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Mend]:
+    """The last resort, since the runner then records the migration in another transaction than its work."""
+    setup = migration.setup
+    if setup.in_transaction and setup.can_leave_transaction and not _transaction_control(flow):
+        changes = _framed(flow, ["COMMIT", _KEYS_OFF, "BEGIN"], ["COMMIT", _KEYS_ON, "BEGIN"])
+        yield _Mend(changes, "End the runner's transaction to turn foreign keys off, and begin another")
+
+
+def _transaction_control(flow: RowFlow) -> list[str]:
+    return [step.action.verb for step in flow.steps if step.action.verb in _TRANSACTION_WORDS]
+
+
+def _framed(flow: RowFlow, opening: list[str], closing: list[str]) -> dict[int, list[str]]:
+    """Statements around the whole file. Its own pragmas for foreign keys would now be in the way."""
+    last = len(flow.steps) - 1
+    changes = {0: [flow.statements[0]], last: [flow.statements[last]]}
+    changes |= {
+        n: [] for n, sql in enumerate(flow.statements) if opening_words(sql) == ("PRAGMA", "FOREIGN_KEYS")
     }
-    last = len(statements) - 1
-    changes[0] = ["PRAGMA foreign_keys = OFF", *["BEGIN"] * (not verbs), *changes[0]]
-    changes[last] = [*changes[last], *["COMMIT"] * (not verbs), "PRAGMA foreign_keys = ON"]
-    yield _Mend(changes, "Turn foreign keys off before any transaction begins", unwraps)
+    changes[0] = [*opening, *changes[0]]
+    changes[last] = [*changes[last], *closing]
+    return changes
 
 
 def _children_aside(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Mend]:

@@ -57,3 +57,39 @@ def test_a_table_that_is_new_in_the_same_change_may_have_no_rows(folder, seeds, 
     folder.write("migrations/003_name.sql", "ALTER TABLE tag ADD name TEXT NOT NULL;")
     [finding] = idlint.check(cwd=folder.root, bench=False, select="migration-fails").findings
     assert finding.severity == severity
+
+
+PARENT = """CREATE TABLE shelf (id INTEGER PRIMARY KEY);
+CREATE TABLE jar (id INTEGER PRIMARY KEY, shelf_id INTEGER REFERENCES shelf ON DELETE CASCADE);
+"""
+REBUILD = """PRAGMA foreign_keys = OFF;
+CREATE TABLE next (id INTEGER PRIMARY KEY, label TEXT);
+INSERT INTO next (id) SELECT id FROM shelf;
+DROP TABLE shelf;
+ALTER TABLE next RENAME TO shelf;
+"""
+
+
+@pytest.mark.parametrize(
+    ("frame", "idiom"),
+    [
+        ("-- +goose Up\n{}", "-- +goose NO TRANSACTION\n"),
+        ("-- migrate:up\n{}-- migrate:down\n", "-- migrate:up transaction:false\nPRAGMA"),
+        ("-- +migrate Up\n{}", "-- +migrate Up notransaction\nPRAGMA"),
+    ],
+)
+def test_a_cascade_is_repaired_in_the_runners_own_idiom(folder, frame, idiom):
+    folder.write("idlint.toml", "foreign-keys = true\n")
+    folder.write("migrations/001_start.sql", frame.format(PARENT))
+    folder.write("migrations/002_label.sql", frame.format(REBUILD))
+    options = {
+        "cwd": folder.root,
+        "bench": False,
+        "latest": 1,
+        "select": "migration-loses-rows,migration-fails",
+    }
+    [finding] = [each for each in idlint.check(**options).findings if each.severity == "error"]
+    assert "The pragma on line 2 does nothing inside" in finding.help
+    assert idiom in finding.repair.repaired
+    folder.write(finding.repair.path, finding.repair.repaired)
+    assert [each for each in idlint.check(**options).findings if each.severity == "error"] == []

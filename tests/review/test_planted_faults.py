@@ -1,5 +1,6 @@
 """Each kind of fault, planted in a correct rebuild of a random table, is found; and nothing else is."""
 
+import re
 from random import Random
 
 import pytest
@@ -74,6 +75,34 @@ def test_a_planted_fault_is_found(folder, worker, fault):
         assert [harm.replace(" next", " item") for harm in found] == (
             [FAULTS[fault].format(*names)] if fault else []
         ), change
+
+
+OBJECTS = {
+    "index": "CREATE INDEX item_size ON item ({1});",
+    "unique key": "CREATE UNIQUE INDEX item_key ON item ({0}, {1});",
+    "trigger": "CREATE TRIGGER item_gone AFTER DELETE ON item BEGIN SELECT old.{0}; END;",
+    "check": ", CHECK ({0} IS NOT {1})",
+    "foreign key": ", FOREIGN KEY ({0}) REFERENCES owner (id)",
+}
+
+
+@pytest.mark.parametrize(("seed", "lost"), list(enumerate([None, *OBJECTS])))
+def test_a_planted_loss_of_an_object_is_found(folder, seed, lost):
+    start, change, names = planted(seed, None)
+    texts = {kind: sql.format(*(f'"{name}"' for name in names)) for kind, sql in OBJECTS.items()}
+
+    def with_objects(sql, kinds):
+        clauses = "".join(texts[kind] for kind in kinds if texts[kind].startswith(","))
+        statements = "".join(texts[kind] for kind in kinds if not texts[kind].startswith(","))
+        return re.sub(r"(?=\)(?: WITHOUT ROWID)?;)", clauses, sql, count=1) + statements
+
+    start = with_objects(start, OBJECTS) + "CREATE TABLE owner (id INTEGER PRIMARY KEY);"
+    change = with_objects(change, [kind for kind in OBJECTS if kind != lost])
+    report = folder.project(
+        f"-- migrations/001_start.sql --\n{start}\n-- migrations/002_change.sql --\n{change}\n"
+    )
+    found = [(f.rule, f.table) for f in report.findings if f.migration and f.severity != "note"]
+    assert found == [("migration-loses-object", "item")] * bool(lost), change
 
 
 def test_idlints_own_scripts_have_no_fault(folder, worker):

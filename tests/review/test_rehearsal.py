@@ -254,11 +254,13 @@ def test_a_repaired_file_is_harmless_when_it_is_read_again(folder, worker, chang
     assert is_harmless(worker, again.revision, again.setup, [each.text for each in again.setup.statements])
 
 
-def test_no_repair_is_given_that_would_fire_the_childrens_triggers(folder, worker):
+@pytest.mark.parametrize("can_leave", [True, False])
+def test_no_repair_is_given_that_would_fire_the_childrens_triggers(folder, worker, can_leave):
     start = f"{START} CREATE TRIGGER t AFTER INSERT ON jar BEGIN UPDATE lid SET colour = ''; END;"
-    reviewed = migration(folder, worker, start, shelf(), **WRAPPED)
+    reviewed = migration(folder, worker, start, shelf(), **WRAPPED, can_leave_transaction=can_leave)
     seen = rehearse_migration(worker, reviewed.revision, reviewed.setup)
-    assert repair_for(worker, reviewed, shelf(), seen[0].harm, seen) is None
+    repair = repair_for(worker, reviewed, shelf(), seen[0].harm, seen)
+    assert repair.repaired.startswith("COMMIT;") if can_leave else repair is None
 
 
 @pytest.fixture
