@@ -33,12 +33,29 @@ def findings_about(subject: MigrationSubject, what: str) -> Iterator[Finding]:
         generated = [replace(each, harm=_in_its_project(subject, each.harm)) for each in generated]
         subject.shared[SeenHarm] = with_real_rows(subject.worker, migration, subject.schema, generated)
     seen: list[SeenHarm] = subject.shared[SeenHarm]
-    seen = _allowing_for_new_tables(subject, seen)
+    seen = _folded(_allowing_for_new_tables(subject, seen))
     cost = next((each.harm.message for each in seen if each.harm.kind is HarmKind.COST), "")
     is_clean = all(each.harm.severity is Severity.NOTE for each in seen)
     for each in seen:
         if each.harm.kind.subject == what and (is_clean or each.harm.kind is not HarmKind.COST):
             yield _finding(subject, each, seen, "" if is_clean else cost)
+
+
+def _folded(seen: list[SeenHarm]) -> list[SeenHarm]:
+    """One warning for a statement that may harm many tables, which lists them. The others become notes."""
+    found = []
+    for each in seen:
+        harm = each.harm
+        if harm.severity is Severity.WARNING and harm.kind in _FROM_FOREIGN_KEYS:
+            cause = harm.kind, harm.position, harm.severity
+            first, *rest = (o.harm for o in seen if (o.harm.kind, o.harm.position, o.harm.severity) == cause)
+            if harm is not first:
+                harm = replace(harm, severity=Severity.NOTE)
+            elif rest:
+                names = ", ".join(".".join((other.table, *other.columns)) for other in rest)
+                harm = replace(harm, message=f"{harm.message}; likewise {names}")
+        found.append(replace(each, harm=harm))
+    return found
 
 
 def _allowing_for_new_tables(subject: MigrationSubject, seen: list[SeenHarm]) -> list[SeenHarm]:

@@ -93,3 +93,17 @@ def test_a_cascade_is_repaired_in_the_runners_own_idiom(folder, frame, idiom):
     assert idiom in finding.repair.repaired
     folder.write(finding.repair.path, finding.repair.repaired)
     assert [each for each in idlint.check(**options).findings if each.severity == "error"] == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "severities"), [("", ["warning", "note"]), ("foreign-keys = true", ["error"] * 2)]
+)
+def test_one_statement_is_one_warning_but_no_error_is_folded_away(folder, setting, severities):
+    folder.write("idlint.toml", setting)
+    start = f"{PARENT}CREATE TABLE tin (shelf_id INTEGER REFERENCES shelf ON DELETE CASCADE);\n"
+    text = (
+        f"-- migrations/001_start.sql --\n{start}-- migrations/002_label.sql --\nBEGIN;\n{REBUILD}COMMIT;\n"
+    )
+    findings = folder.project(text, select="migration-loses-rows").findings
+    assert [finding.severity for finding in findings] == severities
+    assert findings[0].message.endswith("likewise tin") == (not setting)
