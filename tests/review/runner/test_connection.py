@@ -151,3 +151,37 @@ NODE = """function start() {
 def test_the_applications_own_loop(setup_of, files, expected):
     setup = setup_of(p.numbered() | files)
     assert (setup.in_transaction, setup.foreign_keys) == expected
+
+
+IN_SOURCE = f"""const MIGRATIONS = [
+  `{p.FIRST}`,
+  `PRAGMA foreign_keys = OFF; {p.NEXT}`,
+];
+export function migrate() {{
+  const db = new Database("a.db");
+  for (const sql of MIGRATIONS.slice(db.pragma("user_version", {{ simple: true }}))) {{
+    db.transaction(() => db.exec(sql))();
+  }}
+}}"""
+TYPEORM = """import { MigrationInterface, QueryRunner } from "typeorm";
+export class Step%d implements MigrationInterface {
+  %s
+  async up(queryRunner: QueryRunner) { await queryRunner.query(`%s`); }
+}"""
+
+
+def test_migrations_in_source_are_run_by_the_loop_that_uses_their_list(setup_of):
+    files = {"migrations/db.ts": IN_SOURCE, "package.json": '{"dependencies": {"better-sqlite3": "*"}}'}
+    setup = setup_of(files)
+    assert (setup.in_transaction, setup.foreign_keys) == (True, True)
+
+
+@pytest.mark.parametrize(("line", "expected"), [("", (True, False)), ("transaction = false;", (False, True))])
+def test_typeorm_turns_them_off_only_for_its_own_transaction(setup_of, line, expected):
+    first, second = 1700000000000, 1700000000001
+    files = {
+        f"migrations/{first}-Step.ts": TYPEORM % (first, "", p.FIRST),
+        f"migrations/{second}-Step.ts": TYPEORM % (second, line, p.NEXT),
+    }
+    setup = setup_of(files)
+    assert (setup.in_transaction, setup.foreign_keys) == expected
