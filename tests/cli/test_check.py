@@ -12,6 +12,8 @@ import apsw
 import psutil
 import pytest
 
+from idlint import rules
+
 RANDOM = "CREATE TABLE event (\n  id BLOB PRIMARY KEY, -- idlint: key=uuid4\n  data BLOB\n) WITHOUT ROWID;\n"
 WARNED = "CREATE TABLE t (id INT NOT NULL PRIMARY KEY);\n"
 COMMAND = [sys.executable, "-m", "idlint", "check", "schema.sql"]
@@ -159,6 +161,6 @@ def test_an_unmeasured_check_imports_no_heavy_library(folder):
 
 
 def test_explain_lists_the_rules_and_tells_of_one(folder):
-    assert folder.run("explain").stdout.count("at most") == 14
+    assert folder.run("explain").stdout.count("at most") == len(rules.names())
     assert "WITHOUT ROWID" in folder.run("explain", "random-clustered-key").stdout
     assert "did you mean 'text-uuid'" in folder.run("explain", "text-uid").stderr

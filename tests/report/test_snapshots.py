@@ -46,7 +46,8 @@ def readable(text, format_name):
         text = re.sub(r"(?s)<(svg|style)\b.*?</\1>", r"<\1/>", text)
         return re.sub(r"(?=<(?:p|h\d|li|tr|pre|div|section|details|table|figure)\b)", "\n", text)
     if format_name == "sarif":
-        return "\n".join(map(json.dumps, json.loads(text)["runs"][0]["results"]))
+        results = "\n".join(map(json.dumps, json.loads(text)["runs"][0]["results"]))
+        return re.sub(r'"ruleIndex": \d+, ', "", results)
     if format_name == "json":
         return re.sub(r"\n {8,}", " ", json.dumps(json.loads(text), indent=1))
     return text
