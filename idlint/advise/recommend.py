@@ -62,7 +62,7 @@ def _choice(finding: Finding, *, is_new: bool) -> Iterator[Proposal]:
 
 
 def _is_sound(proposal: Proposal, finding: Finding, *, is_new: bool) -> bool:
-    if proposal.obstacle or (proposal.changes_code and not is_new):
+    if proposal.obstacle or proposal.slows or (proposal.changes_code and not is_new):
         return False
     is_close_call = proposal.measurement is not None and proposal.measurement.is_close_call
     if proposal.kind in RULES[finding.rule].speculative:

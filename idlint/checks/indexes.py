@@ -1,8 +1,11 @@
 """Which index can do the work of which."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from idlint.model.edits import AddIndex
 from idlint.model.evidence import MentionKind
+from idlint.model.finding import Finding, Severity
 from idlint.model.schema import Index, IndexPart, Origin, Schema, Storage, Table, fold
 from idlint.model.server import ServerIndex
 from idlint.sql.tokens import tokenize
@@ -97,3 +100,26 @@ def finds_rows_by(table: Table, columns: Sequence[str]) -> bool:
         if (lead.collation or own_collation) == own_collation and where in implied:
             return True
     return False
+
+
+def without_repeats(findings: Sequence[Finding]) -> list[Finding]:
+    """A finding becomes a note if the index that a query needs would end it too."""
+    wanted = [
+        (proposal.table, item.columns)
+        for finding in findings
+        for proposal in finding.proposals
+        for item in proposal.edits
+        if finding.severity is not Severity.NOTE and proposal.criteria.queries and isinstance(item, AddIndex)
+    ]
+
+    def settled(finding: Finding) -> Finding:
+        edits = [item for p in finding.proposals if not p.criteria.queries for item in p.edits]
+        if len(edits) != 1 or not isinstance(own := edits[0], AddIndex) or own.unique:
+            return finding
+        for table, columns in wanted:
+            if table == finding.table and set(columns[: len(own.columns)]) == set(own.columns):
+                reason = f"the index on ({', '.join(columns)}) that a query needs does this too"
+                return replace(finding, severity=Severity.NOTE, withdrawn=reason)
+        return finding
+
+    return list(map(settled, findings))

@@ -20,6 +20,7 @@ from idlint.model.query import ApplicationQuery
 from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Schema, Table
 from idlint.model.shipped import Shipped
+from idlint.queries.planner import Planner
 from idlint.read.project import Project
 
 
@@ -82,6 +83,8 @@ class TableSubject(Subject):
     """One table of the schema, as it is after all migrations."""
 
     table: Table
+    #: None where the application's queries are not looked at.
+    planner: Planner | None = None
 
     @property
     def table_name(self) -> str:
@@ -131,10 +134,12 @@ class SchemaSubject(Subject):
 
 @dataclass(frozen=True, slots=True)
 class QuerySubject(Subject):
-    """One of `schema.queries`."""
+    """One of `schema.queries`, or of its strays, which have no `tables`."""
 
     query: ApplicationQuery
-    worker: Worker
+    planner: Planner
+    #: The schema as it was before each change that is under review, oldest first.
+    earlier: tuple[Schema, ...]
 
 
 @dataclass(frozen=True, slots=True)

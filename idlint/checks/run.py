@@ -17,25 +17,28 @@ from idlint.model.profile import Profile
 from idlint.model.review import ReviewedMigration, Standing
 from idlint.model.schema import Schema
 from idlint.model.shipped import Shipped
+from idlint.queries.planner import Planner
 from idlint.read.project import Project
 
 _NO_USUAL_REMEDY = "The usual fix is withheld for these. --verbose shows what else can be done."
 
 
-def check_schema(schema: Schema, profile: Profile, selected: Collection[str]) -> list[Finding]:
+def check_schema(
+    schema: Schema, profile: Profile, selected: Collection[str], planner: Planner | None = None
+) -> list[Finding]:
     """The selected rules' findings. All rules run, so that a proposal's id does not depend on the choice."""
-    findings = list(_findings(schema, profile))
+    findings = list(_findings(schema, profile, planner))
     ids = _ids(findings)
     return [_finished(f, schema, profile, ids) for f in findings if f.rule in selected]
 
 
 def check_queries(
-    schema: Schema, profile: Profile, selected: Collection[str], worker: Worker
+    schema: Schema, profile: Profile, selected: Collection[str], planner: Planner, earlier: tuple[Schema, ...]
 ) -> Iterator[Finding]:
     for rule, memo in _rules(schema, selected):
         if rule.on_query:
-            for query in schema.queries:
-                yield from rule.on_query(QuerySubject(rule, schema, profile, memo, query, worker))
+            for query in (*schema.queries, *schema.stray_queries):
+                yield from rule.on_query(QuerySubject(rule, schema, profile, memo, query, planner, earlier))
 
 
 def check_migrations(
@@ -65,13 +68,13 @@ def _rules(schema: Schema, names: Collection[str]) -> list[tuple[Rule, dict[Any,
     return [(rule, {}) for name, rule in RULES.items() if name in names and schema.dialect in rule.dialects]
 
 
-def _findings(schema: Schema, profile: Profile) -> Iterator[Finding]:
+def _findings(schema: Schema, profile: Profile, planner: Planner | None) -> Iterator[Finding]:
     rules = _rules(schema, RULES)
     # A partition takes its keys and indexes from its parent, which is where they are changed.
     tables = [table for table in schema.tables if table.partition_of is None and not table.is_implicit]
     for table, (rule, memo) in product(tables, rules):
         if rule.on_table:
-            yield from rule.on_table(TableSubject(rule, schema, profile, memo, table))
+            yield from rule.on_table(TableSubject(rule, schema, profile, memo, table, planner))
 
 
 def _ids(findings: Sequence[Finding]) -> dict[tuple[str, tuple[Edit, ...]], str]:

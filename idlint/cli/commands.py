@@ -8,7 +8,7 @@ import click
 
 from idlint import __version__, report
 from idlint.cli import console
-from idlint.cli.flags import flags_of
+from idlint.cli.flags import flags_of, spread
 from idlint.errors import INTERRUPTED
 from idlint.pipeline.options import make_options
 
@@ -17,7 +17,14 @@ _OUTPUT = click.option(
 )
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, spread(self, args))
+
+
 class _Commands(click.Group):
+    command_class = _Command
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -24,6 +24,23 @@ def flags_of(command: str) -> list[click.Parameter]:
     return flags
 
 
+def spread(command: click.Command, arguments: Sequence[str]) -> list[str]:
+    """`--flag a b` as `--flag a --flag b`, for a flag that takes a list. click has no such flags."""
+    options = (p for p in command.params if isinstance(p, click.Option) and p.metavar == "FILE...")
+    takes_a_list = {name for option in options for name in option.opts}
+    spelt: list[str] = []
+    flag = ""
+    for place, argument in enumerate(arguments):
+        if argument == "--":
+            return [*spelt, *arguments[place:]]
+        if argument.startswith("-"):
+            flag = argument if argument in takes_a_list else ""
+        elif flag and spelt[-1] != flag:
+            spelt.append(flag)
+        spelt.append(argument)
+    return spelt
+
+
 def screen(group: click.Group, arguments: Sequence[str]) -> None:
     """Refuse a URL anywhere but as the value of --server, since click's errors quote what they reject."""
     if not any(map(is_connection, arguments)):

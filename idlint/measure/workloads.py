@@ -67,6 +67,8 @@ def _argument(plan: RowPlan, value: ColumnValue, draw: int, earlier_uses: int) -
     table = plan.schema.find_table(value.table)
     if table is None or (column := table.find_column(value.column)) is None:
         raise QueryError(f"there is no column {value.table}.{value.column}")
+    if value.row is not None:
+        return Argument(table.name, column.name, str(value.row % plan.count(table.name)))
     row = any_row(plan, table.name, draw)
     later = f"({row}+{earlier_uses * _ROWS_APART})%{plan.count(table.name)}"
     return Argument(table.name, column.name, later if earlier_uses else row)

@@ -81,6 +81,8 @@ class Proposal:
     measured_with: JointEdits | None = None
     #: Phrases for the measurement's assumptions, on what its figures leave out.
     caveats: tuple[str, ...] = ()
+    #: The application's queries that it makes slower. Such a proposal is never recommended.
+    slows: tuple[Location, ...] = ()
     outcome: Outcome = NOT_RUN
 
     @property

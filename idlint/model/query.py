@@ -16,6 +16,8 @@ class ColumnValue:
 
     table: str
     column: str
+    #: This row, and not a random one. A negative number counts from the newest.
+    row: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class ApplicationQuery:
     sql: str
     location: Location
     origin: QueryOrigin
-    #: The schema's tables that it names; first the one that it writes, if any.
+    #: The schema's tables that it names, or reads through a view; first the one that it writes, if any.
     tables: tuple[str, ...]
     #: Where the function that runs it starts.
     function: Location | None = None
@@ -56,3 +58,5 @@ class ApplicationQuery:
     is_repeated: bool = False
     #: The call looks a row up by these columns and inserts it if there is none, as `get_or_create` does.
     assumed_key: tuple[str, ...] = ()
+    #: It may have more conditions than `sql` shows.
+    is_partial: bool = False

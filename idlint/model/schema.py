@@ -282,6 +282,8 @@ class Schema:
     history: "tuple[Revision[Schema], ...]" = field(default=(), repr=False)
     #: Set from evidence.
     queries: tuple[ApplicationQuery, ...] = field(default=(), repr=False)
+    #: Those nearest to it that have no `tables`: they may be for one that it has lost.
+    stray_queries: tuple[ApplicationQuery, ...] = field(default=(), repr=False)
 
     @property
     def engine(self) -> Engine:

@@ -23,10 +23,12 @@ from idlint.model.finding import Fault, Finding
 from idlint.model.layout import Runner
 from idlint.model.location import Unchecked
 from idlint.model.profile import Profile
+from idlint.model.review import Standing
 from idlint.model.schema import Schema, fold
 from idlint.pipeline.options import Options
-from idlint.pipeline.queries import with_queries
+from idlint.pipeline.queries import tried_on_queries, with_queries
 from idlint.pipeline.review import MigrationChoice, without_reported
+from idlint.queries.planner import Planner
 from idlint.read.project import Project, find_project
 from idlint.read.schemas import read_schemas
 from idlint.read.shipped import BaseCommits
@@ -84,8 +86,12 @@ def analyse(options: Options, project: Project | None = None, base: BaseCommits 
         profiles={result.schema.path: result.profile for result in results},
         findings=tuple(finding for result in results for finding in result.findings),
         suppressed=sum(result.suppressed for result in results),
-        skipped=facts.skipped,
+        skipped=(*facts.skipped, *dict.fromkeys(item for result in results for item in result.skipped)),
     )
+
+
+def selected_rules(options: Options, settings: Settings) -> frozenset[str]:
+    return (options.select or settings.select or DEFAULT_RULES) - options.ignore
 
 
 def _settings(project: Project) -> Settings:
@@ -113,6 +119,7 @@ class _Result:
     profile: Profile
     findings: list[Finding]
     suppressed: int
+    skipped: tuple[Unchecked, ...]
 
 
 def _analyse_schema(
@@ -129,20 +136,23 @@ def _analyse_schema(
     profile = profile_for(schema, pragmas, settings, options, full=options.full)
     declarations = declarations_for(schema, settings)
     schema = gather(schema, profile, declarations, facts)
-    selected = (options.select or settings.select or DEFAULT_RULES) - options.ignore
-    found = check_schema(schema, profile, selected)
+    selected, planner = selected_rules(options, settings), Planner(schema, worker)
+    found = check_schema(schema, profile, selected, planner)
     # Only now is it known which columns to search for repeats.
     faults = (Fault.REPEATS, Fault.REJECTS_ROWS)
     keys = [(f.table, f.columns) for f in found if f.columns and f.claim and f.claim.fault in faults]
     if rows and keys:
         schema = rows.with_repeats(schema, keys)
-        found = check_schema(schema, profile, selected)
-    found += check_queries(schema, profile, selected, worker)
+        found = check_schema(schema, profile, selected, planner)
     migrations, shipped = choice.reviewed(schema, settings), choice.shipped(schema)
+    earlier = tuple(each.revision.before for each in migrations if each.standing is not Standing.OLD)
+    found += check_queries(schema, profile, selected, planner, earlier)
     reviewed = check_migrations(schema, profile, selected, migrations, shipped, project, worker)
     found += (finding for finding in reviewed if choice.is_news(schema, finding))
-    kept = [finding for finding in found if not declarations.ignores(finding)]
-    return _Result(without_reported(schema, found), profile, kept, len(found) - len(kept))
+    kept = tried_on_queries([f for f in found if not declarations.ignores(f)], planner, profile)
+    reported = {finding.location for finding in found}
+    skipped = tuple(item for item in planner.skipped() if item.location not in reported)
+    return _Result(without_reported(schema, found), profile, kept, len(found) - len(kept), skipped)
 
 
 def _with_real_rows(

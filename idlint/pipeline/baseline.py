@@ -10,9 +10,10 @@ from idlint.config import file as settings_file
 from idlint.config.settings import Settings
 from idlint.errors import IdlintError
 from idlint.model.location import Location, Unchecked
-from idlint.pipeline.analysis import Analysis, analyse
+from idlint.pipeline.analysis import Analysis, analyse, selected_rules
 from idlint.pipeline.earlier import read_earlier, version_of
 from idlint.pipeline.options import Options
+from idlint.pipeline.queries import query_findings_since
 from idlint.read.git import Repository, Tree
 from idlint.read.project import STDIN, Project, find_project
 from idlint.read.schemas import NoSchemaError
@@ -95,7 +96,13 @@ def _analyse_copy(copy: Project, names: Sequence[str], options: Options, base: B
 def _only_new(
     now: Analysis, options: Options, repository: Repository, trees: Sequence[Tree]
 ) -> tuple[Analysis, Baseline]:
-    if all(finding.migration for finding in now.findings):
+    # Where a schema has migrations, their review has tried the queries already.
+    queried = [
+        s
+        for s in now.schemas
+        if not s.layout.is_migrations and (s.stray_queries or (s.queries and now.skipped))
+    ]
+    if not queried and all(finding.migration for finding in now.findings):
         return now, Baseline()
     versions = []
     unread: dict[str, str] = {}
@@ -105,6 +112,13 @@ def _only_new(
         versions.append(CheckedProject(earlier.schemas, earlier.findings))
         unread |= earlier.unread
     findings, baseline = introduced(version_of(now), versions)
+    before, selected = (
+        [s for version in versions for s in version.schemas],
+        selected_rules(options, now.settings),
+    )
+    for schema in queried:
+        found = query_findings_since(before, schema, now.profiles[schema.path], selected, now.settings)
+        findings += tuple(finding for finding in found if finding not in now.findings)
     # With nothing to compare, a table counts as shipped: "edit this statement" could break its database.
     new_tables = frozenset(table for table in baseline.new_tables if table[0] not in unread)
     skipped = tuple(

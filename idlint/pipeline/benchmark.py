@@ -9,7 +9,7 @@ from idlint.measure import Request, measure_all
 from idlint.measure.proof import prove
 from idlint.model.edits import Edit
 from idlint.model.finding import Finding, Proposal, Recommendation, Severity
-from idlint.model.measurement import Criteria, Outcome, unmeasured
+from idlint.model.measurement import Criteria, Outcome, Verdict, unmeasured
 from idlint.model.progress import Progress
 from idlint.pipeline.analysis import Analysis
 from idlint.pipeline.options import Options
@@ -84,12 +84,30 @@ class Benchmark:
         notes = (joint.note, *proposal.caveats) if joint else proposal.caveats
         outcome = self._outcome(_change(finding, proposal), notes)
         title = joint.title if joint and outcome.measurement else proposal.title
-        return replace(proposal, title=title, outcome=outcome)
+        if proposal.slows and not outcome.measurement:
+            return proposal
+        return _with_slowed(replace(proposal, title=title, outcome=outcome))
 
     def _proved(self, finding: Finding, worker: Worker) -> Finding:
         if finding.claim is None or not self._is_wanted(finding):
             return finding
         return replace(finding, proof=prove(self._analysis.schema(finding.schema), finding.claim, worker))
+
+
+def _with_slowed(proposal: Proposal) -> Proposal:
+    """It names the queries that lose by it. A sort costs no pages, so the plan's word on that stands."""
+    changes = proposal.measurement.changes if proposal.measurement else ()
+    losses = {change.workload for change in changes if not change.is_gain}
+    queries = (*proposal.criteria.guards, *proposal.criteria.queries)
+    slowed = [query.location for query in queries if query.name in losses and query.location]
+    if slowed and not proposal.slows:
+        advice = (
+            f"{proposal.advice} But it makes the query at {slowed[0]} slower, so this is not recommended."
+        )
+        return replace(proposal, advice=advice, slows=tuple(slowed))
+    if proposal.slows and proposal.verdict is Verdict.CONFIRMED:
+        return replace(proposal, outcome=replace(proposal.outcome, verdict=Verdict.TRADE_OFF))
+    return proposal
 
 
 def _change(finding: Finding, proposal: Proposal) -> _Change:

@@ -51,7 +51,7 @@ class Options(Assumptions, Choices):
     queries: Annotated[
         tuple[str, ...],
         Parsed(values.paths, list),
-        Flag("FILE", "SQL that the application runs: a query file, or a log. Repeatable.", _ADVISING),
+        Flag("FILE...", "SQL that the application runs: query files, or logs.", _ADVISING),
     ] = ()
     #: It may hold a password.
     server: Annotated[

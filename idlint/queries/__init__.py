@@ -1,0 +1,1 @@
+"""The application's queries: where they are, what they ask for, and how the engine plans them."""
