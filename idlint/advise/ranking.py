@@ -68,6 +68,7 @@ def _urgency(finding: Finding) -> tuple[object, ...]:
         finding.confidence is Confidence.POSSIBLE,
         best is None or best.changes_code,
         not finding.correctness,
+        not finding.grows,
         best is not None and best.verdict is not Verdict.CONFIRMED,
         # Rounded, so that tables with much the same gain stay in the order of the file.
         -round(gain(best)) if best else 0,

@@ -50,7 +50,9 @@ def combine(proposals: Sequence[Proposal]) -> tuple[Edit, ...]:
 
 def _choice(finding: Finding, *, is_new: bool) -> Iterator[Proposal]:
     """The best proposal that is safe to apply by default, and those that require it."""
-    if finding.severity is Severity.NOTE or finding.confidence is Confidence.POSSIBLE:
+    # A folded finding is as true as the warning that stands for it.
+    is_note = finding.severity is Severity.NOTE and not finding.folded_into
+    if is_note or finding.confidence is Confidence.POSSIBLE:
         return
     best = next(
         (p for p in finding.proposals if not p.requires and _is_sound(p, finding, is_new=is_new)),

@@ -60,5 +60,9 @@ def _is_referred_to(schema: Schema, table: Table) -> bool:
 
 
 RULE = Rule(
-    "needless-surrogate-key", Severity.WARNING, on_table=check, speculative=(ProposalKind.DROP_SURROGATE_KEY,)
+    "needless-surrogate-key",
+    Severity.WARNING,
+    on_table=check,
+    breaks_queries=True,
+    speculative=(ProposalKind.DROP_SURROGATE_KEY,),
 )

@@ -1,12 +1,15 @@
 """WITHOUT ROWID rows too large for an index B-tree."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from idlint.checks import proposals, sizes
 from idlint.checks.rule import Rule, TableSubject
+from idlint.evidence import names
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence, Source
 from idlint.model.finding import Finding, Severity
+from idlint.model.measurement import SupposedSize
 from idlint.model.schema import Column
 
 _HOW_KNOWN = {
@@ -17,9 +20,14 @@ _HOW_KNOWN = {
 
 
 def check(subject: TableSubject) -> Iterator[Finding]:
+    if subject.table.without_rowid:
+        yield from list(_known(subject)) or _likely(subject)
+
+
+def _known(subject: TableSubject) -> Iterator[Finding]:
     table, page = subject.table, subject.profile.page_size
     size = sizes.least_row_size(table)
-    if not table.without_rowid or size <= sizes.guideline(page):
+    if size <= sizes.guideline(page):
         return
     # The key's index would repeat the whole row.
     if sizes.least_size(map(table.column, table.primary_key)) * 2 > size:
@@ -36,6 +44,34 @@ def check(subject: TableSubject) -> Iterator[Finding]:
         severity=Severity.ERROR if overflows else Severity.WARNING,
         confidence=Confidence.PROVEN if is_declared else Confidence.LIKELY,
         label=_label(largest),
+    )
+
+
+def _likely(subject: TableSubject) -> Iterator[Finding]:
+    """A column of unknown size that is made for large values."""
+    table, page = subject.table, subject.profile.page_size
+    limit = sizes.largest_local_record(page)
+    room = limit - sizes.least_row_size(table)
+    unknown = (c for c in table.columns if sizes.known_size(c) is None and c.name not in table.primary_key)
+    large = (c for c in unknown if names.is_made_for_large_values(c) and (c.length or limit) > room)
+    if room < limit // 2 or (column := next(large, None)) is None:
+        return
+    # Round figures, each clear of the limit whatever the row's other columns hold.
+    above = min(round(limit * 1.2, -1), column.length or 2 * limit)
+    supposed = SupposedSize(column.name, int(above), round(room // 2, -1))
+    proposal = proposals.use_rowid(subject)
+    yield subject.finding(
+        f"if {column.name} takes a row past {limit:,} bytes, {table.name} overflows its WITHOUT ROWID pages",
+        (column.name,),
+        replace(
+            proposal,
+            criteria=replace(proposal.criteria, supposed=supposed),
+            caveats=(f"{supposed.above:,} bytes in {column.name} (assumed)",),
+        ),
+        confidence=Confidence.POSSIBLE,
+        label="made for large values, and nothing shows their size",
+        hint=f"Say how large it usually is: `-- idlint: bytes=2000` on its line, or `bytes` under"
+        f" [tables.{table.name}.columns.{column.name}] in idlint.toml. Or give real rows with --db.",
     )
 
 

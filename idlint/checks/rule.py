@@ -157,5 +157,7 @@ class Rule:
     on_by_default: bool = True
     #: It is about right and wrong, not speed or size.
     correctness: bool = False
+    #: Its cure breaks queries, so it is a warning only for a table that is new or large.
+    breaks_queries: bool = False
     #: Proposals that help some tables and harm others: recommended only once the benchmark confirms them.
     speculative: tuple[ProposalKind, ...] = ()

@@ -79,4 +79,10 @@ def _text_size(column: Column, key: Key) -> tuple[int, Confidence] | None:
     return (32, key.confidence) if is_hex else None
 
 
-RULE = Rule("text-uuid", Severity.WARNING, on_table=check, speculative=(ProposalKind.BINARY_UUID,))
+RULE = Rule(
+    "text-uuid",
+    Severity.WARNING,
+    on_table=check,
+    breaks_queries=True,
+    speculative=(ProposalKind.BINARY_UUID,),
+)

@@ -42,6 +42,7 @@ RULE = Rule(
     "wide-clustered-key",
     Severity.WARNING,
     on_table=check,
+    breaks_queries=True,
     dialects=(Dialect.SQLITE, Dialect.MYSQL),
     speculative=(ProposalKind.INTEGER_KEY,),
 )

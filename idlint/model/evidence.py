@@ -53,6 +53,8 @@ class Evidence:
     change: CodeChange | None = None
     #: Other text stands before or after the generator's value.
     affixed: bool = False
+    #: Where the generator is called, if `location` calls a function of the project's own that wraps it.
+    wrapped: Location | None = None
 
 
 class UseKind(StrEnum):

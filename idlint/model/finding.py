@@ -168,6 +168,10 @@ class Finding:
     rows_query: str | None = None
     #: Why a speed or size finding dropped to a note.
     withdrawn: str | None = None
+    #: The table whose warning has the same cause, and stands for this one, which is then a note.
+    folded_into: str | None = None
+    #: Its table is thought to grow, which ranks a speed or size finding higher.
+    grows: bool = False
     #: Sibling schemas, for other dialects, that have the same finding.
     also_in: tuple[str, ...] = ()
 

@@ -36,6 +36,17 @@ class Workload(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class SupposedSize:
+    """Sizes at which to measure a column whose real size is unknown."""
+
+    column: str
+    #: Its bytes in rows that overflow their pages. The verdict is for this size.
+    above: int
+    #: Its bytes in rows that do not.
+    below: int
+
+
+@dataclass(frozen=True, slots=True)
 class Criteria:
     """What a change is judged on, besides the table's size."""
 
@@ -44,6 +55,7 @@ class Criteria:
     queries: tuple[Query, ...] = ()
     #: Queries that it must not slow down. A loss in one counts, and a gain does not.
     guards: tuple[Query, ...] = ()
+    supposed: SupposedSize | None = None
 
     @property
     def is_size_alone(self) -> bool:
@@ -56,6 +68,7 @@ class Criteria:
             tuple(workload for workload in Workload if workload in self.workloads + other.workloads),
             tuple(queries),
             tuple(query for query in dict.fromkeys(self.guards + other.guards) if query not in queries),
+            self.supposed or other.supposed,
         )
 
 
@@ -190,6 +203,16 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
+class BelowLimit:
+    """The same change, measured again with a column small enough that rows do not overflow."""
+
+    column: str
+    bytes: int
+    rows: int
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Measurement:
     #: e.g. `sqlite 3.55.0`.
     engine: str
@@ -210,6 +233,9 @@ class Measurement:
     hurts_from_rows: int | None = None
     #: The verdict could differ at the expected size, and only a full run can tell.
     is_close_call: bool = False
+    below_limit: BelowLimit | None = None
+    #: Every insert that the application was seen to make into the table is of one row, outside any loop.
+    is_written_singly: bool = False
 
 
 @dataclass(frozen=True, slots=True)

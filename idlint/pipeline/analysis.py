@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from idlint.advise.severity import settle
+from idlint.advise.unshipped import unshipped_tables
 from idlint.checks.registry import DEFAULT_RULES
 from idlint.checks.run import check_migrations, check_queries, check_schema
 from idlint.config import file as settings_file
@@ -48,6 +49,8 @@ class Analysis:
     findings: tuple[Finding, ...] = ()
     suppressed: int = 0
     skipped: tuple[Unchecked, ...] = ()
+    #: (schema, table) of the tables that no database is thought to have yet.
+    unshipped: frozenset[tuple[str, str]] = frozenset()
 
     def schema(self, path: str) -> Schema:
         return next(schema for schema in self.schemas if schema.path == path)
@@ -87,6 +90,7 @@ def analyse(options: Options, project: Project | None = None, base: BaseCommits 
         findings=tuple(finding for result in results for finding in result.findings),
         suppressed=sum(result.suppressed for result in results),
         skipped=(*facts.skipped, *dict.fromkeys(item for result in results for item in result.skipped)),
+        unshipped=frozenset((r.schema.path, table) for r in results for table in r.unshipped),
     )
 
 
@@ -120,6 +124,7 @@ class _Result:
     findings: list[Finding]
     suppressed: int
     skipped: tuple[Unchecked, ...]
+    unshipped: set[str]
 
 
 def _analyse_schema(
@@ -149,10 +154,12 @@ def _analyse_schema(
     found += check_queries(schema, profile, selected, planner, earlier)
     reviewed = check_migrations(schema, profile, selected, migrations, shipped, project, worker)
     found += (finding for finding in reviewed if choice.is_news(schema, finding))
-    kept = tried_on_queries([f for f in found if not declarations.ignores(f)], planner, profile)
+    heeded = [finding for finding in found if not declarations.ignores(finding)]
+    kept, ignored = tried_on_queries(heeded, planner, profile), len(found) - len(heeded)
     reported = {finding.location for finding in found}
     skipped = tuple(item for item in planner.skipped() if item.location not in reported)
-    return _Result(without_reported(schema, found), profile, kept, len(found) - len(kept), skipped)
+    unshipped = unshipped_tables(schema, migrations)
+    return _Result(without_reported(schema, found), profile, kept, ignored, skipped, unshipped)
 
 
 def _with_real_rows(

@@ -8,9 +8,11 @@ from idlint.engine.process import Worker
 from idlint.measure import Request, measure_all
 from idlint.measure.proof import prove
 from idlint.model.edits import Edit
+from idlint.model.evidence import Estimate, Inserts, Source
 from idlint.model.finding import Finding, Proposal, Recommendation, Severity
-from idlint.model.measurement import Criteria, Outcome, Verdict, unmeasured
+from idlint.model.measurement import BelowLimit, Criteria, Outcome, Verdict, unmeasured
 from idlint.model.progress import Progress
+from idlint.model.schema import Schema
 from idlint.pipeline.analysis import Analysis
 from idlint.pipeline.options import Options
 
@@ -56,13 +58,20 @@ class Benchmark:
         return self._options.measure_notes or finding.severity is not Severity.NOTE
 
     def _measure(self, changes: Sequence[_Change]) -> None:
-        new = [change for change in dict.fromkeys(changes) if change not in self._outcomes]
+        sides = (side for change in changes for side in (change, _below_limit(change)))
+        new = [change for change in dict.fromkeys(sides) if change not in self._outcomes]
         if not new:
             return
         analysis, options, spent = self._analysis, self._options, time.monotonic() - self._started
         outcomes = measure_all(
             [
-                Request(analysis.schema(path), table, edits, criteria, analysis.profiles[path])
+                Request(
+                    _sized(analysis.schema(path), table, criteria),
+                    table,
+                    edits,
+                    criteria,
+                    analysis.profiles[path],
+                )
                 for path, table, edits, criteria in new
             ],
             cache=options.cache,
@@ -77,7 +86,12 @@ class Benchmark:
         if (found := outcome.measurement) is None:
             return outcome
         assumptions = (*dict.fromkeys(notes), *found.assumptions)
-        return replace(outcome, measurement=replace(found, assumptions=assumptions))
+        path, table, _, criteria = change
+        is_singly = self._analysis.schema(path).table(table).growth.inserts is Inserts.ONE_BY_ONE
+        found = replace(found, assumptions=assumptions, is_written_singly=is_singly)
+        if (size := criteria.supposed) and (below := self._outcomes[_below_limit(change)].measurement):
+            found = replace(found, below_limit=BelowLimit(size.column, size.below, below.rows, below.changes))
+        return replace(outcome, measurement=found)
 
     def _with_outcome(self, finding: Finding, proposal: Proposal) -> Proposal:
         joint = proposal.measured_with
@@ -108,6 +122,22 @@ def _with_slowed(proposal: Proposal) -> Proposal:
     if proposal.slows and proposal.verdict is Verdict.CONFIRMED:
         return replace(proposal, outcome=replace(proposal.outcome, verdict=Verdict.TRADE_OFF))
     return proposal
+
+
+def _sized(schema: Schema, name: str, criteria: Criteria) -> Schema:
+    """The schema with the size that the criteria suppose, if any."""
+    if (supposed := criteria.supposed) is None:
+        return schema
+    table, size = schema.table(name), Estimate(supposed.above, Source.NAME)
+    columns = tuple(replace(c, size=size) if c.name == supposed.column else c for c in table.columns)
+    return schema.with_table(replace(table, columns=columns))
+
+
+def _below_limit(change: _Change) -> _Change:
+    """The change at the smaller of its supposed sizes; itself if it supposes none."""
+    path, table, edits, criteria = change
+    smaller = criteria.supposed and replace(criteria.supposed, above=criteria.supposed.below)
+    return path, table, edits, replace(criteria, supposed=smaller)
 
 
 def _change(finding: Finding, proposal: Proposal) -> _Change:

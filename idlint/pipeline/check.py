@@ -6,8 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from idlint.advise.baseline import Baseline
+from idlint.advise.causes import fold_causes
 from idlint.advise.ranking import rank
 from idlint.advise.recommend import recommend
+from idlint.advise.severity import weigh
 from idlint.advise.siblings import merge_siblings
 from idlint.model.finding import Finding, Recommendation, Report, Severity
 from idlint.model.progress import Progress, no_progress
@@ -25,19 +27,30 @@ def check(*paths: StrPath, **options: Any) -> Report:
 
 def run(options: Options, progress: Progress = no_progress) -> Report:
     analysis, baseline = _analyse(options)
-    # Withdrawn findings are measured too, but they are notes, which a report may not show.
-    findings = merge_siblings(analysis.settled(analysis.findings), analysis.schemas)
-    seconds = None
+    # After the baseline, so that a changed guess about a table's growth makes no old finding new.
+    new_tables = baseline.new_tables if options.baseline is not None or options.staged else analysis.unshipped
+    findings = [
+        weigh(
+            f,
+            analysis.schema(f.schema),
+            analysis.profiles[f.schema],
+            is_new=(f.schema, f.table) in new_tables,
+        )
+        for f in analysis.settled(analysis.findings)
+    ]
+    findings = merge_siblings(findings, analysis.schemas)
+    benchmark, started = None, time.monotonic()
     if options.bench and findings:
         from idlint.pipeline.benchmark import Benchmark
 
-        started = time.monotonic()
         benchmark = Benchmark(analysis, options, progress)
         findings = analysis.settled(benchmark.findings(rank(findings)))
-        recommendations = benchmark.recommendations(_recommended(rank(findings), analysis, baseline))
-        seconds = time.monotonic() - started if benchmark.has_run else None
-    else:
-        recommendations = _recommended(rank(findings), analysis, baseline)
+    # After the benchmark, so that a warning which it refutes does not stand for others.
+    findings = fold_causes(rank(findings), analysis.schemas)
+    recommendations = _recommended(rank(findings), analysis, baseline)
+    if benchmark:
+        recommendations = benchmark.recommendations(recommendations)
+    seconds = time.monotonic() - started if benchmark and benchmark.has_run else None
     fail_on = options.fail_on or analysis.settings.fail_on or Severity.ERROR
     return Report(
         root=analysis.project.root,

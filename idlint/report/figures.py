@@ -92,7 +92,8 @@ class FigureTable(NamedTuple):
         queries = dict.fromkeys(
             name for m in measurements for name in m.current.costs if name not in WORKLOADS
         )
-        for workload in (*queries, *WORKLOADS):
+        first = (Workload.SINGLE_INSERT,) if measurements[0].is_written_singly else ()
+        for workload in dict.fromkeys((*queries, *first, *WORKLOADS)):
             pairs = [(m.current.costs.get(workload), m.proposed.costs.get(workload)) for m in measurements]
             if now := next((current for current, proposed in pairs if current and proposed), None):
                 times = tuple(compare_times(a, b) if a and b else Cell("") for a, b in pairs)
@@ -246,14 +247,24 @@ def headline(measurement: Measurement) -> str:
 
 
 def main_gain(measurement: Measurement) -> str:
-    """The gain that matters most: that of a named query or a parent's delete, if there is one."""
+    """The gain that matters most: a query's or a parent's delete, else that for the way rows are written."""
     gains = [change for change in measurement.changes if change.is_gain]
     aims = [c for c in gains if c.workload == Workload.PARENT_DELETE or c.workload not in (None, *WORKLOADS)]
-    return describe((aims or gains)[0]) if gains else "no gain"
+    if aims or not (gains and measurement.is_written_singly):
+        return describe((aims or gains)[0]) if gains else "no gain"
+    own = [change for change in gains if change.workload == Workload.SINGLE_INSERT]
+    own += [change for change in gains if change.workload != Workload.BULK_INSERT]
+    return describe(own[0]) if own else f"{label(Workload.SINGLE_INSERT)}: no gain"
 
 
 def _explanations(measurement: Measurement) -> Iterator[str]:
     """Sentences on where the cost lies, from what size on, who else shares in it, and what was assumed."""
+    if below := measurement.below_limit:
+        effect = "; ".join(map(describe, _first_of_each(below.changes))) or "no difference"
+        supposed = f"{below.bytes:,} bytes in {below.column}, at {row_count(below.rows)} rows"
+        yield f"Below the overflow limit ({supposed}): {effect}."
+    if measurement.is_written_singly and any(c.workload == Workload.BULK_INSERT for c in measurement.changes):
+        yield "The inserts that were found are of one row each, so the bulk figures may not apply."
     trees = [tree for tree in measurement.current.trees if tree.write_share]
     writes_less = _cell(measurement, *_BULK_WRITES).tone is Tone.GAIN
     if writes_less and len(trees) > 1:
@@ -275,6 +286,14 @@ def _explanations(measurement: Measurement) -> Iterator[str]:
         yield "The verdict is a close call at this size; --full settles it."
     if measurement.assumptions:
         yield f"Measured with {'; '.join(measurement.assumptions)}."
+
+
+def _first_of_each(changes: Sequence[Change]) -> list[Change]:
+    """One change for each workload, and the size."""
+    firsts: dict[str | None, Change] = {}
+    for change in changes:
+        firsts.setdefault(change.workload, change)
+    return list(firsts.values())
 
 
 def _subject(tree: Tree) -> str:

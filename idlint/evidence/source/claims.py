@@ -92,6 +92,7 @@ class Claims:
             Confidence.POSSIBLE if origin.weak else Confidence.LIKELY,
             origin.size if is_text or origin.size == 16 else None,
             change,
+            wrapped=origin.site.location if origin.wrapper else None,
         )
 
 

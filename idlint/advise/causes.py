@@ -1,0 +1,123 @@
+"""One warning for the findings that have one cause in the application's code."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from idlint.model.evidence import CodeChange, Confidence, Evidence, Source
+from idlint.model.finding import Finding, ProposalKind, Severity
+from idlint.model.location import Location
+from idlint.model.schema import Schema
+
+#: One generator for this many tables is a convention of the project, on however many lines it is called.
+_CONVENTION = 4
+
+
+class _Cause(NamedTuple):
+    #: What the findings share, as the start of a sentence that ends with their tables.
+    words: str
+    findings: list[Finding]
+
+
+def fold_causes(ranked: Sequence[Finding], schemas: Iterable[Schema]) -> list[Finding]:
+    """Of the warnings with one cause the first stays, and lists the tables. The others become notes."""
+    by_path = {schema.path: schema for schema in schemas}
+    alike: dict[Hashable, list[Finding]] = defaultdict(list)
+    for finding in ranked:
+        if finding.severity is Severity.WARNING and not finding.migration:
+            alike[finding.schema, finding.rule, finding.confidence is Confidence.POSSIBLE].append(finding)
+    changed: dict[int, Finding] = {}
+    for findings in alike.values():
+        schema = by_path[findings[0].schema]
+        for cause in (*_generators(findings), *_shared_columns(findings, schema)):
+            members = [finding for finding in cause.findings if id(finding) not in changed]
+            if len({finding.table for finding in members}) > 1:
+                changed.update(zip(map(id, members), _folded(cause.words, members), strict=True))
+    return [changed.get(id(finding), finding) for finding in ranked]
+
+
+def _makers(finding: Finding) -> list[Evidence]:
+    """The lines that make its key, if a change to them is all the cure. A DEFAULT needs its own migration."""
+    cure = next((p for p in finding.proposals if p.kind is ProposalKind.TIME_ORDERED_KEY), None)
+    if cure is None or cure.obstacle or cure.ddl != cure.current_ddl:
+        return []
+    return [item for item in finding.evidence if item.source in (Source.CODE, Source.MODEL)]
+
+
+def _generators(findings: Sequence[Finding]) -> Iterator[_Cause]:
+    by_generator: dict[str, list[Finding]] = defaultdict(list)
+    by_line: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if makers := _makers(finding):
+            by_generator[makers[0].generator.label].append(finding)
+        for line in dict.fromkeys(str(item.wrapped or item.location) for item in makers):
+            by_line[line].append(finding)
+    lines = sorted(by_line.items(), key=lambda item: -len(item[1]))
+    for label, members in by_generator.items():
+        is_one_line = any(len(shared) >= len(members) and members[0] in shared for _, shared in lines)
+        if len({finding.table for finding in members}) >= _CONVENTION and not is_one_line:
+            yield _Cause(f"One generator, {label}, makes the key of each of", members)
+    for line, members in lines:
+        yield _Cause(f"One line, {line}, makes the key of each of", members)
+
+
+def _shared_columns(findings: Sequence[Finding], schema: Schema) -> Iterator[_Cause]:
+    """Columns that one line defines for several tables, as a base class or a mixin does."""
+    by_place: dict[tuple[Location, tuple[str, ...]], list[Finding]] = defaultdict(list)
+    for finding in findings if schema.layout.is_described else ():
+        table = schema.find_table(finding.table)
+        if table and finding.columns and finding.location != table.location:
+            column = table.find_column(finding.columns[0])
+            if column and column.location == finding.location:
+                by_place[finding.location, finding.columns].append(finding)
+    for (place, columns), members in by_place.items():
+        yield _Cause(f"One line, {place}, defines {columns[0]} for each of", members)
+
+
+def _folded(words: str, members: Sequence[Finding]) -> Iterator[Finding]:
+    first, *others = members
+    tables = list(dict.fromkeys(finding.table for finding in members))
+    changes = _joint_changes(members)
+    yield replace(
+        _with_changes(first, changes),
+        message=f"{first.message}, and likewise in {len(tables) - 1} more table{'s' * (len(tables) > 2)}",
+        help=f"{words} {', '.join(tables)}. {first.help}".strip(),
+    )
+    reason = f"it has the same cause as the warning on {first.table}"
+    for finding in others:
+        own = {change.location for change in _changes(finding)}
+        note = _with_changes(finding, tuple(change for change in changes if change.location in own))
+        yield replace(note, severity=Severity.NOTE, withdrawn=reason, folded_into=first.table)
+
+
+def _changes(finding: Finding) -> Iterator[CodeChange]:
+    return (change for proposal in finding.proposals for change in proposal.code_changes)
+
+
+def _with_changes(finding: Finding, changes: tuple[CodeChange, ...]) -> Finding:
+    proposals = (
+        replace(p, code_changes=changes) if p.kind is ProposalKind.TIME_ORDERED_KEY else p
+        for p in finding.proposals
+    )
+    return replace(finding, proposals=tuple(proposals))
+
+
+def _joint_changes(members: Sequence[Finding]) -> tuple[CodeChange, ...]:
+    """Each change once. A wrapper's caller that one of them changes is no longer left as it is."""
+    by_place: dict[Location, CodeChange] = {}
+    for change in (change for finding in members for change in _changes(finding)):
+        by_place.setdefault(change.location, change)
+    callers = {caller for change in by_place.values() for caller in change.other_callers}
+    left = {caller for caller in callers if not any(_overlap(caller, place) for place in by_place)}
+    return tuple(
+        replace(change, other_callers=tuple(filter(left.__contains__, change.other_callers)))
+        for change in by_place.values()
+    )
+
+
+def _overlap(one: Location, other: Location) -> bool:
+    is_same_line = (one.path, one.line) == (other.path, other.line)
+    return (
+        is_same_line and one.column < other.column + other.length and other.column < one.column + one.length
+    )

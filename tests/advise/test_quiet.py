@@ -1,0 +1,118 @@
+"""A warning is something that its reader would act on, and one cause is one warning."""
+
+import subprocess
+
+import pytest
+
+import idlint
+
+TABLES = ("team", "project", "task", "label")
+TEXT_UUID = "CREATE TABLE {} ({}\n  id TEXT PRIMARY KEY NOT NULL -- idlint: key=uuid7\n);\n"
+
+
+def application(tables=TABLES, maker="new_id()", ending=""):
+    sql = "".join(f"CREATE TABLE {name} (id TEXT PRIMARY KEY NOT NULL){ending};\n" for name in tables)
+    code = "".join(
+        f'def add_{name}(db):\n    db.execute("INSERT INTO {name} (id) VALUES (?)", ({maker},))\n'
+        for name in tables
+    )
+    wrapper = "import uuid\ndef new_id():\n    return str(uuid.uuid4())\ndef token():\n    return new_id()\n"
+    return f"-- schema.sql --\n{sql}-- app.py --\n{wrapper}{code}"
+
+
+def shown(report):
+    return [(f.rule, f.table) for f in report.findings if f.severity != "note"]
+
+
+def commit(folder):
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    for command in (["init", "-qb", "main"], ["add", "."], [*identity, "commit", "-qm", "First"]):
+        subprocess.run(["git", *command], cwd=folder.root, check=True)
+
+
+def test_one_generator_is_one_warning_and_every_table_is_still_recommended(folder):
+    report = folder.project(application())
+    first, *others = (f for f in report.findings if f.rule == "random-index-key")
+    assert shown(report) == [("random-index-key", "team")]
+    assert "app.py:3, makes the key of each of team, project, task, label." in first.help
+    changes = first.proposals[0].code_changes
+    assert [change.location.line for change in changes] == [7, 9, 11, 13]
+    assert {caller.line for change in changes for caller in change.other_callers} == {5}
+    assert [f.folded_into for f in others] == ["team"] * 3
+    assert {advice.table for advice in report.recommendations} == set(TABLES)
+    assert idlint.plan_migration(cwd=folder.root, bench=False).code_changes == changes
+
+
+@pytest.mark.parametrize(("count", "warnings", "lines"), [(3, 3, 1), (4, 1, 4)])
+def test_separate_calls_are_one_warning_once_they_are_a_convention(folder, count, warnings, lines):
+    report = folder.project(application(TABLES[:count], "str(uuid.uuid4())"))
+    assert (len(shown(report)), len(report.findings[0].proposals[0].code_changes)) == (warnings, lines)
+
+
+def test_an_error_is_neither_folded_nor_demoted(folder):
+    report = folder.project(application(("team", "settings"), ending=" WITHOUT ROWID"))
+    assert [f.severity for f in report.findings if f.rule == "random-clustered-key"] == ["error"] * 2
+
+
+def test_ignoring_a_table_passes_the_warning_to_the_next(folder):
+    folder.write("idlint.toml", '[tables.team]\nignore = ["random-index-key"]\n')
+    assert shown(folder.project(application())) == [("random-index-key", "project")]
+
+
+def test_a_new_table_is_warned_of_though_its_generator_is_old(folder):
+    folder.project(application(TABLES[:3]))
+    commit(folder)
+    report = folder.project(application(), baseline="HEAD")
+    assert sorted(shown(report)) == [("random-index-key", "label"), ("text-uuid", "label")]
+
+
+def test_a_column_of_a_base_class_is_one_warning(folder):
+    report = folder.project(
+        """-- models.py --
+from sqlalchemy import Column, ForeignKey, Integer, create_engine
+from sqlalchemy.orm import DeclarativeBase
+engine = create_engine("sqlite:///app.db")
+class Base(DeclarativeBase): pass
+class Shop(Base):
+    __tablename__ = "shop"
+    id = Column(Integer, primary_key=True)
+class Owned(Base):
+    __abstract__ = True
+    id = Column(Integer, primary_key=True)
+    shop_id = Column(Integer, ForeignKey("shop.id"))
+class Shelf(Owned):
+    __tablename__ = "shelf"
+class Till(Owned):
+    __tablename__ = "till"
+"""
+    )
+    assert shown(report) == [("unindexed-foreign-key", "shelf")]
+    assert "defines shop_id for each of shelf, till" in report.findings[0].help
+    assert {advice.table for advice in report.recommendations} == {"shelf", "till"}
+
+
+def test_advice_that_breaks_queries_is_a_warning_for_new_and_large_tables(folder):
+    old = TEXT_UUID.format("plain", "") + TEXT_UUID.format("big", " -- idlint: rows=100000")
+    folder.write("migrations/001_first.sql", old + TEXT_UUID.format("rebuilt", ""))
+    commit(folder)
+    new = "DROP TABLE rebuilt;\n" + TEXT_UUID.format("rebuilt", "") + TEXT_UUID.format("fresh", "")
+    folder.write("migrations/002_second.sql", new)
+    report = idlint.check(cwd=folder.root, bench=False)
+    assert {f.table: f.severity for f in report.findings if f.rule == "text-uuid"} == {
+        "plain": "note",
+        "rebuilt": "note",
+        "big": "warning",
+        "fresh": "warning",
+    }
+
+
+def test_small_tables_get_notes_that_say_why_and_growing_ones_come_first(folder):
+    sql = "CREATE TABLE person (id INTEGER PRIMARY KEY);\n" + "".join(
+        f"CREATE TABLE {name} (id INTEGER PRIMARY KEY, owner INTEGER REFERENCES person, expires_at);\n"
+        for name in ("sessions", "pet", "events")
+    )
+    report = folder.check(sql)
+    assert [table for _, table in shown(report)] == ["events", "pet"]
+    assert "credentials that expire (expires_at)" in report.findings[-1].withdrawn
+    folder.write("idlint.toml", "[tables.sessions]\nrows = 5000000\n")
+    assert len(shown(folder.check(sql))) == 3
