@@ -51,8 +51,9 @@ def weigh(finding: Finding, schema: Schema, profile: Profile, *, is_new: bool) -
 def _stays_small(finding: Finding, trend: Trend, *, is_new: bool) -> bool:
     """An index is cheap and a scan is not, so advice to add one gives way only to stronger evidence."""
     if trend is Trend.EXPIRES:
-        # Credentials are looked up at every request, and swept by their expiry.
-        return not any(_serves_a_query(proposal) for proposal in finding.proposals)
+        # Credentials are written at every sign-in, looked up at every request, and swept by their expiry.
+        is_grave = RULES[finding.rule].ceiling is Severity.ERROR
+        return not is_grave and not any(_serves_a_query(proposal) for proposal in finding.proposals)
     if trend is Trend.UNWRITTEN:
         # A new table often arrives before the code that writes it.
         return not is_new and all(p.kind is not ProposalKind.ADD_INDEX for p in finding.proposals)
