@@ -15,7 +15,7 @@ GOOD = "CREATE TABLE account (id INTEGER PRIMARY KEY, name TEXT);\n"
 
 def table(name, key):
     return (
-        f"CREATE TABLE {name} (\n  id BLOB PRIMARY KEY, -- idlint: key={key}\n  body TEXT\n) WITHOUT ROWID;\n"
+        f"CREATE TABLE {name} (\n  id BLOB PRIMARY KEY, -- idlint: key={key}\n  note TEXT\n) WITHOUT ROWID;\n"
     )
 
 

@@ -47,7 +47,7 @@ _CREDENTIAL = vocabulary(
 _SIGNS_IN = vocabulary("api login auth authorization oauth oauth2 oidc sso device verification reset")
 _LARGE = vocabulary("body payload content contents json html xml markdown document blob transcript")
 #: As text, these are as often a name, a path or an address.
-_LARGE_IF_BINARY = vocabulary("data image thumbnail photo attachment embedding snapshot response")
+_LARGE_IF_BINARY = vocabulary("image thumbnail photo attachment embedding snapshot response")
 _IRREGULAR = {
     "people": "person",
     "children": "child",

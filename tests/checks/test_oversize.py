@@ -21,6 +21,7 @@ TILES = "CREATE TABLE tile (path TEXT PRIMARY KEY,\n{}\n) WITHOUT ROWID;"
         ("extra JSON", True),
         ("image BLOB", True),
         ("image TEXT", False),
+        ("data BLOB", False),
         ("content_type TEXT", False),
         ("body_hash BLOB", False),
         ("payload INTEGER", False),

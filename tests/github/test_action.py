@@ -23,7 +23,7 @@ GOOD = "CREATE TABLE account (id INTEGER PRIMARY KEY, name TEXT);\n"
 
 def bad(name="event"):
     return (
-        f"CREATE TABLE {name} (\n  id BLOB PRIMARY KEY, -- idlint: key=uuid4\n  body TEXT\n) WITHOUT ROWID;\n"
+        f"CREATE TABLE {name} (\n  id BLOB PRIMARY KEY, -- idlint: key=uuid4\n  note TEXT\n) WITHOUT ROWID;\n"
     )
 
 

@@ -122,10 +122,10 @@ def test_one_plain_index_is_one_statement(folder):
 
 
 def test_an_id_made_in_code_needs_no_script_and_shows_the_call_site(folder):
-    folder.write("schema.sql", "CREATE TABLE event (id TEXT PRIMARY KEY, body TEXT) WITHOUT ROWID;")
-    insert = 'db.Exec("INSERT INTO event (id, body) VALUES (?, ?)", uuid.NewString(), body)'
+    folder.write("schema.sql", "CREATE TABLE event (id TEXT PRIMARY KEY, note TEXT) WITHOUT ROWID;")
+    insert = 'db.Exec("INSERT INTO event (id, note) VALUES (?, ?)", uuid.NewString(), note)'
     folder.write(
-        "app.go", f'package app\nimport "github.com/google/uuid"\nfunc add(body string) {{\n{insert}\n}}\n'
+        "app.go", f'package app\nimport "github.com/google/uuid"\nfunc add(note string) {{\n{insert}\n}}\n'
     )
     migration = migrate(folder, write=True)
     assert (migration.steps, migration.written) == ((), ())

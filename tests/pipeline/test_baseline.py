@@ -10,17 +10,17 @@ from idlint.model.measurement import Verdict
 from tests.repository import Repo
 
 
-def bad(name="event", key="id", other="body"):
+def bad(name="event", key="id", other="note"):
     columns = f"  {key} BLOB PRIMARY KEY, -- idlint: key=uuid4\n  {other} TEXT"
     return f"CREATE TABLE {name} (\n{columns}\n) WITHOUT ROWID;\n"
 
 
 GOOD = "CREATE TABLE account (id INTEGER PRIMARY KEY, name TEXT, city TEXT);\n"
-UNKNOWN = "CREATE TABLE event (id BLOB PRIMARY KEY, body TEXT) WITHOUT ROWID;\n"
+UNKNOWN = "CREATE TABLE event (id BLOB PRIMARY KEY, note TEXT) WITHOUT ROWID;\n"
 SOURCE = """import uuid
 
-def record(db, body):
-    db.execute("INSERT INTO event (id, body) VALUES (?, ?)", (uuid.{}().bytes, body))
+def record(db, note):
+    db.execute("INSERT INTO event (id, note) VALUES (?, ?)", (uuid.{}().bytes, note))
 """
 FIRST, SECOND = "migrations/0001_start.sql", "migrations/0002_next.sql"
 
@@ -72,7 +72,9 @@ def test_a_new_migration_brings_only_its_own_findings(change):
     assert report.findings[0].location.path == SECOND
 
 
-REBUILD = bad("event_new") + "DROP TABLE event; ALTER TABLE event_new RENAME TO event;"
+REBUILD = bad("event_new") + (
+    "INSERT INTO event_new SELECT * FROM event; DROP TABLE event; ALTER TABLE event_new RENAME TO event;"
+)
 HARMLESS = {
     "moved lines": ({"schema.sql": bad()}, {"schema.sql": "\n\n" + GOOD + bad()}),
     "renamed file": ({"schema.sql": bad()}, {"schema.sql": None, "db/structure.sql": bad()}),

@@ -14,7 +14,7 @@ CREATE INDEX a ON account (name);
 CREATE INDEX b ON account (name);
 CREATE TABLE event (
   id BLOB PRIMARY KEY, -- idlint: key=uuid4
-  body TEXT
+  note TEXT
 ) WITHOUT ROWID;
 CREATE TABLE tag (name TEXT PRIMARY KEY, a BLOB, b BLOB);
 CREATE TABLE broken (;
