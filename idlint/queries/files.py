@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from idlint.errors import IdlintError
 from idlint.model.location import Location
 from idlint.model.query import QueryOrigin
 from idlint.model.schema import Schema
 from idlint.queries.found import FoundQuery, statements
-from idlint.queries.text import VERBS, is_from_a_log
+from idlint.queries.text import VERBS, has_parameters, has_values
 from idlint.source.files import Sources
 from idlint.source.languages import language_of
 from idlint.source.names import pattern
@@ -58,16 +57,17 @@ def _in_query_file(file: File) -> Iterator[FoundQuery]:
     is_sqldelight = file.family == "sqldelight"
     is_labelled = is_sqldelight or bool(pattern(_LABEL).search(file.text))
     pieces = statements(file.text)
-    for tokens in _labelled(pieces) if is_sqldelight else pieces:
-        if tokens and tokens[0].word in VERBS:
-            start, end = tokens[0].start, tokens[-1].end
-            query = FoundQuery(file.text[start:end], file.locate(start, end), QueryOrigin.LITERAL)
-            # Someone may have saved a log under this ending.
-            if not is_labelled and is_from_a_log(query.text):
-                query = replace(
-                    query, location=Location(file.path, query.location.line), origin=QueryOrigin.LOG
-                )
-            yield query
+    chosen = _labelled(pieces) if is_sqldelight else pieces
+    spans = [(tokens[0].start, tokens[-1].end) for tokens in chosen if tokens and tokens[0].word in VERBS]
+    texts = [file.text[start:end] for start, end in spans]
+    # Someone may have saved a log under this ending.
+    may_be_log = not is_labelled and any(has_values(text) and not has_parameters(text) for text in texts)
+    for text, span in zip(texts, spans, strict=True):
+        place = file.locate(*span)
+        if may_be_log and not has_parameters(text):
+            yield FoundQuery(text, Location(file.path, place.line), QueryOrigin.LOG)
+        else:
+            yield FoundQuery(text, place, QueryOrigin.LITERAL)
 
 
 def _labelled(pieces: Iterator[list[Token]]) -> Iterator[list[Token]]:

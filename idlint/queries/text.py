@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import pairwise
 
 from idlint.model.engine import Dialect
 from idlint.model.location import HOLE
@@ -15,6 +16,7 @@ _CLAUSES = VERBS | {"FROM", "JOIN", "ON", "WHERE", "GROUP", "HAVING", "ORDER", "
 _BEFORE_A_TABLE = frozenset({"FROM", "JOIN", "INTO", "UPDATE"})
 _BEFORE_A_VALUE = frozenset("= == != <> < <= > >= + - || IN LIKE ILIKE MATCH BETWEEN LIMIT OFFSET".split())  # noqa: SIM905
 _BEFORE_A_CONDITION = frozenset({"WHERE", "AND", "OR", "ON", "HAVING", "NOT"})
+_BEFORE_A_COUNT = frozenset({"LIMIT", "OFFSET", "SELECT"})
 _MARKS = frozenset({"?", ":", "@", "$", "#", "%", "{", "SQLC"})
 _VALUES = (TokenKind.STRING, TokenKind.BLOB, TokenKind.NUMBER)
 _NAMES = (TokenKind.WORD, TokenKind.QUOTED)
@@ -57,15 +59,15 @@ def constants_in(sql: str, dialect: Dialect) -> set[str]:
     return {token.text for token in tokenize(sql, dialect) if token.kind in _VALUES}
 
 
-def is_from_a_log(text: str) -> bool:
-    """Whether a statement has values and no parameters, as one does that a driver has filled in."""
-    tokens = list(_with_parameters(text, Dialect.SQLITE))
-    if any(token.word in ("?", HOLE) for token in tokens):
-        return False
-    counts = {place + 1 for place, token in enumerate(tokens) if token.word in ("LIMIT", "OFFSET", "SELECT")}
+def has_parameters(text: str) -> bool:
+    return any(token.word in ("?", HOLE) for token in _with_parameters(text, Dialect.SQLITE))
+
+
+def has_values(text: str) -> bool:
+    """Whether it has a literal other than a count, as in `SELECT 1` and `LIMIT 10`."""
     return any(
-        t.kind in _VALUES and (t.kind is not TokenKind.NUMBER or n not in counts)
-        for n, t in enumerate(tokens)
+        token.kind in _VALUES and (token.kind is not TokenKind.NUMBER or before.word not in _BEFORE_A_COUNT)
+        for before, token in pairwise(tokenize(text))
     )
 
 

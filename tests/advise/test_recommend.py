@@ -17,11 +17,17 @@ from idlint.config.declarations import declarations_for
 from idlint.config.settings import Settings
 from idlint.evidence.gather import gather
 from idlint.evidence.source import SourceFacts
+from idlint.model.edits import AddIndex
 from idlint.model.finding import Severity
+from idlint.model.location import Location
 from idlint.model.measurement import Figures, Measurement, Method, Outcome, Verdict, unmeasured
 from idlint.model.profile import Profile
+from idlint.model.query import ApplicationQuery, QueryOrigin
+from idlint.pipeline.queries import tried_on_queries
+from idlint.queries.planner import Planner
+from idlint.sql.names import quote
 from tests.conftest import CASES
-from tests.edit.schemas import SQLITE, RandomSchema, read
+from tests.edit.schemas import SQLITE, RandomSchema, read, worker
 
 
 def published(name):
@@ -89,6 +95,15 @@ def test_advice_that_no_engine_was_there_to_measure_is_recommended(folder):
     assert advice.outcome.verdict == "unmeasured"
 
 
+def random_queries(schema, random):
+    """Searches of each table for some of its columns, in the order of another."""
+    for line, table in enumerate(schema.tables * 3):
+        *equal, order = map(quote, random.choices([c.name for c in table.columns], k=random.randint(2, 3)))
+        ending = random.choice(("", f"ORDER BY {order}", f"ORDER BY {order} LIMIT 1"))
+        sql = f"SELECT * FROM {quote(table.name)} WHERE {' = ? AND '.join(equal)} = ? {ending}"
+        yield ApplicationQuery(sql, Location("app.py", line + 1), QueryOrigin.LITERAL, (table.name,))
+
+
 def findings_of(schema, random):
     """Whatever the benchmark might say, short of refuting."""
 
@@ -96,7 +111,8 @@ def findings_of(schema, random):
         verdict = random.choice((Verdict.CONFIRMED, Verdict.TRADE_OFF))
         return replace(proposal, outcome=Outcome(verdict))
 
-    found = check_schema(schema, Profile(), RULES)
+    planner = Planner(schema, worker())
+    found = tried_on_queries(check_schema(schema, Profile(), RULES, planner), planner, Profile())
     return rank(replace(f, proposals=tuple(map(judged, f.proposals))) for f in found)
 
 
@@ -109,10 +125,13 @@ def identity(finding):
 def test_advice_converges(random, is_new):
     schema = read(RandomSchema(random).ddl)
     schema = gather(schema, Profile(), declarations_for(schema, Settings()), SourceFacts())
-    cured = set()
+    if random.random() < 0.25:
+        schema = replace(schema, queries=tuple(random_queries(schema, random)))
+    cured, added = set(), set()
     for _ in range(4 * len(schema.tables)):
         findings = [f for f in findings_of(schema, random) if f.severity is not Severity.NOTE]
         assert cured.isdisjoint(map(identity, findings))
+        assert added.isdisjoint(f.index for f in findings if f.rule == "redundant-index")
         by_table = ([f for f in findings if f.table == table.name] for table in schema.tables)
         advice = next(
             filter(None, (recommend(schema, own, SQLITE, is_new=is_new) for own in by_table if own)), None
@@ -121,5 +140,6 @@ def test_advice_converges(random, is_new):
             return
         taken = {proposal.id for proposal in advice.proposals}
         cured |= {identity(f) for f in findings if taken & {p.id for p in f.proposals}}
+        added |= {item.name for item in advice.edits if isinstance(item, AddIndex)}
         schema = edit.apply(schema, advice.table, advice.edits, SQLITE).schema
     raise AssertionError("there is still advice after four rounds for each table")

@@ -45,7 +45,7 @@ _ACTIONS = (
 
 
 @cache
-def _worker() -> Worker:
+def worker() -> Worker:
     """One for all tests. It ends when this process does."""
     return Worker()
 
@@ -54,7 +54,7 @@ def read(sql: str) -> Schema:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "schema.sql")
         path.write_text(sql, encoding="utf-8")
-        (schema,) = read_schemas(Project(Path(folder)), [path], dialect=Dialect.SQLITE, worker=_worker())
+        (schema,) = read_schemas(Project(Path(folder)), [path], dialect=Dialect.SQLITE, worker=worker())
     assert not schema.unchecked, (schema.unchecked, sql)
     return schema
 

@@ -1,0 +1,148 @@
+"""The indexes that queries need, and the proposals that would slow them."""
+
+import pytest
+
+from idlint.queries import planner
+
+TABLES = """
+CREATE TABLE depot (id INTEGER PRIMARY KEY, town TEXT);
+CREATE TABLE parcel (
+  id INTEGER PRIMARY KEY, depot_id INTEGER, code TEXT, grams INTEGER, status TEXT, paid BOOLEAN, sent_at TEXT
+);
+"""
+SMALL = {"rows": 20_000, "cache_size": 100, "bench": True}
+
+
+def checked(folder, queries, more="", tables=TABLES, **options):
+    folder.write("queries.sql", "".join(f"-- name: Q{n} :many\n{sql};\n" for n, sql in enumerate(queries)))
+    return folder.check(tables + more, **options)
+
+
+def warnings(report):
+    return sorted((f.rule, f.table, *f.columns) for f in report.findings if f.severity != "note")
+
+
+def asked(folder, *arguments, **options):
+    report = checked(folder, *arguments, **options)
+    assert report.skipped == ()
+    return [",".join(columns) for rule, _, *columns in warnings(report) if rule == "missing-index"]
+
+
+@pytest.mark.parametrize(
+    ("queries", "indexes"),
+    [
+        (["DELETE FROM parcel WHERE sent_at < datetime('now', '-1 day')"], ["sent_at"]),
+        (["SELECT max(grams) FROM parcel"], ["grams"]),
+        (["SELECT * FROM parcel WHERE status = 'pending'"], ["status"]),
+        (["SELECT * FROM parcel WHERE code = ? OR depot_id = ?"], ["code", "depot_id"]),
+        (["SELECT * FROM depot d JOIN parcel p ON p.depot_id = d.id WHERE d.id = ?"], ["depot_id"]),
+        (["SELECT (SELECT count(*) FROM parcel WHERE depot_id = depot.id) FROM depot"], ["depot_id"]),
+        (
+            [
+                "SELECT * FROM parcel WHERE depot_id = ?",
+                "UPDATE parcel SET paid = 1 WHERE grams = ? AND depot_id = ?",
+                "SELECT * FROM parcel WHERE depot_id = ? AND paid ORDER BY sent_at DESC, id DESC LIMIT ?",
+            ],
+            ["depot_id,sent_at"],
+        ),
+    ],
+)
+def test_queries_get_the_fewest_indexes_that_serve_them(folder, queries, indexes):
+    assert asked(folder, queries) == indexes
+
+
+def test_flags_full_reads_and_what_no_index_serves_get_no_warning(folder):
+    endings = ["", "ORDER BY sent_at", "WHERE paid = ?", "WHERE status = ?", "WHERE code LIKE ?"]
+    endings += [
+        "WHERE id = ? AND code = ?",
+        "WHERE grams > 0",
+        "ORDER BY id DESC LIMIT 5",
+        "WHERE code IS NULL",
+    ]
+    endings += ["JOIN depot ON depot.id = depot_id", "WHERE lower(code) = ? ORDER BY sent_at LIMIT 1"]
+    assert asked(folder, [f"SELECT * FROM parcel {ending}" for ending in endings]) == []
+
+
+def test_a_small_table_gets_no_warning(folder):
+    assert asked(folder, ["SELECT * FROM parcel WHERE code = ?"], rows=300) == []
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
+@pytest.mark.parametrize(
+    ("index", "condition", "indexes"),
+    [
+        ("(code) WHERE grams > 0", "code = ? AND grams > 0", []),
+        ("(code) WHERE grams > 0", "code = ?", ["code"]),
+        ("(lower(code))", "lower(code) = ? AND depot_id = ?", []),
+        ("(lower(code))", "code = ?", ["code"]),
+    ],
+)
+def test_partial_and_expression_indexes_count_as_they_do(folder, dialect, index, condition, indexes):
+    more = f"CREATE INDEX special ON parcel {index};"
+    assert asked(folder, [f"SELECT * FROM parcel WHERE {condition}"], more, dialect=dialect) == indexes
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("postgres", "SELECT id::text FROM public.parcel WHERE depot_id = ANY($1::int[]) FOR UPDATE"),
+        (
+            "mysql",
+            "SELECT `id` FROM parcel WHERE depot_id = ? AND grams != NOW() - INTERVAL 1 DAY FOR UPDATE",
+        ),
+    ],
+)
+def test_a_servers_own_syntax_is_planned(folder, dialect, sql):
+    assert asked(folder, [sql], dialect=dialect) == ["depot_id"]
+
+
+NEWEST = "SELECT * FROM parcel WHERE depot_id = ? ORDER BY {} DESC LIMIT 1"
+NARROW = "CREATE INDEX narrow ON parcel (depot_id);"
+
+
+@pytest.mark.parametrize(("orders", "is_kept"), [(["sent_at"], False), (["sent_at", "id"], True)])
+def test_an_index_is_widened_unless_a_query_needs_it_as_it_is(folder, orders, is_kept):
+    [advice] = checked(folder, map(NEWEST.format, orders), NARROW).recommendations
+    assert "(depot_id, sent_at)" in advice.ddl
+    assert ("narrow" in advice.ddl) == is_kept
+
+
+def test_an_index_that_serves_a_foreign_key_too_is_asked_for_once(folder):
+    tables = TABLES.replace("depot_id INTEGER", "depot_id INTEGER REFERENCES depot")
+    queries = [NEWEST.format("sent_at")]
+    assert warnings(checked(folder, queries, tables=tables)) == [
+        ("missing-index", "parcel", "depot_id", "sent_at")
+    ]
+    report = checked(folder, queries, tables=tables, ignore="missing-index")
+    assert warnings(report) == [("unindexed-foreign-key", "parcel", "depot_id")]
+
+
+def test_a_purge_is_measured_on_the_oldest_rows(folder):
+    [advice] = checked(folder, ["DELETE FROM parcel WHERE sent_at < ?"], **SMALL).recommendations
+    found = advice.outcome.measurement
+    assert [change.workload for change in found.changes if change.is_gain] == ["queries.sql:2"]
+    assert "100 rows within a range that has one bound (assumed)" in found.assumptions
+
+
+@pytest.mark.parametrize("options", [{}, SMALL], ids=["planned", "measured"])
+def test_a_proposal_that_slows_a_query_is_a_trade_off_and_not_recommended(folder, options):
+    more = NARROW + "CREATE INDEX wide ON parcel (depot_id, grams);"
+    report = checked(folder, [NEWEST.format("id")], more, **options)
+    [proposal] = [p for finding in report.findings for p in finding.proposals]
+    assert (proposal.kind, proposal.verdict, report.recommendations) == ("drop-index", "trade-off", ())
+    assert "queries.sql:2" in proposal.advice
+
+
+def test_two_drops_that_slow_a_query_only_together_are_not_both_recommended(folder):
+    more = NARROW + NARROW.replace("narrow", "copy") + "CREATE INDEX wide ON parcel (depot_id, grams);"
+    [advice] = checked(folder, [NEWEST.format("id")], more).recommendations
+    assert len(advice.edits) == 1
+
+
+def test_a_query_that_never_finishes_compiling_is_skipped(folder, monkeypatch):
+    monkeypatch.setattr(planner, "PATIENCE", 3.0)
+    steps = ", ".join(f"t{n + 1} AS (SELECT (SELECT 1 FROM t{n}), (SELECT 1 FROM t{n}))" for n in range(40))
+    endless = f"WITH t0 AS (SELECT 1 FROM parcel), {steps} SELECT * FROM t40"
+    report = checked(folder, [endless, "SELECT * FROM parcel WHERE code = ?"])
+    assert [item.location.line for item in report.skipped] == [2]
+    assert warnings(report) == [("missing-index", "parcel", "code")]
