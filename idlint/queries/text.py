@@ -14,14 +14,14 @@ VERBS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH"})
 
 _CLAUSES = VERBS | {"FROM", "JOIN", "ON", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "SET", "VALUES"}
 _BEFORE_A_TABLE = frozenset({"FROM", "JOIN", "INTO", "UPDATE"})
-_BEFORE_A_VALUE = frozenset("= == != <> < <= > >= + - || IN LIKE ILIKE MATCH BETWEEN LIMIT OFFSET".split())  # noqa: SIM905
+_BEFORE_A_VALUE = frozenset("= == != <> < <= > >= + - / || IN LIKE ILIKE MATCH BETWEEN LIMIT OFFSET".split())  # noqa: SIM905
 _BEFORE_A_CONDITION = frozenset({"WHERE", "AND", "OR", "ON", "HAVING", "NOT"})
 _BEFORE_A_COUNT = frozenset({"LIMIT", "OFFSET", "SELECT"})
-_MARKS = frozenset({"?", ":", "@", "$", "#", "%", "{", "SQLC"})
+_MARKS = frozenset({"?", ":", "@", "$", "#", "%", "{", "<", "SQLC"})
 _VALUES = (TokenKind.STRING, TokenKind.BLOB, TokenKind.NUMBER)
 _NAMES = (TokenKind.WORD, TokenKind.QUOTED)
 _PARAMETER = re.compile(r"\?\d*|[:@$]\w+(?:\.\w+)*|%\(\w+\)s|sqlc\.\w+\([^)]*\)")
-_FORMAT_FIELD = re.compile(r"%[sdvq]\b|[$#]?\{[^{}]*\}")
+_FORMAT_FIELD = re.compile(r"%[sdvq]\b|[$#]?\{[^{}]*\}|<\w+>")
 
 
 @dataclass(frozen=True, slots=True)
