@@ -1,7 +1,10 @@
 """The indexes that queries need, and the proposals that would slow them."""
 
+import re
+
 import pytest
 
+import idlint
 from idlint.queries import planner
 
 TABLES = """
@@ -146,3 +149,10 @@ def test_a_query_that_never_finishes_compiling_is_skipped(folder, monkeypatch):
     report = checked(folder, [endless, "SELECT * FROM parcel WHERE code = ?"])
     assert [item.location.line for item in report.skipped] == [2]
     assert warnings(report) == [("missing-index", "parcel", "code")]
+
+
+def test_a_wider_index_is_migrated(folder):
+    checked(folder, [NEWEST.format("sent_at")], NARROW)
+    script = idlint.plan_migration("schema.sql", cwd=folder.root, bench=False).script
+    assert re.search(r"DROP INDEX.*narrow", script)
+    assert re.search(r"CREATE INDEX.*\(depot_id, sent_at\)", script)
