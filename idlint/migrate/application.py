@@ -21,8 +21,8 @@ class Application:
     def __init__(self, project: Project, schema: Schema) -> None:
         self._project, self._schema = project, schema
 
-    def breaking_changes(self, difference: Difference) -> Iterator[str]:
-        """A sentence for each table whose queries must change, with the places that seem to hold them."""
+    def breaking_changes(self, difference: Difference) -> Iterator[tuple[str, str]]:
+        """A sentence for each table whose queries must change, and one on where they seem to be."""
         for pair in difference.changed:
             name = rf"""["'`\[\\]*{re.escape(pair.name)}\b["'`\]\\]*"""
             any_query = rf"\b(?:from|join|into|update)\s+{name}"
@@ -33,14 +33,15 @@ class Application:
                     if pair.new.column(pair.converted[0]).kind is Kind.UUID
                     else f"Bind and read {columns} as 16 bytes: text will match nothing."
                 )
-                yield what + self._places(any_query)
+                yield what, self._places(any_query)
             if pair.dropped:
-                yield f"No query may name {pair.name}.{', '.join(pair.dropped)} any more." + self._places(
-                    any_query
+                yield (
+                    f"No query may name {pair.name}.{', '.join(pair.dropped)} any more.",
+                    self._places(any_query),
                 )
             if pair.added:
                 what = f"{pair.name} gains {', '.join(pair.added)}: change SELECT * and positional INSERTs."
-                yield what + self._places(rf"\*\s+from\s+{name}|\binto\s+{name}\s+(?:values|select)\b")
+                yield what, self._places(rf"\*\s+from\s+{name}|\binto\s+{name}\s+(?:values|select)\b")
 
     def _places(self, pattern: str) -> str:
         places = [
@@ -50,7 +51,7 @@ class Application:
         ]
         places = list(dict.fromkeys(places))
         more = f" and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
-        return f" See {', '.join(places[:_MOST_PLACES])}{more}." if places else ""
+        return f"See {', '.join(places[:_MOST_PLACES])}{more}." if places else ""
 
     @cached_property
     def _sources(self) -> list[tuple[str, str]]:

@@ -42,7 +42,7 @@ class Migration:
     script: str = ""
     #: The files that were created or edited.
     written: tuple[str, ...] = ()
-    #: What is left for the user to do: a model to change, a command to run, a sibling folder to match.
+    #: What is left for the user to do: code or a model to change, a command to run, a sibling to match.
     to_do: tuple[str, ...] = ()
 
 
@@ -57,8 +57,8 @@ def comment(text: str) -> str:
 
 
 def verbatim(line: str) -> str:
-    """One line of code as a comment, indented and unwrapped."""
-    return f"--   | {_tame(line)}"
+    """One line as a comment, unwrapped. The bar keeps it from being a runner's directive."""
+    return f"-- | {_tame(line)}"
 
 
 def _tame(text: str) -> str:

@@ -1,18 +1,24 @@
 """A migration as the text of a script, in a runner's conventions."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from idlint.errors import RefusedError
-from idlint.migrate.migration import Migration, Step, comment, render, verbatim
+from idlint.migrate.migration import Migration, Step, comment, render
 from idlint.model.engine import Dialect
 from idlint.model.evidence import CodeChange
-from idlint.model.finding import Proposal
+from idlint.model.finding import Proposal, ProposalKind
 from idlint.review.runner.conventions import Conventions
 from idlint.sql.names import quote
 
 # Runners find their directives line by line, even inside a name, a string or a comment.
 _DIRECTIVE = re.compile(r"^\s*--\s*(?:\+goose|\+migrate|migrate:)|--> statement-breakpoint", re.I | re.M)
+#: What stands for several proposals of a kind, whose statements say the rest.
+_IN_SHORT = {
+    ProposalKind.ADD_INDEX: "Add each missing index.",
+    ProposalKind.ADD_UNIQUE: "Add each missing unique key.",
+    ProposalKind.DROP_INDEX: "Drop each needless index.",
+}
 
 
 def header(migration: Migration, proposals: Sequence[Proposal]) -> str:
@@ -21,19 +27,28 @@ def header(migration: Migration, proposals: Sequence[Proposal]) -> str:
     warning = ["NOT REHEARSED: no engine has run this script."] * bool(
         migration.steps and not migration.rehearsal
     )
-    paragraphs = (*warning, *_advice(proposals), "\n\n".join((*facts, *migration.notes)))
-    return "\n--\n".join(map(comment, paragraphs))
+    return "\n".join(map(comment, (*warning, *advice(proposals), *facts, *migration.notes)))
 
 
-def _advice(proposals: Sequence[Proposal]) -> Iterator[str]:
+def advice(proposals: Sequence[Proposal]) -> Iterator[str]:
     """What is to be done, then what follows from it. Neither is said twice."""
-    groups: dict[str, dict[str, list[str]]] = {}
+    groups: dict[tuple[ProposalKind, str], dict[str, list[Proposal]]] = {}
     for proposal in proposals:
         action, stop, consequence = proposal.advice.partition(". ")
-        groups.setdefault(consequence, {}).setdefault(action + stop.strip(), []).append(proposal.id)
-    for consequence, actions in groups.items():
-        lines = [f"{', '.join(ids)}: {action}" for action, ids in actions.items()]
-        yield ("\n\n" if len(lines) > 1 else " ").join((*lines, consequence))
+        actions = groups.setdefault((proposal.kind, consequence), {})
+        actions.setdefault(action + stop.strip(), []).append(proposal)
+    for (kind, consequence), actions in groups.items():
+        if len(actions) > 1 and kind in _IN_SHORT:
+            lines = [f"{kind}: {_IN_SHORT[kind]}"]
+        else:
+            lines = [f"{_subject(alike)}: {action}" for action, alike in actions.items()]
+        yield from lines[:-1]
+        yield f"{lines[-1]} {consequence}".strip()
+
+
+def _subject(alike: Sequence[Proposal]) -> str:
+    tables = ", ".join(dict.fromkeys(proposal.table for proposal in alike))
+    return f"{alike[0].kind} for {tables}" if alike[1:] else alike[0].id
 
 
 def up_section(migration: Migration, heading: str, conventions: Conventions, dialect: Dialect) -> str:
@@ -53,18 +68,19 @@ def down_section(migration: Migration, conventions: Conventions, dialect: Dialec
     return _section(marker, "", migration.down, conventions, dialect)
 
 
-def call_sites(changes: Iterable[CodeChange]) -> str:
-    """Each line of the application that must change, as a diff in comments."""
-    blocks = []
+def call_sites(changes: Sequence[CodeChange]) -> Iterator[str]:
+    """Each line of the application that must change, with its replacement, and then what those need."""
     for change in changes:
-        lines = [comment(f"In {change.location}:")]
-        lines += [verbatim(f"- {change.location.text.strip()}"), verbatim(f"+ {change.replacement.strip()}")]
-        lines += [comment(change.note)] if change.note else []
+        yield f"In {change.location}:"
+        yield f"  - {change.location.text.strip()}"
+        yield f"  + {change.replacement.strip()}"
+        if change.note and any(other.note != change.note for other in changes):
+            yield f"  {change.note}"
         if change.other_callers:
             callers = ", ".join(map(str, change.other_callers))
-            lines.append(comment(f"Leave the shared function as it is, for its other callers: {callers}."))
-        blocks.append("\n".join(lines) + "\n")
-    return "\n".join(blocks)
+            yield f"  Leave the shared function as it is, for its other callers: {callers}."
+    if len(notes := {change.note for change in changes}) == 1 and (note := notes.pop()):
+        yield f"For each: {note}" if changes[1:] else f"  {note}"
 
 
 def _section(

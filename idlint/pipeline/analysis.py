@@ -71,7 +71,7 @@ def analyse(options: Options, project: Project | None = None, base: BaseCommits 
     project = project or find_project(options.cwd)
     with Worker() as worker:
         clear_abandoned()
-        settings = _settings(project)
+        settings = load_settings(project)
         paths = options.paths or tuple(project.path(name) for name in settings.paths)
         choice, dialect = MigrationChoice(project, options, base), options.dialect or settings.dialect
         schemas = read_schemas(project, paths, dialect=dialect, worker=worker, keep=choice.files)
@@ -98,7 +98,7 @@ def selected_rules(options: Options, settings: Settings) -> frozenset[str]:
     return (options.select or settings.select or DEFAULT_RULES) - options.ignore
 
 
-def _settings(project: Project) -> Settings:
+def load_settings(project: Project) -> Settings:
     try:
         settings = settings_file.load(project.root, lambda path: _read_settings(project, path))
     except IdlintError as error:

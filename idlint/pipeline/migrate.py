@@ -12,15 +12,16 @@ from idlint.errors import IdlintError, RefusedError, did_you_mean
 from idlint.migrate import folder, orm, schema_file, sqlite, text
 from idlint.migrate.application import Application
 from idlint.migrate.changes import Applied, TableEdits, apply_changes
-from idlint.migrate.migration import Migration
+from idlint.migrate.migration import Migration, verbatim
 from idlint.migrate.saving import locked
-from idlint.model.finding import Proposal, Severity
+from idlint.migrate.transaction import is_wrapped
+from idlint.model.finding import Proposal, ProposalKind, Severity
 from idlint.model.layout import Runner
 from idlint.model.profile import Profile
 from idlint.model.progress import Progress, no_progress
 from idlint.model.schema import Schema
 from idlint.pipeline import check
-from idlint.pipeline.analysis import analyse
+from idlint.pipeline.analysis import analyse, load_settings
 from idlint.pipeline.options import Options, StrPath, make_options
 from idlint.read.project import Project, find_project
 from idlint.rehearse.sqlite import Database
@@ -82,19 +83,19 @@ def _run(
         f"{p.id} cannot be applied yet: {p.obstacle.rstrip('.')}." for p in choice.proposals if p.obstacle
     ]
     progress(0, 1, "rehearsing")
-    application = Application(project, schema)
     applied = apply_changes(schema, choice.changes, choice.profile.target)
     planned = _plan(applied, choice.profile, options, project)
     remarks = _lint(applied, choice)
     if write and obstacles:
         raise RefusedError(obstacles[0])
     progress(1, 1, "rehearsing")
+    breaking = list(Application(project, schema).breaking_changes(applied.difference))
     migration = replace(
         planned,
         notes=(
             *guess,
             *planned.notes,
-            *application.breaking_changes(applied.difference),
+            *(what for what, _ in breaking),
             *obstacles,
             *remarks,
         ),
@@ -102,7 +103,8 @@ def _run(
         code_changes=tuple(dict.fromkeys(c for proposal in choice.proposals for c in proposal.code_changes)),
     )
     migration = _deliver(migration, applied, choice.proposals, project, write=write)
-    return replace(migration, to_do=(*migration.to_do, *unread))
+    queries = (f"{what} {places}" for what, places in breaking if places)
+    return replace(migration, to_do=(*migration.to_do, *queries, *unread))
 
 
 def _unread(schema: Schema, *, strict: bool) -> tuple[str, ...]:
@@ -146,17 +148,18 @@ def _asked_for(options: Options, ids: Sequence[str], project: Project) -> _Choic
 
 def _plan(applied: Applied, profile: Profile, options: Options, project: Project) -> Migration:
     schema = applied.difference.before
-    runner = schema.layout.runner
+    runner, wrapped = schema.layout.runner, is_wrapped(project, applied.difference, load_settings(project))
     if not schema.engine.is_embedded:
         from idlint.migrate import server
 
-        return server.plan(applied, target=profile.target, server=options.server)
+        return server.plan(applied, target=profile.target, server=options.server, is_wrapped=wrapped)
     path = options.db or (project.path(schema.path) if runner is Runner.DATABASE else None)
     return sqlite.plan(
         applied,
         target=profile.target,
         host=host_of(RunnerFiles(project, schema)),
         database=Database(path, project.name(path)) if path else None,
+        is_wrapped=wrapped,
     )
 
 
@@ -181,12 +184,15 @@ def _deliver(
 ) -> Migration:
     schema = applied.difference.before
     runner = schema.layout.runner
-    conventions, title = CONVENTIONS[runner], _title(proposals)
-    heading = text.header(migration, proposals)
-    call_sites = text.call_sites(migration.code_changes)
+    call_sites = list(text.call_sites(migration.code_changes))
     if not migration.steps:
-        return replace(migration, script="\n".join(filter(None, (f"{heading}\n", call_sites))))
-    up = text.up_section(migration, heading, conventions, schema.dialect)
+        lines = (text.header(migration, proposals), *map(verbatim, call_sites))
+        return replace(migration, script="".join(f"{line}\n" for line in lines))
+    # What only the application must do is no part of the migration, nor of its name.
+    in_code = [p for p in proposals if p.kind is ProposalKind.TIME_ORDERED_KEY and p.ddl == p.current_ddl]
+    in_script = [p for p in proposals if p not in in_code] or proposals
+    heading, title = text.header(migration, in_script), _title(in_script)
+    up = text.up_section(migration, heading, CONVENTIONS[runner], schema.dialect)
     written, to_do = [], []
     if runner in orm.ORMS:
         to_do += orm.instructions(applied, title)
@@ -202,8 +208,8 @@ def _deliver(
         f"{sibling} holds this schema for another dialect: migrate it too."
         for sibling in schema.layout.siblings
     ]
-    script = "\n".join(filter(None, (up, call_sites)))
-    return replace(migration, script=script, written=tuple(written), to_do=tuple(to_do))
+    to_do += [*text.advice(in_code), *call_sites]
+    return replace(migration, script=up, written=tuple(written), to_do=tuple(to_do))
 
 
 def _title(proposals: Sequence[Proposal]) -> str:

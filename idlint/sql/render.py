@@ -206,7 +206,9 @@ class PostgresWriter(Writer):
             *detailed.attributes,
         )
 
-    def create_index(self, table: Table, index: Index, options: str = "") -> str:
+    def create_index(
+        self, table: Table, index: Index, options: str = "", *, states_method: bool = False
+    ) -> str:
         """With options, such as CONCURRENTLY, the method is always stated: no other engine takes that."""
         detailed = ServerIndex.of(index)
         return _join(
@@ -215,7 +217,8 @@ class PostgresWriter(Writer):
             index.name and self.name(index.name),
             "ON ONLY" if detailed.invalid else "ON",
             self.table_name(table.name),
-            (bool(options) or index.method != "btree") and f"USING {self.name(index.method)}",
+            (bool(options) or states_method or index.method != "btree")
+            and f"USING {self.name(index.method)}",
             "(" + ", ".join(self._parts(table, detailed)) + ")",
             bool(index.include) and f"INCLUDE ({self.names(index.include)})",
             detailed.nulls_not_distinct and "NULLS NOT DISTINCT",

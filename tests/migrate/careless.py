@@ -41,12 +41,13 @@ def plan(
     host: Host = Host.SQLITE,
     database: Path | None = None,
     target: Target = SQLITE,
+    is_wrapped: bool = False,
 ) -> Migration:
     applied = apply_changes(
         read(schema) if isinstance(schema, str) else schema, [TableEdits(table, edits)], target
     )
     real = Database(database, database.name) if database else None
-    return sqlite.plan(applied, target=target, host=host, database=real)
+    return sqlite.plan(applied, target=target, host=host, database=real, is_wrapped=is_wrapped)
 
 
 def migrate(folder: Any, *proposals: str, path: str = "schema.sql", **options: Any) -> Migration:

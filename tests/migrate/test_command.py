@@ -132,14 +132,19 @@ def test_an_id_made_in_code_needs_no_script_and_shows_the_call_site(folder):
     assert "In app.go:4" in migration.script
     assert "uuid.NewV7()" in migration.script
 
+    folder.write("schema.sql", (folder.root / "schema.sql").read_text() + "CREATE INDEX again ON event (id);")
+    migration = migrate(folder, "event:time-ordered-key", "event:drop-index")
+    assert "v7" not in migration.script.lower(), "beside a script, the change in code is said apart"
+    assert all(words in " ".join(migration.to_do) for words in ("UUIDv7", "In app.go:4", "uuid.NewV7()"))
+
 
 def test_a_conversion_says_which_queries_must_change(folder):
     folder.write("schema.sql", SCHEMA)
     folder.write("app.py", '\n\ndb.execute("SELECT n FROM kid WHERE t_id = ?", (key,))')
-    assert any(
-        "kid.t_id as 16 bytes" in note and "app.py:3" in note
-        for note in migrate(folder, "t:binary-uuid").notes
-    )
+    migration = migrate(folder, "t:binary-uuid")
+    assert "kid.t_id as 16 bytes" in migration.script
+    assert "app.py" not in migration.script
+    assert any("kid.t_id as 16 bytes" in line and "app.py:3" in line for line in migration.to_do)
 
 
 def test_a_database_is_never_written_to(folder):

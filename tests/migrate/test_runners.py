@@ -93,6 +93,28 @@ def test_dbmate_shows_why_the_rows_do_not_fit_and_records_nothing(folder, dbmate
     assert execute(folder, "SELECT length(t_id) FROM kid JOIN t ON id = t_id") == [16, 16]
 
 
+@pytest.mark.parametrize("drops", [(), ("link:drop-index",)])
+def test_dbmate_undoes_plain_statements_on_duplicates_and_completes_without(folder, dbmate, drops):
+    link = """CREATE TABLE link (kid_n INT NOT NULL REFERENCES kid, t_id TEXT NOT NULL REFERENCES t);
+    CREATE INDEX by_kid ON link (kid_n); CREATE INDEX again ON link (kid_n);"""
+    folder.write("db/migrations/20240102000000_link.sql", f"-- migrate:up\n{link}\n-- migrate:down\n")
+    dbmate("up")
+    execute(folder, "INSERT INTO link SELECT n, t_id FROM kid;" * 2)
+    before = state(folder)
+    migration = migrate(folder, "kid:add-index", "link:add-unique", *drops, path="db/migrations", write=True)
+    assert [step.sql.split()[0] for step in migration.steps[:2]] == ["CREATE", "CREATE"]
+    assert "UNIQUE constraint failed: link." in dbmate("up", succeeds=False)
+    assert state(folder) == before
+    execute(folder, "DELETE FROM link WHERE rowid > 2")
+    before = state(folder)
+    dbmate("up")
+    listed = """SELECT sum("unique"), count(*) FROM pragma_index_list('link')"""
+    assert execute(folder, listed) == (1, 3 - len(drops))
+    assert ("index", "kid_t_id_idx") in state(folder)
+    dbmate("rollback")
+    assert state(folder) == before
+
+
 def test_dbmate_runs_files_in_the_order_in_which_idlint_reads_and_names_them(folder, dbmate):
     wrap = "-- migrate:up\nALTER TABLE t ADD {};\n-- migrate:down\n".format
     folder.write("db/migrations/4_second.sql", wrap("second"))

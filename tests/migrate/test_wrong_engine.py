@@ -67,6 +67,9 @@ def test_a_server_is_left_as_it_was(dialect):
             for edits in EDITS:
                 assert "ERROR" in client(db, render(plan(SCHEMA + TRIGGER, *edits, host=host).steps)).stderr
                 assert client(db, look).stdout == before.stdout, (host, edits)
+            for edits in (EDITS[2][:1], EDITS[2][::2]):
+                client(db, render(plan(SCHEMA, *edits, host=host, is_wrapped=True).steps))
+                assert client(db, look).stdout == before.stdout, (host, edits)
 
 
 def test_a_trigger_that_was_quoted_for_that_does_as_before():

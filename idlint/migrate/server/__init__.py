@@ -23,13 +23,14 @@ _AUTHORS: dict[Dialect, type[Author]] = {Dialect.MYSQL: MysqlAuthor, Dialect.POS
 _MOST_LISTED = 6
 
 
-def plan(applied: Applied, *, target: Target, server: str | None) -> Migration:
+def plan(applied: Applied, *, target: Target, server: str | None, is_wrapped: bool = False) -> Migration:
     """The statements for these changes, rehearsed on `server` if one is given."""
     up = applied.difference
     if not up.changed:
         return Migration()
     _require_safe(up)
-    author, irreversible = _AUTHORS[up.before.dialect](up.before.layout.runner), _why_irreversible(up)
+    author = _AUTHORS[up.before.dialect](up.before.layout.runner, is_wrapped=is_wrapped)
+    irreversible = _why_irreversible(up)
     down = None if irreversible else compare(up.after, up.before)
     migration = replace(
         author.script(up),

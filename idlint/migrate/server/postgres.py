@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from idlint.migrate.indexes import IndexChange, Placed, successors
 from idlint.migrate.migration import Migration, Step, comment
 from idlint.migrate.server.script import Author, group
 from idlint.model.difference import Difference, TableDifference
@@ -30,8 +31,10 @@ _LOCK_TIMEOUT = Step(
 _EXCLUSIVE = "an ACCESS EXCLUSIVE lock, which blocks reads and writes until the commit"
 _BUILDS = "Reads the table twice, and blocks neither reads nor writes."
 _DROPS = "Waits for the queries that use the index, and blocks none."
-
-Placed = tuple[Table, Index]
+_BLOCKING = (
+    "Writes wait while an index is built. For a large, busy table, first build it by hand with CONCURRENTLY,"
+    " see that it is valid, and add IF NOT EXISTS here."
+)
 
 
 class PostgresAuthor(Author):
@@ -40,8 +43,8 @@ class PostgresAuthor(Author):
     after_table = " *"
 
     def script(self, difference: Difference) -> Migration:
-        added = [(d.new, i) for d in difference.changed for i in d.added_indexes]
-        dropped = [(d.old, i) for d in difference.changed for i in d.dropped_indexes]
+        indexes = IndexChange.of(difference)
+        added, dropped = indexes.added, indexes.dropped
         changed, only_indexes = added + dropped, not any(d.redefaulted for d in difference.changed)
         is_single = only_indexes and len(changed) == 1 and not self.write.marks(*changed[0])
         # The way back gets the same answer, as it must: it runs under the same marker.
@@ -50,6 +53,8 @@ class PostgresAuthor(Author):
             and any(map(_suits_concurrently, changed))
             and not any(each.changes_columns for each in difference.changed)
         )
+        if self.is_wrapped and not is_online and self._can_be_plain(difference, indexes):
+            return self._plain(indexes, as_one=bool(indexes.awaited or successors(difference)))
         early = list(filter(_suits_concurrently, added)) if is_online else []
         if is_online and only_indexes and not added and all(map(_suits_concurrently, dropped)):
             drops = [f"DROP INDEX CONCURRENTLY IF EXISTS {self._name(*each)}" for each in dropped]
@@ -77,6 +82,24 @@ class PostgresAuthor(Author):
 
     def is_not_uuid(self, column: str, pattern: str) -> str:
         return f"{column}::text !~ {pattern}"
+
+    def _can_be_plain(self, difference: Difference, indexes: IndexChange) -> bool:
+        more = (
+            any(pair.changes_columns or pair.redefaulted for pair in difference.changed)
+            or any(self.write.marks(*each) for each in indexes.added)
+            or difference.keys_on_dropped_indexes()
+        )
+        return indexes.can_create_first and not more
+
+    def _plain(self, indexes: IndexChange, *, as_one: bool) -> Migration:
+        """With `as_one`, no index goes after a build has failed, even in a client that goes on."""
+        steps = [Step(self.write.create_index(*each, states_method=True)) for each in indexes.added]
+        drops = [f"DROP INDEX IF EXISTS {self._name(*each)} RESTRICT" for each in indexes.dropped]
+        steps += group(drops, f"Quick, but each takes {_EXCLUSIVE}.")
+        notes = (_BLOCKING,) if indexes.added else ()
+        if as_one and indexes.added:
+            return Migration((self._block(steps, "All of this is done, or none."),), notes=notes)
+        return Migration((replace(_LOCK_TIMEOUT, sql="SET LOCAL lock_timeout = '5s'"), *steps), notes=notes)
 
     def _block(self, steps: Iterable[Step], remark: str) -> Step:
         """One statement that runs the steps, and leaves lock_timeout as it was."""

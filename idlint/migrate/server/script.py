@@ -24,8 +24,9 @@ class Author(ABC):
     #: What follows the table's name in ALTER TABLE.
     after_table: ClassVar[str] = ""
 
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
+    def __init__(self, runner: Runner, *, is_wrapped: bool = False) -> None:
+        """With `is_wrapped`, the runner starts a transaction unless the file opts out."""
+        self.runner, self.is_wrapped = runner, is_wrapped
 
     @abstractmethod
     def script(self, difference: Difference) -> Migration:

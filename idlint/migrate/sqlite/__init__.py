@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 
 import apsw
 
@@ -32,13 +33,15 @@ _CAUSES = {
 }
 
 
-def plan(applied: Applied, *, target: Target, host: Host, database: Database | None) -> Migration:
+def plan(
+    applied: Applied, *, target: Target, host: Host, database: Database | None, is_wrapped: bool = False
+) -> Migration:
     """The rehearsed script for the changes. Raises RefusedError if it cannot be shown to be safe."""
     difference = applied.difference
     notes = list(_trigger_notes(difference, applied.changes, target))
     if not difference.changed:
         return Migration(notes=tuple(notes))
-    up = Script(difference, target, host, _analysed(None if host is Host.LIBSQL else database))
+    up = Script(difference, target, host, _analysed(None if host is Host.LIBSQL else database), is_wrapped)
     needs = "SQLite {}.{}".format(*up.needs)
     if target.older_than(*up.needs):
         raise RefusedError(f"This migration needs {needs}, which is newer than the project's target.")
@@ -47,12 +50,16 @@ def plan(applied: Applied, *, target: Target, host: Host, database: Database | N
             raise RefusedError(f"{pair.name} was read only in part, so a rebuild could lose the rest of it.")
     notes += [f"View {name} will show UUIDs as 16 bytes." for name in require_safe_uses(difference)]
     irreversible = _irreversible(difference)
-    down = None if irreversible else Script(compare(difference.after, difference.before), target, host)
+    back = None if irreversible else compare(difference.after, difference.before)
+    down = Script(back, target, host, is_wrapped=is_wrapped) if back else None
     if host is Host.D1:
         _require_d1_limits(up)
     try:
         rehearsal = rehearsed([up, down] if down else [up], database)
     except RefusedError as error:
+        if up.is_plain and database:
+            # The checks of the full script name the cause, and give the query that lists the rows at fault.
+            rehearsed([replace(up, is_wrapped=False)], database)
         for pattern, cause in _CAUSES.items():
             if up.rebuilt and re.search(pattern, str(error)):
                 raise RefusedError(f"{str(error).rstrip('.')}. {cause}") from None
@@ -61,7 +68,7 @@ def plan(applied: Applied, *, target: Target, host: Host, database: Database | N
         steps=up.steps,
         down=down.steps if down else None,
         irreversible=irreversible,
-        needs=needs,
+        needs=None if up.is_plain and not up.takeover else needs,
         notes=(*notes, *_notes(up)),
         rehearsal=rehearsal,
     )
@@ -114,7 +121,7 @@ def _trigger_notes(difference: Difference, changes: Sequence[TableEdits], target
 
 
 def _notes(script: Script) -> Iterator[str]:
-    if script.host is not Host.SQLITE and len(script.steps) > 1:
+    if script.host is not Host.SQLITE and not script.is_plain:
         yield f"It keeps to the statements that {script.host.value} allows."
     names = ", ".join(pair.name for pair in script.rebuilt)
     if not names:

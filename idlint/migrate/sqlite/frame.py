@@ -87,6 +87,18 @@ class Frame:
         joined = [replace(step, runs_on=True) for step in work[:-1]]
         return [*joined, spare, *closing, Step(f"DROP TABLE IF EXISTS {self._anchor}")]
 
+    def short(self, statements: Sequence[str], condition: str, failure: str) -> list[Step]:
+        """The statements, undone unless the condition then holds. Other errors are left to the runner."""
+        rule = f"CONSTRAINT {quote(FAILURE + failure)} CHECK (result)"
+        return [
+            Step("SAVEPOINT idlint", "These indexes go only if the unique keys that take over are there."),
+            *map(Step, statements),
+            Step(f"CREATE {self.temp}TABLE {self.receipts} (result, {rule})"),
+            Step(f"INSERT OR ROLLBACK INTO {self.receipts} SELECT {condition}"),
+            Step(f"DROP TABLE {self.receipts}"),
+            Step("RELEASE idlint"),
+        ]
+
     def _steps_for(self, item: Item) -> Iterator[Step]:
         if isinstance(item, Check):
             gap = "\n  " if len(item.claim + item.condition) > 70 else " "

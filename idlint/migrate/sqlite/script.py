@@ -3,8 +3,9 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
+from idlint.migrate.indexes import IndexChange, successors
 from idlint.migrate.migration import Step
 from idlint.migrate.sqlite import drift, fit
 from idlint.migrate.sqlite.frame import Action, Check, Frame, Item
@@ -27,11 +28,13 @@ class Script:
     host: Host
     #: The tables that are known to have statistics.
     analysed: frozenset[str] = frozenset()
+    #: The runner starts a transaction, and undoes it at the first error.
+    is_wrapped: bool = False
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        if self._is_one_plain_index:
-            return tuple(map(Step, _alterations(self.altered[0])))
+        if self.is_plain:
+            return tuple(self._plain_steps())
         return tuple(self._frame.steps([*self._checks_before(), *self._changes(), *self._checks_after()]))
 
     @cached_property
@@ -74,12 +77,41 @@ class Script:
             p for p in self.difference.changed if p.redefined and not (can_drop and _only_drops_columns(p))
         ]
 
-    @property
-    def _is_one_plain_index(self) -> bool:
-        """Whether the script is one plain CREATE INDEX, which is atomic, fits any rows and needs no check."""
-        pair, *others = self.difference.changed
-        adds_one = len(pair.added_indexes) == 1 and not (others or pair.redefined or pair.dropped_indexes)
-        return adds_one and not (pair.added_indexes[0].unique or drift.quoted_columns(pair))
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether only indexes change, and the frame would add nothing to what undoes a failure already."""
+        change = self._indexes
+        if any(pair.redefined or drift.quoted_columns(pair) for pair in self.difference.changed):
+            return False
+        if self.is_wrapped:
+            # D1 forbids the savepoint that a takeover needs.
+            return change.can_create_first and not (self.takeover and self.host is Host.D1)
+        # One CREATE INDEX is atomic, and any rows fit it unless it is unique.
+        return not change.dropped and [index.unique for _, index in change.added] == [False]
+
+    @cached_property
+    def takeover(self) -> str:
+        """The condition that the unique keys which take over from dropped indexes are there, if any do."""
+        # A rowid alias has no name, and no pragma lists it among the indexes.
+        keys = [(table.name, key) for table, key in successors(self.difference) if key.name]
+        names = [index.name for _, index in self._indexes.awaited]
+        conditions = [drift.have_indexes(keys)] if keys else []
+        conditions += [f"{drift.count_named(names)} = {len(names)}"] if names else []
+        return "\n  AND ".join(conditions)
+
+    @cached_property
+    def _indexes(self) -> IndexChange:
+        return IndexChange.of(self.difference)
+
+    def _plain_steps(self) -> Iterator[Step]:
+        # Drizzle's d1-http has no transaction around its requests, so all the work is one of them.
+        step = partial(Step, runs_on=self.host is Host.D1)
+        yield from (step(creation(index.sql or "")) for _, index in self._indexes.added)
+        drops = [f"DROP INDEX {in_main(index.name)}" for _, index in self._indexes.dropped]
+        if self.takeover:
+            yield from self._frame.short(drops, self.takeover, "a unique key that takes over is missing")
+        else:
+            yield from map(step, drops)
 
     @cached_property
     def _new_names(self) -> list[str]:

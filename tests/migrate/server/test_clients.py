@@ -115,6 +115,31 @@ def test_a_build_that_fails_keeps_the_old_index_and_does_not_block_a_second_run(
         assert indexes(db) == {"by_a": True, "wide": True}
 
 
+def test_under_a_runner_that_wraps_it_an_index_change_is_plain_both_ways():
+    options = {"runner": Runner.DBMATE, "is_wrapped": True, "server": server_url(POSTGRES)}
+    migration = planned(POSTGRES, WIDER, sql=LINKS, **options)
+    assert [step.sql for step in migration.steps] == [
+        "SET LOCAL lock_timeout = '5s'",
+        "CREATE INDEX wide ON link USING btree (c, b)",
+        "DROP INDEX IF EXISTS by_c RESTRICT",
+    ]
+    assert len(migration.down) == 3
+    with database(POSTGRES, LINKS) as db:
+        for steps, index in ((migration.steps, "wide"), (migration.down, "by_c")):
+            done = client(db, f"SET lock_timeout = '77s'; BEGIN; {render(steps)} COMMIT; SHOW lock_timeout")
+            assert (done.stdout, done.stderr, indexes(db)) == ("77s\n", "", {"by_a": True, index: True})
+
+
+def test_a_script_for_such_a_runner_keeps_the_old_index_in_psql_if_the_rows_reject_the_new():
+    script = render(planned(POSTGRES, UNIQUE, sql=LINKS, runner=Runner.DBMATE, is_wrapped=True).steps)
+    assert "RAISE" not in script
+    with database(POSTGRES, f"{LINKS} INSERT INTO link VALUES (1, 1, 9)") as db:
+        assert "could not create unique index" in client(db, script).stderr
+        assert indexes(db) == {"by_a": True, "by_c": True}
+        db.execute("DELETE FROM link WHERE c = 9")
+        assert (client(db, script).stderr, indexes(db)) == ("", {"pair": True, "by_c": True})
+
+
 def test_concurrently_in_a_transaction_changes_nothing():
     with database(POSTGRES, LINKS) as db:
         assert (
@@ -255,6 +280,7 @@ def test_a_script_for_a_newer_server_stops_before_any_change():
 def every_script(dialect):
     changes = [*CHANGES.values(), [TableEdits("shop_tag", (PAIR, e.AddIndex("by_note", ("note",))))]]
     plans = [planned(dialect, each, runner=r) for each in changes for r in (Runner.STDIN, Runner.NUMBERED)]
+    plans += [planned(dialect, each, runner=Runner.SUPABASE, is_wrapped=True) for each in changes]
     return "".join(render(each.steps) + render(each.down or ()) for each in plans)
 
 

@@ -68,10 +68,10 @@ def db(request):
         yield db
 
 
-def planned(dialect, changes, *, sql=None, target=None, server=None, runner=Runner.SCHEMA_FILE):
+def planned(dialect, changes, *, sql=None, target=None, server=None, runner=Runner.SCHEMA_FILE, **options):
     schema = replace(read_sql(sql or SHOP[dialect], dialect), layout=Layout(runner, ()))
     target = target or ANY_VERSION[dialect]
-    return plan(apply_changes(schema, changes, target), target=target, server=server)
+    return plan(apply_changes(schema, changes, target), target=target, server=server, **options)
 
 
 def run(db, steps):
