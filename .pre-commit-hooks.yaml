@@ -1,12 +1,13 @@
-# A migration means nothing apart from its folder, and pre-commit hands out files shuffled and in batches.
-# So no names are passed: idlint asks git what is staged, and leaves at once if none of it matters.
+# The file names only show what is asked: a commit, or whole files. idlint finds the schemas itself, so a
+# migration is judged within its folder. A name that starts with a dash would be taken for a flag.
 # `verbose` shows the warnings of a run that passes.
 - id: idlint
   name: idlint
   description: Review this commit's migrations and keys, and measure the advice.
-  entry: idlint check --staged
+  entry: idlint check --pre-commit
   language: python
-  pass_filenames: false
+  exclude: ^-
+  require_serial: true
   always_run: true
   verbose: true
   stages: [pre-commit, pre-merge-commit, manual]
@@ -15,9 +16,10 @@
 - id: idlint-fast
   name: idlint (no benchmark)
   description: Review this commit's migrations and keys, with no benchmark.
-  entry: idlint check --staged --no-bench
+  entry: idlint check --pre-commit --no-bench
   language: python
-  pass_filenames: false
+  exclude: ^-
+  require_serial: true
   always_run: true
   verbose: true
   stages: [pre-commit, pre-merge-commit, manual]

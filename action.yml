@@ -82,6 +82,11 @@ runs:
         venv="$RUNNER_TEMP/idlint-venv"
         python="$venv/bin/python"
         if [ "$RUNNER_OS" = Windows ]; then python="$venv/Scripts/python.exe"; fi
+        # Outside GitHub's own tool folder, as on a self-hosted runner, this Python cannot find libpython.
+        if [ "$RUNNER_OS" = Linux ]; then
+          export LD_LIBRARY_PATH="${BASE_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+          echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
+        fi
         "$BASE_PYTHON" -I -m venv --without-pip "$venv"
         # The locked versions, without their hashes, with which pip would refuse to install a folder.
         sed -n 's/ *\\.*//; /^[A-Za-z0-9].*==/p' "$GITHUB_ACTION_PATH/requirements.lock" > "$venv/pins.txt"
@@ -103,6 +108,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LIBRARIES: ${{ steps.install.outputs.libraries }}
         IDLINT_CACHE_DIR: ${{ runner.temp }}/idlint-cache
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_DIALECT: ${{ inputs.dialect }}
@@ -115,7 +121,8 @@ runs:
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: |
-        "$PYTHON" -I -m idlint.github
+        if [ -n "$LIBRARIES" ]; then export LD_LIBRARY_PATH="$LIBRARIES"; fi
+        "$PYTHON" -I -X utf8 -m idlint.github
 
     # A run that fails on its findings is the one most likely to be repeated, so it saves too.
     - name: Keep the new measurements

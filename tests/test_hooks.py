@@ -1,6 +1,7 @@
 """The hooks, installed by the real pre-commit from a copy of this work tree, judging real commits."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -26,7 +27,7 @@ def hooks(tmp_path_factory):
 
 
 class Developer:
-    def __init__(self, folder, hooks, hook):
+    def __init__(self, folder, hooks, hook, more=""):
         source, revision, home = hooks
         self.repo = Repo.create(folder / "project")
         self.environment = os.environ | GIT_ENVIRONMENT
@@ -36,8 +37,8 @@ class Developer:
         self.environment["PIP_COMPILE"] = "false"
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         config = f"repos:\n- repo: {source.as_posix()}\n  rev: '{revision}'\n  hooks:\n  - id: {hook}\n"
-        self.repo.stage({".pre-commit-config.yaml": config})
-        installed = self.run(sys.executable, "-m", "pre_commit", "install", "--install-hooks")
+        self.repo.stage({".pre-commit-config.yaml": config + more})
+        installed = self.pre_commit("install", "--install-hooks")
         assert installed.returncode == 0, installed.stdout
 
     def run(self, *command):
@@ -50,6 +51,9 @@ class Developer:
             encoding="utf-8",
             check=False,
         )
+
+    def pre_commit(self, *arguments):
+        return self.run(sys.executable, "-m", "pre_commit", *arguments)
 
     def commit(self, files, *flags):
         """Whether the commit was made, and what idlint said, without pre-commit's own lines."""
@@ -111,3 +115,77 @@ def test_queries_and_seeds_pass_in_silence_with_or_without_a_schema(developer):
     assert developer.commit(queries) == (True, "")
     assert developer.commit({FIRST: GOOD}) == (True, "")
     assert developer.commit({"seeds/accounts.sql": "INSERT INTO account VALUES (1, 'a');"}) == (True, "")
+
+
+def blamed(done):
+    """The files in which a run reported a finding. It must have failed if, and only if, there are any."""
+    files = sorted(set(re.findall(r"(migrations/\w+\.sql):\d", done.stdout.replace("\\", "/"))))
+    assert done.returncode == bool(files), done.stdout
+    return files
+
+
+def test_all_files_and_named_files_are_judged_whole_and_a_plain_run_is_not(developer):
+    developer.commit({FIRST: table("event", "uuid4"), SECOND: table("visit", "uuid4")}, "--no-verify")
+    assert blamed(developer.pre_commit("run", "--all-files")) == [FIRST, SECOND]
+    assert blamed(developer.pre_commit("run", "--files", SECOND)) == [SECOND]
+    assert blamed(developer.pre_commit("run")) == []
+    developer.repo.stage({"app.py": ""})
+    assert blamed(developer.pre_commit("run")) == []
+    assert blamed(developer.pre_commit("run", "--all-files")) == [FIRST, SECOND]
+
+
+def test_old_findings_block_no_amend_no_unrelated_commit_and_no_merge(developer):
+    git = developer.repo.git
+    developer.commit({FIRST: table("event", "uuid4")}, "--no-verify")
+    assert developer.commit({}, "--amend") == (True, "")
+    git("switch", "--quiet", "--create", "topic")
+    developer.commit({SECOND: table("visit", "uuid4")}, "--no-verify")
+    git("switch", "--quiet", "main")
+    assert developer.commit({"app.py": "", "--help": ""}) == (True, "")
+    developer.pre_commit("install", "--hook-type", "pre-merge-commit")
+    merged = developer.run("git", "merge", "--no-edit", "topic")
+    assert blamed(merged) == []
+    assert "Passed" in merged.stdout
+
+
+def test_a_range_is_judged_from_where_it_forked_whatever_is_checked_out(developer):
+    git = developer.repo.git
+    developer.commit({FIRST: table("event", "uuid4")}, "--no-verify")
+    git("switch", "--quiet", "--create", "topic")
+    developer.commit({SECOND: table("visit", "uuid4")}, "--no-verify")
+    git("switch", "--quiet", "main")
+    developer.commit({FIRST: table("event", "uuid7")}, "--no-verify")
+    assert blamed(developer.pre_commit("run", "--from-ref", "main", "--to-ref", "topic")) == [SECOND]
+
+
+def test_a_push_is_blocked_by_its_own_findings_and_not_by_those_it_was_rebased_on(tmp_path, hooks):
+    developer = Developer(tmp_path, hooks, "idlint-fast", "    stages: [pre-push]\n")
+    repo = developer.repo
+    repo.git("init", "--quiet", "--bare", str(tmp_path / "origin"))
+    repo.git("remote", "add", "origin", str(tmp_path / "origin"))
+    developer.commit({FIRST: GOOD}, "--no-verify")
+    repo.git("branch", "topic")
+    developer.commit({SECOND: table("event", "uuid4")}, "--no-verify")
+    repo.git("push", "--quiet", "origin", "main", "topic")
+    repo.git("switch", "--quiet", "topic")
+    repo.git("rebase", "--quiet", "main")
+    developer.commit({"migrations/0003_visit.sql": table("visit", "uuid4")}, "--no-verify")
+    developer.pre_commit("install", "--hook-type", "pre-push")
+    assert blamed(developer.run("git", "push", "origin", "topic")) == ["migrations/0003_visit.sql"]
+
+
+def test_a_path_in_args_is_still_the_only_schema(tmp_path, hooks):
+    developer = Developer(tmp_path, hooks, "idlint-fast", "    args: [db/schema.sql]\n")
+    assert developer.commit({"db/schema.sql": GOOD, FIRST: table("event", "uuid4")}) == (True, "")
+    assert developer.commit({SECOND: table("visit", "uuid4")}) == (True, "")
+    assert not developer.commit({"db/schema.sql": GOOD + table("login", "uuid4")})[0]
+
+
+def test_a_framework_that_is_not_read_is_named_for_whole_files_and_not_for_another_commit(folder):
+    knex = "exports.up = (knex) => knex.schema.createTable('account', (t) => t.increments());\n"
+    Repo.create(folder.root, {"migrations/001_start.js": knex}).stage({"server.js": "listen();"})
+    staged = folder.run("check", "--pre-commit", "server.js")
+    assert (staged.returncode, staged.stdout, staged.stderr) == (0, "", "")
+    whole = folder.run("check", "--pre-commit", "migrations/001_start.js", "server.js")
+    assert whole.returncode == 0
+    assert "Knex" in whole.stderr

@@ -62,6 +62,13 @@ def test_it_fits_its_published_schema(project, schema, name):
     run("check-jsonschema", "--builtin-schema", schema, name, cwd=project)
 
 
+def test_the_gitlab_example_gives_the_target_branch_a_report_to_compare_with(tmp_path):
+    job = yaml.safe_load(EXAMPLES[".gitlab-ci.yml"])["idlint-base"]
+    assert "$CI_DEFAULT_BRANCH" in job["rules"][0]["if"]
+    run("sh", "-ec", "\n".join(job["script"]), cwd=tmp_path)
+    assert (tmp_path / job["artifacts"]["reports"]["codequality"]).read_text() == "[]\n"
+
+
 def test_the_pre_commit_example_is_valid(project):
     run("pre-commit", "validate-config", ".pre-commit-config.yaml", cwd=project)
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from idlint.model.edits import AddIndex
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Severity
 from idlint.model.schema import Schema, Table, fold
@@ -50,6 +51,7 @@ def introduced(
     for version in earlier:
         origins = _origins(now, version)
         findings = _unmatched(findings, tables, version, origins)
+        findings = [f for f in findings if not _was_asked_for(f, tables, version, origins)]
         new_tables -= origins.keys()
     return tuple(findings), Baseline(len(now.findings) - len(findings), frozenset(new_tables))
 
@@ -147,6 +149,32 @@ def _unmatched(
                     known.add(position)
                     break
     return [finding for position, finding in enumerate(findings) if position not in known]
+
+
+def _was_asked_for(
+    new: Finding, tables: Mapping[TableId, Table], earlier: CheckedProject, origins: Mapping[TableId, _Placed]
+) -> bool:
+    """Whether the index that it asks for was missing already, alone or as the start of a wider one.
+
+    One finding stands for all that an index would serve, so deleting a query can bring out another.
+    """
+    place, wanted = (new.schema, new.table), _wanted_index(new)
+    if not wanted or place not in origins:
+        return False
+    former_names = _former_names(tables[place], origins[place].table)
+    columns = {former_names.get(name, name) for name in wanted}
+    return any(
+        set(_wanted_index(old)[: len(columns)]) == columns and not _is_worse(new, old)
+        for old in earlier.findings
+        if (old.schema, old.table) == origins[place].id
+    )
+
+
+def _wanted_index(finding: Finding) -> tuple[str, ...]:
+    """The columns of the plain index that its best proposal adds, if it adds one."""
+    edits = finding.proposals[0].edits if finding.proposals and not finding.correctness else ()
+    added = (edit for edit in edits if isinstance(edit, AddIndex) and not edit.unique)
+    return next((tuple(map(fold, edit.columns)) for edit in added), ())
 
 
 def _meaning(finding: Finding, table: Table | None, former_names: Mapping[str, str]) -> Hashable:

@@ -64,6 +64,8 @@ def check(paths: tuple[str, ...], format_name: str, output: Path | None, verbose
         console.write("" if is_silent else shown, output)
     else:
         console.write(report.render(result, format_name, verbose), output, exact=True)
+    for item in () if result.schemas else result.skipped:
+        console.tell(f"idlint: {item.location}: {item.reason}.")
     if result.strict and result.unchecked:
         console.tell(f"idlint: --strict, and {result.unchecked[0].location} was left unchecked.")
     sys.exit(result.exit_code)

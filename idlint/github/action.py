@@ -1,7 +1,9 @@
 """One run of the Action: from its inputs to its log, job summary, outputs and pull request comment."""
 
 import hashlib
+import io
 import os
+import sys
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -72,6 +74,10 @@ class Inputs:
 
 @unwinding_on_signals()
 def main() -> int:
+    # The runner reads UTF-8, and Python would write to a pipe in Windows' code page.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     cached = _cache_digest()
     try:
         return _run(Inputs.from_environment(), Event.from_environment())
@@ -89,7 +95,7 @@ def _run(inputs: Inputs, event: Event) -> int:
     options = inputs.options
     base = event.base(Repository(find_project(options.cwd).root)) if inputs.only_new else None
     report = check.run(replace(options, baseline=base))
-    if not report.schemas:
+    if not (report.schemas or report.skipped):
         actions.warning("idlint found no schema here; name it in the input `paths`.", title="idlint")
     with actions.group("The report"), actions.stop_commands():
         actions.echo(render(report, "text"))
@@ -137,7 +143,7 @@ def _write(output: str, path: Path, text: str) -> None:
         raise IdlintError(f"cannot write {project.name(path)}: it is, or lies behind, a link.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", newline="\n")
+        path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
     except OSError as error:
         raise IdlintError(f"cannot write {project.name(path)}: {error.strerror}.") from None
     actions.set_output(output, str(path))

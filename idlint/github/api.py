@@ -38,6 +38,13 @@ class ForbiddenError(ApiError):
 class _TransientError(ApiError):
     """A failure that waiting may cure. `wait` is None where GitHub does not say how long."""
 
+    #: The wait is then this many seconds, and doubles with each attempt.
+    first_wait = 1.0
+
+
+class _SecondaryLimitError(_TransientError):
+    first_wait = 60.0
+
 
 class _AsAnswered(HTTPErrorProcessor):
     """Stops urllib following a redirect: it would send the token to any host, and make a POST a GET."""
@@ -67,7 +74,7 @@ class Api:
             try:
                 return operation()
             except _TransientError as error:
-                wait = 2.0 ** (attempt - 1) if error.wait is None else error.wait
+                wait = error.first_wait * 2 ** (attempt - 1) if error.wait is None else error.wait
                 self._waited += wait
                 if attempt == ATTEMPTS or self._waited > PATIENCE_SECONDS:
                     raise
@@ -79,14 +86,15 @@ class Api:
 
     def pages(self, path: str) -> Iterator[Any]:
         """Every item of a listing."""
-        url: str | None = f"{self._url}{path}?per_page=100"
+        url = f"{self._url}{path}?per_page=100"
         for _ in range(_MOST_PAGES):
-            if url is None:
-                return
-            items, url = self._request("GET", url)
+            items, following = self._request("GET", url)
             if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
                 raise ApiError("GitHub's answer was not a list")
             yield from items
+            if following is None:
+                return
+            url = following
         raise ApiError(f"the listing has more than {_MOST_PAGES} pages")
 
     def login(self) -> str | None:
@@ -112,9 +120,9 @@ class Api:
             body = json.loads(content)
         except ValueError:
             body = None
-        if status >= 300:
-            said = str(body.get("message", "")) if isinstance(body, dict) else ""
-            raise _failure(status, headers, said.replace(self._token, "***")[:200])
+        # GraphQL reports its errors, a rate limit too, with the status 200.
+        if status >= 300 or (isinstance(body, dict) and body.get("errors")):
+            raise _failure(status, headers, _said(body).replace(self._token, "***")[:200])
         link = re.search(r'<([^>]*)>\s*;\s*rel="next"', headers.get("Link", ""))
         return body, urljoin(url, link[1]) if link else None
 
@@ -139,18 +147,24 @@ class Api:
             raise _TransientError(f"GitHub did not answer ({getattr(error, 'reason', error)})") from None
 
 
+def _said(body: Any) -> str:
+    match body:
+        case {"message": message} | {"errors": [{"message": message}, *_]}:
+            return str(message)
+    return ""
+
+
 def _failure(status: int, headers: Message, said: str) -> ApiError:
     message = f"GitHub answered {status}" + (f" ({said})" if said else "")
     retry_after, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
-    if status < 500 and status not in (403, 429):
+    if status < 500 and status not in (200, 403, 429):
         return ApiError(message, status)
-    if retry_after.isdecimal():
-        return _TransientError(message, status, int(retry_after))
-    if status >= 500:
-        return _TransientError(message, status)
+    waits = [float(retry_after)] if retry_after.isdecimal() else []
     if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
-        return _TransientError(message, status, max(1.0, int(reset) - time.time() + 1))
-    # A secondary limit that names no time asks for a minute. Any other 403 is about permissions.
+        waits.append(max(1.0, int(reset) - time.time() + 1))
+    if waits or status >= 500:
+        return _TransientError(message, status, max(waits, default=None))
     if status == 429 or "rate limit" in said.lower():
-        return _TransientError(message, status, 60)
-    return ForbiddenError(message, status)
+        return _SecondaryLimitError(message, status)
+    # A locked conversation, or one that is full, is refused with 403 too.
+    return (ForbiddenError if "not accessible" in said else ApiError)(message, status)

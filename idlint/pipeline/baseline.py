@@ -1,9 +1,9 @@
 """`--baseline` and `--staged`: analyse two versions of the project alike, and keep what is new."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from idlint.advise.baseline import Baseline, CheckedProject, introduced
 from idlint.config import file as settings_file
@@ -14,9 +14,10 @@ from idlint.pipeline.analysis import Analysis, analyse, selected_rules
 from idlint.pipeline.earlier import read_earlier, version_of
 from idlint.pipeline.options import Options
 from idlint.pipeline.queries import query_findings_since
-from idlint.read.git import Repository, Tree
+from idlint.read.code.unread import definitions
+from idlint.read.git import Repository, Tree, differing
 from idlint.read.project import STDIN, Project, find_project
-from idlint.read.schemas import NoSchemaError
+from idlint.read.schemas import NoSchemaError, UnreadFrameworkError
 from idlint.read.shipped import BaseCommits
 from idlint.read.snapshot import snapshot
 from idlint.read.text import read_text
@@ -41,36 +42,74 @@ def analyse_change(options: Options) -> tuple[Analysis, Baseline]:
         raise IdlintError("standard input has no earlier version; name a file that git tracks.")
     repository = Repository(project.root)
     if options.baseline is None:
-        return _analyse_staged(options, project, repository)
+        commits = repository.next_parents()
+        # The default branch too, since a commit that takes an edit back restores what has shipped.
+        base = BaseCommits(repository, [*commits, *(repository.default_branch() if commits else ())])
+        return analyse_tree(options, repository, None, [base.tree(commit) for commit in commits], base)
     commit = repository.commit(options.baseline)
     base = BaseCommits(repository, [commit])
-    return _only_new(analyse(options, project, base), options, repository, [base.tree(commit)])
+    tree = base.tree(commit)
+    now = _analyse(
+        options, project, base, lambda: {*differing(repository.index(), tree), *repository.unstaged()}
+    )
+    return _only_new(now, options, repository, [tree])
 
 
-def _analyse_staged(options: Options, project: Project, repository: Repository) -> tuple[Analysis, Baseline]:
-    index, commits = repository.index(), repository.next_parents()
-    # The default branch too, since a commit that takes an edit back restores what has shipped.
-    base = BaseCommits(repository, [*commits, *(repository.default_branch() if commits else ())])
-    parents = [base.tree(commit) for commit in commits]
-    head = parents[0] if parents else {}
-    changed = {name for name, _ in index.items() ^ head.items() if can_matter(name)}
-    names = [_name_in_repository(project, path, index) for path in options.paths]
+def analyse_tree(
+    options: Options, repository: Repository, tree: Tree | None, parents: Sequence[Tree], base: BaseCommits
+) -> tuple[Analysis, Baseline]:
+    """What a commit's tree, or with None the index, has and none of its parents had."""
+    project, index = Project(repository.root), repository.index()
+    files = index if tree is None else tree
+    changed = set(filter(can_matter, differing(files, parents[0] if parents else {})))
+    names = [_name_in_repository(project, path, files) for path in options.paths]
     if not changed:
         return Analysis(project, Settings()), Baseline()
-    if names or any(map(can_matter, repository.unstaged())):
-        with snapshot(repository, index, can_matter) as copy:
-            now, baseline = _only_new(_analyse_copy(copy, names, options, base), options, repository, parents)
+
+    def own() -> set[str]:
+        """Without what a merge only brings in."""
+        return changed.intersection(*(differing(files, parent) for parent in parents[1:]))
+
+    if names or files != index or any(map(can_matter, repository.unstaged())):
+        with snapshot(repository, files, can_matter) as copy:
+            now = _analyse_copy(copy, names, options, base, own)
+            now, baseline = _only_new(now, options, repository, parents)
     else:
-        now, baseline = _only_new(analyse(options, project, base), options, repository, parents)
+        now, baseline = _only_new(_analyse(options, project, base, own), options, repository, parents)
 
     # A hook that repeats itself at every commit is soon not read at all.
-    def in_this_commit(items: Sequence[Unchecked]) -> tuple[Unchecked, ...]:
-        return tuple(
-            item for item in items if item.location.path in changed or item.location.path not in index
-        )
+    def is_news(name: str) -> bool:
+        return name in changed or name not in files
 
-    schemas = tuple(replace(schema, unchecked=in_this_commit(schema.unchecked)) for schema in now.schemas)
-    return replace(now, project=project, schemas=schemas, skipped=in_this_commit(now.skipped)), baseline
+    now = with_unchecked_in(replace(now, project=project), is_news)
+    return now if now.schemas else replace(now, skipped=()), baseline
+
+
+def with_unchecked_in(analysis: Analysis, is_wanted: Callable[[str], bool]) -> Analysis:
+    """It lists what was not read only for the wanted files."""
+
+    def kept(items: Sequence[Unchecked]) -> tuple[Unchecked, ...]:
+        return tuple(item for item in items if is_wanted(item.location.path))
+
+    schemas = tuple(replace(schema, unchecked=kept(schema.unchecked)) for schema in analysis.schemas)
+    return replace(analysis, schemas=schemas, skipped=kept(analysis.skipped))
+
+
+def _analyse(
+    options: Options, project: Project, base: BaseCommits, changed: Callable[[], Collection[str]]
+) -> Analysis:
+    """A framework that idlint cannot read is an error only for a change to where it defines tables."""
+    try:
+        return analyse(options, project, base)
+    except UnreadFrameworkError as error:
+        places = [place for each in definitions(project, project.root) for place in each.places]
+        files = {PurePosixPath(place.path) for place in (*places, *(e.location for e in error.entries))}
+        # The next migration may only alter a table.
+        folders = {file.parent for file in files if "migrat" in str(file.parent).lower()}
+        touched = (PurePosixPath(name) for name in changed() if can_matter(name))
+        if any(file in files or file.parent in folders for file in touched):
+            raise
+        return Analysis(project, Settings(), skipped=error.entries)
 
 
 def _name_in_repository(project: Project, path: Path, index: Tree) -> str:
@@ -82,14 +121,20 @@ def _name_in_repository(project: Project, path: Path, index: Tree) -> str:
     return name
 
 
-def _analyse_copy(copy: Project, names: Sequence[str], options: Options, base: BaseCommits) -> Analysis:
+def _analyse_copy(
+    copy: Project,
+    names: Sequence[str],
+    options: Options,
+    base: BaseCommits,
+    changed: Callable[[], Collection[str]],
+) -> Analysis:
     """Paths that the next commit lacks are left out, and so are the queries that a hook may pass."""
     settings = settings_file.load(copy.root, read_text)
     paths = [copy.path(name) for name in names or settings.paths]
     present = tuple(path for path in paths if path.exists())
     if present or not paths:
         with suppress(NoSchemaError):
-            return analyse(replace(options, paths=present), copy, base)
+            return _analyse(replace(options, paths=present), copy, base, changed)
     return Analysis(copy, settings)
 
 

@@ -69,6 +69,10 @@ def run(options: Options, progress: Progress = no_progress) -> Report:
 
 
 def _analyse(options: Options) -> tuple[Analysis, Baseline]:
+    if options.pre_commit:
+        from idlint.pipeline.hook import analyse_for_pre_commit
+
+        return analyse_for_pre_commit(options)
     if options.baseline is not None or options.staged:
         from idlint.pipeline.baseline import analyse_change
 

@@ -43,6 +43,9 @@ class Options(Assumptions, Choices):
         str | None, Flag("GIT_REF", "Only findings that this commit does not have.", _ADVISING)
     ] = None
     staged: Annotated[bool, Flag(None, "Only what the next commit introduces.", ("check",))] = False
+    pre_commit: Annotated[
+        bool, Flag(None, "Judge what pre-commit asks for: a commit, a range, or its files.", ("check",))
+    ] = False
     latest: Annotated[
         int | None,
         Parsed(values.latest, None),
@@ -68,6 +71,8 @@ def make_options(paths: Sequence[StrPath], /, **keywords: Any) -> Options:
     if unknown := keywords.keys() - {f.name for f in fields(Options) if f.name != "paths"}:
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
     given = {name: value for name, value in keywords.items() if value is not None}
+    if given.get("pre_commit"):
+        given["staged"] = True
     if "baseline" in given and given.get("staged"):
         raise IdlintError("--baseline and --staged each say what to compare with; give one of them.")
     refuse_connection(given.get("cwd"), "cwd", Path())

@@ -42,6 +42,11 @@ class TreeEntry(NamedTuple):
 Tree = dict[str, TreeEntry]
 
 
+def differing(one: Tree, other: Tree) -> set[str]:
+    """The files that were added, edited or deleted between two trees."""
+    return {name for name, _ in one.items() ^ other.items()}
+
+
 class Repository:
     def __init__(self, root: Path, *, is_submodule: bool = False) -> None:
         if not (root / ".git").exists():
@@ -78,16 +83,21 @@ class Repository:
         header = self._read("cat-file", "commit", commit).partition(b"\n\n")[0]
         return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
-    def fork_point(self, commit: str) -> str:
-        """Where HEAD left a commit's history; the commit itself if the clone is too shallow to tell."""
-        return self._ask("merge-base", commit, "HEAD") or commit
+    def fork_point(self, commit: str, tip: str = "HEAD") -> str:
+        """Where the tip left a commit's history; the commit itself if the clone is too shallow to tell."""
+        return self._ask("merge-base", commit, tip) or commit
 
     def next_parents(self) -> list[str]:
         """The parents that the next commit will have: none for the first, several during a merge."""
         head = self.find("HEAD")
         merging = self.root / os.fsdecode(self._read("rev-parse", "--git-path", "MERGE_HEAD").rstrip(b"\r\n"))
-        others = merging.read_text("ascii").split() if merging.is_file() else []
+        others = merging.read_text("ascii").split() if merging.is_file() else self._being_merged()
         return [head, *others] if head else []
+
+    def _being_merged(self) -> list[str]:
+        """`git merge` runs its hook before it writes MERGE_HEAD, but has named each head in a variable."""
+        named = (re.fullmatch(f"(?i)GITHEAD_({_OBJECT_ID})", name) for name in self._environment)
+        return [commit for match in named if match and (commit := self.find(match[1]))]
 
     def default_branch(self) -> list[str]:
         """Its tip here and on each remote, since either may be behind. Empty if the clone lacks it."""

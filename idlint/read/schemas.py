@@ -38,6 +38,14 @@ class NoSchemaError(IdlintError):
     """The input could be read, and defines no table."""
 
 
+class UnreadFrameworkError(IdlintError):
+    """The only tables are those of frameworks that idlint does not read."""
+
+    def __init__(self, entries: Sequence[Unchecked]) -> None:
+        super().__init__(" Also, ".join(f"{entry.location}: {entry.reason}." for entry in entries))
+        self.entries = tuple(entries)
+
+
 @dataclass(slots=True)
 class _Inputs:
     named: list[SchemaSource] = field(default_factory=list)
@@ -76,7 +84,7 @@ def read_schemas(
         schemas, unread = _chosen(selector, inputs, by_identity)
         if not any(schema.tables for schema in schemas):
             if unread:
-                raise _unread_error(unread)
+                raise UnreadFrameworkError(unread)
             if schemas and (paths or schemas[0].unchecked):
                 raise _nothing_read(
                     selector, next(s for s in sources if s.path == schemas[0].path), schemas[0]
@@ -98,10 +106,6 @@ def _chosen(
         chosen += (schema for schema in kept if all(schema is not each for each in chosen))
         unread += entries
     return chosen, unread
-
-
-def _unread_error(entries: Sequence[Unchecked]) -> IdlintError:
-    return IdlintError(" Also, ".join(f"{entry.location}: {entry.reason}." for entry in entries))
 
 
 def _of_project(selector: Selector) -> list[SchemaSource]:
@@ -176,7 +180,11 @@ def _in_code_files(selector: Selector, files: list[Path]) -> list[SchemaSource]:
         if not any(name in source.code_files for source in sources):
             if not (found := in_code(selector, file)):
                 unread = not_read(selector.project, definitions(selector.project, file), (), selector.dialect)
-                raise _unread_error(unread) if unread else NoSchemaError(f"no schema was found in {name}.")
+                raise (
+                    UnreadFrameworkError(unread)
+                    if unread
+                    else NoSchemaError(f"no schema was found in {name}.")
+                )
             sources += found
     return sources
 

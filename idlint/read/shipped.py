@@ -22,8 +22,9 @@ _FILTERED = (b"version https://git-lfs", b"\0GITCRYPT")
 class BaseCommits:
     """The commits that a change is judged against."""
 
-    def __init__(self, repository: Repository, commits: Sequence[str]) -> None:
-        self._repository, self._commits = repository, list(dict.fromkeys(commits))
+    def __init__(self, repository: Repository, commits: Sequence[str], tip: str = "HEAD") -> None:
+        """`tip` is the change's last commit."""
+        self._repository, self._commits, self._tip = repository, list(dict.fromkeys(commits)), tip
         self._listed: dict[str, Tree] = {}
 
     def tree(self, commit: str) -> Tree:
@@ -34,7 +35,7 @@ class BaseCommits:
     @cached_property
     def _forks(self) -> list[Tree]:
         """Where this branch left each of them. What they have changed since is no part of this change."""
-        return [self.tree(self._repository.fork_point(commit)) for commit in self._commits]
+        return [self.tree(self._repository.fork_point(commit, self._tip)) for commit in self._commits]
 
     @cached_property
     def _trees(self) -> list[Tree]:

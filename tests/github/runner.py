@@ -5,6 +5,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -42,6 +43,18 @@ def commands(log: str) -> list[Command]:
             pairs = (pair.split("=", 1) for pair in properties.split(",") if pair)
             found.append(Command(name, {key: unquote(value) for key, value in pairs}, unquote(message)))
     return found
+
+
+def self_hosted(python: str, path: Path, libraries: Path | None = None) -> str:
+    """A Python that, like setup-python's on a self-hosted runner, starts only with its library path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    wanted = shlex.quote(str(libraries or path.parent.parent / "lib"))
+    path.write_text(
+        f'#!/bin/sh\n[ "${{LD_LIBRARY_PATH%%:*}}" = {wanted} ] || {{ echo "no libpython"; exit 127; }}\n'
+        f'exec {shlex.quote(python)} "$@"\n'
+    )
+    path.chmod(0o755)
+    return str(path)
 
 
 @dataclass
@@ -108,7 +121,7 @@ class Runner:
         match step["uses"].partition("@")[0]:
             case "actions/setup-python":
                 assert given["update-environment"] == "False"
-                return {"python-path": sys.executable}
+                return {"python-path": self_hosted(sys.executable, self.temp / "tool/bin/python")}
             case "actions/cache/restore":
                 if saved := list(self.caches.glob(given["restore-keys"] + "*")):
                     newest = max(saved, key=lambda folder: folder.stat().st_ctime_ns)

@@ -37,6 +37,7 @@ class Fault:
     reply: Reply | None
     #: The request takes effect all the same, as it may behind a gateway that gave up.
     applied: bool = False
+    is_graphql: bool = False
 
 
 @dataclass
@@ -67,8 +68,9 @@ class GitHub:
 
     def answer(self, request: Request, payload: Any) -> Reply | None:
         self.requests.append(request)
-        fault = next((fault for fault in self.faults if fault.method == request.method), None)
-        if fault is None or request.path.endswith("graphql"):
+        kind = request.method, request.path.endswith("graphql")
+        fault = next((fault for fault in self.faults if (fault.method, fault.is_graphql) == kind), None)
+        if fault is None:
             return self._route(request, payload)
         self.faults.remove(fault)
         if fault.applied:

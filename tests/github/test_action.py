@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.distribution import copy_checkout
-from tests.github.runner import Result, Runner
+from tests.github.runner import Result, Runner, self_hosted
 from tests.github.server import NUMBER, REPOSITORY, TOKEN, Fault, GitHub, Reply, serve
 from tests.report.rendered import Rendered
 from tests.repository import GIT_ENVIRONMENT, Files, Repo
@@ -133,6 +133,23 @@ def test_it_leaves_the_job_and_the_checkout_alone(first_run):
     assert result.exported == ""
     assert hub.clone.git("status", "--porcelain", "--ignored") == ""
     assert Path(hub.runner.steps["install"]["python"]).is_relative_to(hub.runner.temp)
+
+
+def test_the_check_gets_python_s_library_path_too(hub, first_run, tmp_path):
+    install, libraries = hub.done["install"], first_run[0].runner.temp / "tool/lib"
+    hub.done = {"install": install | {"python": self_hosted(install["python"], tmp_path / "py", libraries)}}
+    assert counts(hub.pull_request({SECOND: bad()})) == (1, "1", "1")
+
+
+def test_a_framework_that_is_not_read_fails_only_the_pull_request_that_touches_it(hub, github):
+    knex = "exports.up = (knex) => knex.schema.createTable('account', (t) => t.increments());\n"
+    hub.start({FIRST: None, "migrations/001_start.js": knex})
+    result = hub.pull_request({"server.js": "listen();"})
+    assert (result.exit_code, github.comments) == (0, [])
+    assert "Knex" in result.summary
+    result = hub.pull_request({"migrations/002_next.js": knex.replace("account", "visit")})
+    assert result.exit_code == 2
+    assert "Knex" in result.commands("error")[0].message
 
 
 def test_measurements_are_kept_between_runs_even_when_the_job_fails(hub):

@@ -82,6 +82,34 @@ def test_a_spent_rate_limit_is_awaited_only_if_it_resets_soon(github, post, wait
     assert waits == [101]
 
 
+def test_a_secondary_limit_that_lasts_gets_twice_the_wait(github, post, waits):
+    limited = Reply(403, {"message": "You have exceeded a secondary rate limit."})
+    github.faults = [Fault("POST", limited), Fault("POST", limited)]
+    assert (post("one"), waits) == ("created", [60, 120])
+
+
+def test_of_two_times_that_are_named_the_later_counts(github, post, waits, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_000.0)
+    headers = (*spent_until(30).reply.headers, ("Retry-After", "5"))
+    github.faults = [Fault("GET", Reply(403, {}, headers))]
+    assert (post("one"), waits) == ("created", [31])
+
+
+def test_a_rate_limit_of_graphql_makes_no_second_comment(github, post, waits):
+    github.login = "some-app[bot]"
+    post("one")
+    limited = Reply(200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]})
+    github.faults = [Fault("POST", limited, is_graphql=True)]
+    assert (post("two"), waits) == ("updated", [60])
+
+
+def test_a_locked_conversation_is_not_blamed_on_the_token(github, post, waits):
+    github.faults = [Fault("POST", Reply(403, {"message": "Unable to create comment: issue is locked."}))]
+    with pytest.raises(ApiError, match="locked") as raised:
+        post("one")
+    assert (type(raised.value), waits) == (ApiError, [])
+
+
 @pytest.mark.parametrize("reply", [BAD_GATEWAY, None])
 def test_a_post_that_failed_but_was_stored_is_not_repeated(github, post, reply):
     github.faults = [Fault("POST", reply, applied=True)]
