@@ -81,14 +81,14 @@ class MigrationChoice:
     def _choose(self, layout: Layout) -> _Chosen:
         chosen = self._changed(layout, self._base) if self._base else _Chosen()
         if latest := self._options.latest:
-            chosen.standings |= dict.fromkeys(layout.files[-latest:], Standing.ASKED_FOR)
-            chosen.only_down -= set(layout.files[-latest:])
+            chosen.standings |= dict.fromkeys(_last(layout, latest), Standing.ASKED_FOR)
+            chosen.only_down -= set(_last(layout, latest))
         elif self._is_plain_run:
             # Without git, or where it cannot read the repository, all is taken to have shipped.
             with suppress(IdlintError):
                 base = self._default_base
                 # With no commit, a new project looks like an old one that has just been imported.
-                chosen = self._changed(layout, base) if base else _Chosen({layout.files[-1]: Standing.NEW})
+                chosen = self._changed(layout, base) if base else _Chosen({_last(layout, 1)[0]: Standing.NEW})
             old = may_do_lasting_damage(self._project, layout)
             chosen.standings = dict.fromkeys(old, Standing.OLD) | chosen.standings
         return chosen
@@ -155,3 +155,8 @@ def without_reported(schema: Schema, findings: Sequence[Finding]) -> Schema:
         or not any(statement.holds(each.location) for statement in failed)
     )
     return replace(schema, unchecked=tuple(unchecked)) if failed else schema
+
+
+def _last(layout: Layout, count: int) -> Sequence[str]:
+    """Flyway's repeatable files run after all versions, however old they are, so they are counted first."""
+    return sorted(layout.files, key=lambda name: not name.rpartition("/")[2].startswith("R__"))[-count:]

@@ -95,7 +95,7 @@ def test_what_idlint_writes_passes_its_own_review(folder, layout, proposals):
     indexed(folder, LAYOUTS[layout][0], INDEXED + more)
     written = migrate(folder, *proposals, "u:drop-index", path="migrations", write=True).written
     # Flyway's repeatable migration runs after the new one.
-    report = idlint.check("migrations", cwd=folder.root, bench=False, latest=2 if layout == "flyway" else 1)
+    report = idlint.check("migrations", cwd=folder.root, bench=False, latest=1)
     (schema,) = report.schemas
     assert (schema.history[0].path, schema.unchecked) == (written[0], ())
     has_down = layout in ("golang-migrate", "goose", "dbmate", "sql-migrate", "diesel")
