@@ -1,7 +1,7 @@
 """Finding the application's queries, and giving each to the schema that it is for."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
@@ -31,6 +31,8 @@ _SIGNS = {
     ),
 }
 _OTHER_ENGINES = r"clickhouse|duckdb|cassandra|bigquery|snowflake|mssql|sqlserver|oracle"
+_ATTACHES = r"(?i)\battach\s+(?:database|['?:])"
+_CREATES = r"""(?i)CREATE\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?["`\[]?(\w+)"""
 _TEMPORARY = r"""(?i)CREATE\s+TEMP(?:ORARY)?\s+(?:TABLE|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?[\\"`\[]*(\w+)"""
 
 
@@ -63,9 +65,9 @@ class _Home:
             query.text, self.schema.dialect, self._harmless if query.origin is QueryOrigin.LOG else None
         )
 
-    def known(self, text: QueryText) -> int:
-        """How many of the tables and views that it names are here."""
-        return sum(bool(self._table(name)) or fold(name) in self._objects for name in text.relations)
+    def unknown(self, text: QueryText) -> list[str]:
+        """The tables and views that it names, and that are not here."""
+        return [name for name in text.relations if not (self._table(name) or fold(name) in self._objects)]
 
     def add(self, query: FoundQuery, text: QueryText) -> None:
         tables = tuple(dict.fromkeys(table for name in text.relations for table in self._behind(name)))
@@ -137,12 +139,26 @@ class _Places:
             self._candidates[path] = [] if is_outdone else homes
         return self._candidates[path]
 
-    def is_elsewhere(self, path: str, text: QueryText, *, is_known: bool) -> bool:
-        """Whether it may mean a temporary table, or one of an attached database."""
+    def is_elsewhere(self, path: str, text: QueryText, unknown: Collection[str]) -> bool:
+        """Whether it may mean a temporary table, or by a name that the schema lacks, another database's."""
         if path not in self._temporary:
             self._temporary[path] = set(map(fold, pattern(_TEMPORARY).findall(self._text(path))))
-        attaches = not is_known and re.search(r"(?i)\battach\s+(?:database|['?:])", self._text(path))
-        return bool(attaches) or not self._temporary[path].isdisjoint(map(fold, text.relations))
+        if not self._temporary[path].isdisjoint(map(fold, text.relations)):
+            return True
+        return bool(unknown) and (
+            not self._made_elsewhere.isdisjoint(map(fold, unknown))
+            or bool(pattern(_ATTACHES).search(self._text(path)))
+        )
+
+    @cached_property
+    def _made_elsewhere(self) -> set[str]:
+        """The tables of the SQL files that belong to none of the schemas. A table can move between them."""
+        layouts = [(home.schema.path, home.schema.layout) for home in self._homes]
+        own = tuple(f"{p}/" for path, layout in layouts for p in (path, *layout.siblings, *layout.files))
+        others = (
+            path for path in self._project.sources.paths.get("sql", ()) if not f"{path}/".startswith(own)
+        )
+        return {fold(name) for path in others for name in pattern(_CREATES).findall(self._text(path))}
 
     def _text(self, path: str) -> str:
         return self._project.sources.file(path).text
@@ -178,11 +194,10 @@ def _give(query: FoundQuery, homes: Sequence[_Home], places: _Places | None) -> 
             texts[spelling] = home.read(query)
         if (text := texts[spelling]) and text.relations:
             nearness = _nearness(path, home.schema.path) if len(homes) > 1 else 0
-            ranked.append(((home.known(text), nearness), home, text))
+            ranked.append(((-len(home.unknown(text)), nearness), home, text))
     best = max((rank for rank, _, _ in ranked), default=None)
     for rank, home, text in ranked:
-        is_known = rank[0] == len(text.relations)
-        if rank == best and not (places and places.is_elsewhere(path, text, is_known=is_known)):
+        if rank == best and not (places and places.is_elsewhere(path, text, home.unknown(text))):
             home.add(query, text)
 
 

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+import idlint
+
 INIT = "CREATE TABLE kiln (id INTEGER PRIMARY KEY, degrees INTEGER); CREATE TABLE other (id INTEGER);"
 RENAME = "ALTER TABLE kiln RENAME COLUMN degrees TO celsius;"
 
@@ -48,6 +50,14 @@ db.execute("SELECT TOP 1 degrees FROM kiln")
 def test_a_view_may_take_a_tables_place(folder, dialect):
     change = "ALTER TABLE kiln RENAME TO oven; CREATE VIEW kiln AS SELECT * FROM oven;"
     assert after(folder, change, 'db.execute("SELECT degrees FROM kiln")', dialect=dialect) == []
+
+
+def test_a_table_may_move_to_a_database_that_is_not_being_checked(folder):
+    folder.write("migrations/cache/1_a.sql", INIT)
+    folder.write("migrations/cache/2_b.sql", "DROP TABLE kiln;")
+    folder.write("migrations/kilns/1_a.sql", INIT)
+    folder.write("app.py", 'db.execute("SELECT degrees FROM kiln")')
+    assert broken(idlint.check("migrations/cache", cwd=folder.root, bench=False, latest=1)) == []
 
 
 def test_a_change_that_was_read_in_part_breaks_nothing(folder):
