@@ -1,7 +1,7 @@
 """One warning for the findings that have one cause in the application's code."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,7 +20,9 @@ class _Cause(NamedTuple):
     findings: list[Finding]
 
 
-def fold_causes(ranked: Sequence[Finding], schemas: Iterable[Schema]) -> list[Finding]:
+def fold_causes(
+    ranked: Sequence[Finding], schemas: Iterable[Schema], new_tables: Container[tuple[str, str]]
+) -> list[Finding]:
     """Of the warnings with one cause the first stays, and lists the tables. The others become notes."""
     by_path = {schema.path: schema for schema in schemas}
     alike: dict[Hashable, list[Finding]] = defaultdict(list)
@@ -30,7 +32,11 @@ def fold_causes(ranked: Sequence[Finding], schemas: Iterable[Schema]) -> list[Fi
     changed: dict[int, Finding] = {}
     for findings in alike.values():
         schema = by_path[findings[0].schema]
-        for cause in (*_generators(findings), *_shared_columns(findings, schema)):
+        for cause in (
+            *_generators(findings),
+            *_defaults(findings, new_tables),
+            *_shared_columns(findings, schema),
+        ):
             members = [finding for finding in cause.findings if id(finding) not in changed]
             if len({finding.table for finding in members}) > 1:
                 changed.update(zip(map(id, members), _folded(cause.words, members), strict=True))
@@ -60,6 +66,21 @@ def _generators(findings: Sequence[Finding]) -> Iterator[_Cause]:
             yield _Cause(f"One generator, {label}, makes the key of each of", members)
     for line, members in lines:
         yield _Cause(f"One line, {line}, makes the key of each of", members)
+
+
+def _defaults(findings: Sequence[Finding], new_tables: Container[tuple[str, str]]) -> Iterator[_Cause]:
+    """Shipped tables that need the same new DEFAULT, which one migration gives them all."""
+    by_generator: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        has_cure = any(
+            p.kind is ProposalKind.TIME_ORDERED_KEY and not p.obstacle and p.ddl != p.current_ddl
+            for p in finding.proposals
+        )
+        if has_cure and finding.evidence and (finding.schema, finding.table) not in new_tables:
+            by_generator[finding.evidence[0].generator.label].append(finding)
+    for label, members in by_generator.items():
+        if len({finding.table for finding in members}) >= _CONVENTION:
+            yield _Cause(f"One migration can change the DEFAULT, {label}, of each of", members)
 
 
 def _shared_columns(findings: Sequence[Finding], schema: Schema) -> Iterator[_Cause]:

@@ -63,8 +63,9 @@ def _may_be_random(subject: TableSubject, index: Index, key: Key) -> bool:
     if key.conflict or key.order is Order.RANDOM:
         return True
     column = subject.table.column(index.columns[0])
-    # `tenant_id`, at the head of a longer key, is someone else's id.
-    is_own = len(index.parts) == 1 or names.is_own_id(subject.table, column)
+    # `tenant_id`, at the head of a longer key, is someone else's id. So is any id that comes before `id`.
+    has_own_id = any(name.lower() == "id" for name in index.columns[1:])
+    is_own = len(index.parts) == 1 or (names.is_own_id(subject.table, column) and not has_own_id)
     return key.order is Order.UNKNOWN and is_own and names.is_shaped_like_generated_id(column)
 
 

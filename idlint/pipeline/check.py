@@ -46,7 +46,7 @@ def run(options: Options, progress: Progress = no_progress) -> Report:
         benchmark = Benchmark(analysis, options, progress)
         findings = analysis.settled(benchmark.findings(rank(findings)))
     # After the benchmark, so that a warning which it refutes does not stand for others.
-    findings = fold_causes(rank(findings), analysis.schemas)
+    findings = fold_causes(rank(findings), analysis.schemas, new_tables)
     recommendations = _recommended(rank(findings), analysis, baseline)
     if benchmark:
         recommendations = benchmark.recommendations(recommendations)

@@ -259,10 +259,6 @@ def main_gain(measurement: Measurement) -> str:
 
 def _explanations(measurement: Measurement) -> Iterator[str]:
     """Sentences on where the cost lies, from what size on, who else shares in it, and what was assumed."""
-    if below := measurement.below_limit:
-        effect = "; ".join(map(describe, _first_of_each(below.changes))) or "no difference"
-        supposed = f"{below.bytes:,} bytes in {below.column}, at {row_count(below.rows)} rows"
-        yield f"Below the overflow limit ({supposed}): {effect}."
     if measurement.is_written_singly and any(c.workload == Workload.BULK_INSERT for c in measurement.changes):
         yield "The inserts that were found are of one row each, so the bulk figures may not apply."
     trees = [tree for tree in measurement.current.trees if tree.write_share]
@@ -286,6 +282,10 @@ def _explanations(measurement: Measurement) -> Iterator[str]:
         yield "The verdict is a close call at this size; --full settles it."
     if measurement.assumptions:
         yield f"Measured with {'; '.join(measurement.assumptions)}."
+    if below := measurement.below_limit:
+        effect = "; ".join(map(describe, _first_of_each(below.changes))) or "no difference"
+        supposed = f"{below.bytes:,} bytes in {below.column}, at {row_count(below.rows)} rows"
+        yield f"Below the overflow limit ({supposed}): {effect}."
 
 
 def _first_of_each(changes: Sequence[Change]) -> list[Change]:

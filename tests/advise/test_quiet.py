@@ -116,3 +116,20 @@ def test_small_tables_get_notes_that_say_why_and_growing_ones_come_first(folder)
     assert "credentials that expire (expires_at)" in report.findings[-1].withdrawn
     folder.write("idlint.toml", "[tables.sessions]\nrows = 5000000\n")
     assert len(shown(folder.check(sql))) == 3
+
+
+@pytest.mark.parametrize(("second", "warnings"), [("id", 0), ("version", 1)])
+def test_an_id_that_only_groups_rows_is_not_suspected_of_being_random(folder, second, warnings):
+    columns = f"chunk_id BLOB, {second} INT, PRIMARY KEY (chunk_id, {second})"
+    sql = f"CREATE TABLE chunks ({columns}) WITHOUT ROWID;"
+    assert len(shown(folder.check(sql))) == warnings
+
+
+def test_shipped_tables_with_one_default_are_one_warning_and_a_new_one_has_its_own(folder):
+    table = "CREATE TABLE {} (id uuid PRIMARY KEY DEFAULT gen_random_uuid());\n"
+    folder.write("migrations/001_first.sql", "".join(map(table.format, TABLES)))
+    commit(folder)
+    folder.write("migrations/002_second.sql", table.format("fresh"))
+    report = idlint.check(cwd=folder.root, bench=False, dialect="postgres")
+    assert [name for _, name in shown(report)] == ["team", "fresh"]
+    assert {advice.table for advice in report.recommendations} == {*TABLES, "fresh"}

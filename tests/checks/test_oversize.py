@@ -60,7 +60,7 @@ def test_it_is_measured_on_both_sides_and_the_headline_follows_the_writes(folder
     assert found.current.bytes_per_row > 2 * found.proposed.bytes_per_row
     assert all(c.current < 2 * c.proposed for c in found.below_limit.changes if c.workload is None)
     column = figures.FigureColumn("", "", found)
-    assert "Below the overflow limit (500 bytes in payload" in figures.FigureTable("", [column]).notes[0]
+    assert "Below the overflow limit (500 bytes in payload" in figures.FigureTable("", [column]).notes[-1]
 
     bulk = Change(Workload.BULK_INSERT, Counter.WRITES, 40, 1)
     single = Change(Workload.SINGLE_INSERT, Counter.WRITES, 4, 2)
