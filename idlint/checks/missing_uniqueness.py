@@ -196,7 +196,7 @@ def _proposals(subject: TableSubject, columns: tuple[str, ...]) -> Iterator[Prop
     for index in table.indexes:
         is_served = not index.unique and indexes.serves(new, index)
         if is_served and indexes.can_be_dropped(subject.schema, table, index):
-            advice = f"Then drop {index.name}: the unique index does its work."
+            advice = f"Then drop the index {index.name}: the unique one does its work."
             drop = proposals.drop_index(
                 subject, index, f"{advice} {indexes.lost_order(table, index, new)}".rstrip()
             )

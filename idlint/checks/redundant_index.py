@@ -24,7 +24,7 @@ def check(subject: TableSubject) -> Iterator[Finding]:
         if better is None or index not in droppable:
             kept.append(index)
             continue
-        advice = f"Drop {index.name}. Only a query that names it in an index hint must change."
+        advice = f"Drop the index {index.name}. Only a query that names it in an index hint must change."
         yield subject.finding(
             f"{index.name} repeats {_described(better)}",
             tuple(name for name in index.columns if table.find_column(name)),

@@ -1,6 +1,7 @@
 """The commands. Each makes Options, calls the pipeline, and prints."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from idlint import __version__, report
 from idlint.cli import console
 from idlint.cli.flags import flags_of, spread
 from idlint.errors import INTERRUPTED
+from idlint.model.finding import Report
 from idlint.pipeline.options import make_options
 
 _OUTPUT = click.option(
@@ -50,15 +52,20 @@ def check(paths: tuple[str, ...], format_name: str, output: Path | None, verbose
     A PATH is a .sql file, a migration folder, a SQLite database, or - for stdin. With none, the project's.
     """
     from idlint.pipeline.check import run
+    from idlint.report import concise, text
 
     report.require_format(format_name)
     shows_notes = verbose or flags["fail_on"] == "note" or format_name == "json"
     options = make_options(paths, **flags, measure_notes=shows_notes)
-    with console.progress_bar() as progress:
-        result = run(options, progress)
-    if format_name == "text":
-        from idlint.report import text
+    with console.progress_bar() as status:
 
+        def show(found: Report) -> None:
+            status.show(partial(text.preview, found, verbose=verbose, cwd=options.cwd))
+
+        result = run(options, status, show if status.has_screen(output) else None)
+    if format_name == "concise":
+        console.write(concise.render(result, verbose=verbose, cwd=options.cwd), output)
+    elif format_name == "text":
         is_silent = options.staged and not (result.findings or result.unchecked or verbose)
         shown = text.render(result, verbose=verbose, colour=console.wants_colour(output), cwd=options.cwd)
         console.write("" if is_silent else shown, output)

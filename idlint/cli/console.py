@@ -2,14 +2,18 @@
 
 import os
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from idlint.errors import IdlintError
-from idlint.model.progress import Progress, no_progress
 from idlint.report.visible import visible
+
+if TYPE_CHECKING:
+    from idlint.cli.display import Display
+    from idlint.report.lines import Line
 
 
 def wants_colour(output: Path | None = None) -> bool:
@@ -34,39 +38,40 @@ def tell(message: str) -> None:
     _put(sys.stderr, "".join(f"{visible(line)}\n" for line in message.split("\n")), None)
 
 
+class Status:
+    """A progress bar under a few lines of text, on a terminal only. It appears when it is first used."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._is_on = stack, _is_terminal(sys.stderr)
+        self._lock = threading.Lock()
+        self._display: Display | None = None
+
+    def __call__(self, done: int, total: int, what: str) -> None:
+        if self._is_on:
+            self._started().advance(done, total, visible(what)[:40])
+
+    def has_screen(self, output: Path | None) -> bool:
+        """Whether the screen is idlint's alone. A pager at the end of a pipe draws on it too."""
+        return self._is_on and (output is not None or _is_terminal(sys.stdout))
+
+    def show(self, lines: "Callable[[int, int], Sequence[Line]]") -> None:
+        """`lines` is given the width and the height that there is room for."""
+        self._started().show(lines)
+
+    def _started(self) -> "Display":
+        with self._lock:
+            if self._display is None:
+                from idlint.cli.display import Display
+
+                self._display = self._stack.enter_context(Display())
+            return self._display
+
+
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar that appears with the first step, on a terminal only, and leaves no trace."""
-    if not _is_terminal(sys.stderr):
-        yield no_progress
-        return
+def progress_bar() -> Iterator[Status]:
+    """It leaves no trace on the screen."""
     with ExitStack() as stack:
-        bars: list[Progress] = []
-
-        def advance(done: int, total: int, what: str) -> None:
-            if not bars:
-                bars.append(stack.enter_context(_rich_bar()))
-            bars[0](done, total, what)
-
-        yield advance
-
-
-@contextmanager
-def _rich_bar() -> Iterator[Progress]:
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.BarColumn(24),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TextColumn("{task.description}", markup=False),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("")
-        yield lambda done, total, what: bar.update(
-            task, completed=done, total=total, description=visible(what)[:40]
-        )
+        yield Status(stack)
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

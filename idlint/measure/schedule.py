@@ -55,7 +55,7 @@ def measure_on(
             threads.shutdown(wait=False, cancel_futures=True)
             workers.stop()
             raise
-    late = unmeasured(f"the budget of {budget or 0:g} s ran out")
+    late = unmeasured("the time budget ran out")
     return [outcomes.get(request, late) for request in requests]
 
 

@@ -1,7 +1,7 @@
 """`check`: analyse, measure, and advise."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -25,7 +25,10 @@ def check(*paths: StrPath, **options: Any) -> Report:
     return run(make_options(paths, **options))
 
 
-def run(options: Options, progress: Progress = no_progress) -> Report:
+def run(
+    options: Options, progress: Progress = no_progress, on_found: Callable[[Report], None] | None = None
+) -> Report:
+    """If there is anything to measure, `on_found` is first given the findings as they stand."""
     analysis, baseline = _analyse(options)
     # After the baseline, so that a changed guess about a table's growth makes no old finding new.
     new_tables = baseline.new_tables if options.baseline is not None or options.staged else analysis.unshipped
@@ -41,6 +44,9 @@ def run(options: Options, progress: Progress = no_progress) -> Report:
     findings = merge_siblings(findings, analysis.schemas)
     benchmark, started = None, time.monotonic()
     if options.bench and findings:
+        if on_found:
+            found = rank(fold_causes(rank(findings), analysis.schemas))
+            on_found(Report(analysis.project.root, analysis.schemas, found))
         from idlint.pipeline.benchmark import Benchmark
 
         benchmark = Benchmark(analysis, options, progress)

@@ -5,7 +5,7 @@ from importlib import import_module
 from idlint.errors import IdlintError, did_you_mean
 from idlint.model.finding import Report
 
-FORMATS = ("text", "json", "markdown", "html", "sarif", "github", "gitlab")
+FORMATS = ("text", "concise", "json", "markdown", "html", "sarif", "github", "gitlab")
 
 
 def require_format(name: str, known: tuple[str, ...] = FORMATS) -> None:

@@ -1,98 +1,38 @@
-"""What is said of a proposal, a finding and a table. Every format takes its words from here."""
+"""What is said of a finding and of a table. Every format takes its words from here."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 
 from idlint.advise.ranking import topic_of
+from idlint.edit.frameworks import FRAMEWORKS
 from idlint.model.evidence import Confidence
-from idlint.model.finding import NOT_RUN, Finding, Proposal, ProposalKind, Recommendation, Report
+from idlint.model.finding import Finding, Proposal, ProposalKind, Recommendation, Report
 from idlint.model.layout import Runner
 from idlint.model.location import Location
-from idlint.model.measurement import Measurement, Verdict
-from idlint.report import figures, patch
-from idlint.report.remarks import Block, Listing, Remark, diff, migrate_command, say
+from idlint.model.measurement import Verdict
+from idlint.model.schema import Schema
+from idlint.report import figures, overlap, patch
+from idlint.report.option import Option, Role, obstacles
+from idlint.report.remarks import GAP, Block, Listing, Remark, migrate_command, say
 from idlint.report.visible import visible, visible_lines
 
 
-class Role(StrEnum):
-    """How strongly a proposal is advised. The value is the word that leads its advice."""
-
-    #: It is recommended: `idlint migrate` writes it.
-    FIX = "fix"
-    #: The best proposal of a finding that is a guess.
-    IF_SO = "if so"
-    #: The best proposal of a finding, which is made only on request.
-    OPTION = "option"
-    #: Any other proposal.
-    OR = "or"
-
-
-@dataclass(frozen=True, slots=True)
-class Option:
-    """One proposal, or several that are recommended together."""
-
-    change: Proposal | Recommendation
-    role: Role
-    #: The ids of the table's proposals that mend a correctness finding.
-    repairs: Set[str]
-
-    @property
-    def proposals(self) -> tuple[Proposal, ...]:
-        return (self.change,) if isinstance(self.change, Proposal) else self.change.proposals
-
-    @property
-    def title(self) -> str:
-        return self.change.title if isinstance(self.change, Proposal) else "all together"
-
-    @property
-    def verdict(self) -> str:
-        """No benchmark can refute a correctness fix, so its figures are called its price."""
-        verdict, repairs = self.change.outcome.verdict, [p.id in self.repairs for p in self.proposals]
-        is_price = all(repairs) or (any(repairs) and verdict is not Verdict.CONFIRMED)
-        return figures.PRICE if is_price and self.change.outcome.measurement else verdict
-
-    @property
-    def gain(self) -> Measurement | None:
-        """The figures to take a headline from. A price has none."""
-        return None if self.verdict == figures.PRICE else self.change.outcome.measurement
-
-    @property
-    def instructions(self) -> list[Remark]:
-        """For each proposal: what to do and what that needs, or else what stands in its way."""
-        return [
-            say(self.role, _obstacles([p]) or p.advice + (f" It needs {p.needs}." if p.needs else ""))
-            for p in self.proposals
-        ]
-
-    def diff(self, context: int) -> list[Listing]:
-        """The change to the DDL; empty if only the application's code changes."""
-        current, proposed = self.change.current_ddl, self.change.ddl
-        return [] if current == proposed else [diff(current, proposed, context)]
-
-    def code_changes(self, most_diffs: int | None = None, most_places: int | None = None) -> Iterator[Block]:
-        changes = list(dict.fromkeys(change for p in self.proposals for change in p.code_changes))
-        shown = changes[:most_diffs]
-        for change in shown:
-            yield say("", "In ", change.location, ":")
-            yield diff(change.location.text.strip(), change.replacement.strip())
-        if others := changes[len(shown) :]:
-            yield say("", "Likewise at ", *_places([change.location for change in others], most_places))
-        yield from dict.fromkeys(say("note", f"{change.note}.") for change in changes if change.note)
-        if callers := list(dict.fromkeys(caller for change in changes for caller in change.other_callers)):
-            yield say("", "This leaves its other callers as they are: ", *_places(callers, most_places))
-
-
 class FindingAdvice:
-    def __init__(self, finding: Finding, recommended: Set[str], repairs: Set[str]) -> None:
+    def __init__(self, finding: Finding, fixes: overlap.Fixes, repairs: Set[str]) -> None:
         self.finding = finding
+        recommended = {fix.id for fix, _ in fixes}
         best = _best(finding, recommended)
+        #: Why the table's recommendation leaves nothing to advise here; empty if it does not.
+        self.settled = overlap.ruled_out(best, fixes) if best else ""
         is_guess = finding.confidence is Confidence.POSSIBLE and best and not best.changes_code
         role = Role.IF_SO if is_guess else Role.OPTION
         self.options = [
-            Option(p, Role.FIX if p.id in recommended else role if p is best else Role.OR, repairs)
+            Option(p, Role.FIX, repairs)
+            if p.id in recommended
+            else Option(p, role if p is best else Role.OR, repairs, overlap.replaced(p, fixes))
             for p in finding.proposals
+            if not (self.settled or overlap.ruled_out(p, fixes))
         ]
         #: The option to put first. None if the finding is withdrawn, or has no proposal to advise.
         self.lead = next((option for option in self.options if option.change is best), None)
@@ -104,7 +44,8 @@ class FindingAdvice:
         """What to say after the lead: fixes that follow from it, and alternatives that are worth a try."""
         for option in self.options:
             is_good = option.verdict != Verdict.REFUTED if verbose else option.verdict == Verdict.CONFIRMED
-            is_alternative = is_good and option in self.rivals and not option.proposals[0].obstacle
+            is_harmless = not (option.proposals[0].obstacle or option.proposals[0].slows)
+            is_alternative = is_good and is_harmless and option in self.rivals
             if option is not self.lead and (option.role is Role.FIX or is_alternative):
                 yield from option.instructions
 
@@ -118,9 +59,10 @@ class FindingAdvice:
         """What there is to say besides the statement and the proposals."""
         finding = self.finding
         said = {
+            Role.FIX: self.settled,
             "withdrawn": finding.withdrawn and f"{finding.withdrawn}.",
-            "obstacle": _obstacles(finding.proposals),
-            "help": finding.help,
+            "obstacle": obstacles(finding.proposals),
+            "help": "" if self.settled else finding.help,
             "also in": ", ".join(finding.also_in),
         }
         return [say(word, text) for word, text in said.items() if text]
@@ -128,7 +70,9 @@ class FindingAdvice:
     @property
     def restraint(self) -> str:
         """Why the rule's usual remedy is withheld here. A list of like findings must still say that."""
-        return self.finding.remedy and (_obstacles(self.finding.proposals) or self.finding.help)
+        finding = self.finding
+        is_withheld = finding.remedy or (finding.proposals and not self.lead and not self.settled)
+        return (obstacles(finding.proposals) or finding.withdrawn or finding.help) if is_withheld else ""
 
     @property
     def evidence(self) -> list[Remark]:
@@ -146,6 +90,13 @@ class FindingAdvice:
         is_said = self.finding.message.endswith(proof.result)
         said = f"It happened on {engine}, with these statements." if is_said else f"{engine}: {proof.result}"
         return [say("proof", said), Listing("sql", lines)]
+
+    @property
+    def in_brief(self) -> list[Remark]:
+        """A sentence each, in place of the proof's statements and the table of figures."""
+        proof = self.finding.proof
+        proved = [say("proof", f"{figures.engine_name(proof.engine)}: {proof.result}")] if proof else []
+        return [*proved, *(self.lead.in_brief if self.lead else ())]
 
     @property
     def rows(self) -> list[Block]:
@@ -195,9 +146,10 @@ class TopicAdvice:
         #: Its schema's path, where that is needed to tell it from others.
         self.within = path if name and len(report.schemas) > 1 else ""
 
-        recommended = {proposal.id for proposal in whole.proposals} if whole else set()
+        rules = {p.id: f.rule for f in reversed(findings) for p in f.proposals}
+        fixes = [(p, rules.get(p.id, p.kind)) for p in whole.proposals] if whole else []
         repairs = {p.id for finding in findings if finding.correctness for p in finding.proposals}
-        self.findings = [FindingAdvice(finding, recommended, repairs) for finding in findings]
+        self.findings = [FindingAdvice(finding, fixes, repairs) for finding in findings]
         #: The recommendation; failing that, the best option of the first finding that has one.
         self.lead = next((advice.lead for advice in self.findings if advice.lead), None)
         if whole:
@@ -227,8 +179,16 @@ class TopicAdvice:
     @property
     def summary(self) -> str:
         """The recommendation in a few words; empty unless it has several proposals."""
-        kinds = [proposal.kind for proposal in self.lead.proposals] if self.lead else []
-        return f"{self.name}, with {' + '.join(dict.fromkeys(kinds))}" if len(kinds) > 1 else ""
+        count = len(self.lead.instructions) if self.lead else 0
+        return f"the {count} fixes for {self.name}, together" if count > 1 else ""
+
+    @property
+    def joint_diff(self) -> list[Listing]:
+        """The recommendation's change to the DDL, if it has a line that none of its proposals has."""
+        leads = (advice.lead for advice in self.findings if advice.lead and advice.is_fixed)
+        known = {line for lead in leads for listing in lead.diff(context=0) for line in listing.lines}
+        joint = self.lead.diff(context=0) if self.lead else []
+        return [listing for listing in joint if set(listing.lines) - known - {GAP}]
 
     @property
     def model(self) -> list[Remark]:
@@ -242,7 +202,10 @@ class TopicAdvice:
             return []
         changed = lead.diff(context=3)
         ddl: list[Block] = [*self._how(lead), *self.model, *changed] if changed else []
-        return [*lead.instructions, *lead.code_changes(most_diffs, most_places), *ddl]
+        # A change to the code follows the instruction that it belongs to.
+        in_code = [r for p in lead.proposals if p.code_changes for r in replace(lead, change=p).instructions]
+        others = [remark for remark in lead.instructions if remark not in in_code]
+        return [*in_code, *lead.code_changes(most_diffs, most_places), *others, *ddl]
 
     def _how(self, lead: Option) -> Iterator[Remark]:
         drops_index = [proposal.kind is ProposalKind.DROP_INDEX for proposal in lead.proposals]
@@ -260,25 +223,16 @@ class TopicAdvice:
         if self.is_new or not (self._table and self.lead and self.lead.diff(context=0)):
             return []
         flags = [f"--proposal={proposal.id}" for proposal in self.lead.proposals]
-        # A schema that is no file of the project has nowhere to be written to, so its script is printed.
-        flags += [] if self._schema.layout.runner in (Runner.DATABASE, Runner.STDIN) else ["--write"]
-        return [say("", "To write it:"), Listing("sh", (migrate_command(self._schema.path, *flags),))]
+        product = printed_product(self._schema)
+        command = migrate_command(self._schema.path, *flags, *([] if product else ["--write"]))
+        return [say("", f"To print {product}:" if product else "To write it:"), Listing("sh", (command,))]
 
 
-def figure_tables(options: Iterable[Option | None]) -> list[figures.FigureTable]:
-    """The measured options side by side. Only those measured under the same conditions share a table."""
-    alike: dict[str, list[figures.FigureColumn]] = {}
-    for option in filter(None, options):
-        if measurement := option.change.outcome.measurement:
-            column = figures.FigureColumn(option.title, option.verdict, measurement)
-            alike.setdefault(figures.conditions(measurement), []).append(column)
-    return [figures.FigureTable(conditions, columns) for conditions, columns in alike.items()]
-
-
-def unmeasured(options: Iterable[Option | None]) -> list[Remark]:
-    """Why options have no figures, unless the reason is just that no benchmark was asked for."""
-    outcomes = (option.change.outcome for option in options if option)
-    return [*dict.fromkeys(say("unmeasured", f"{o.reason}.") for o in outcomes if o.reason and o != NOT_RUN)]
+def printed_product(schema: Schema) -> str:
+    """What `idlint migrate` prints where it can write no file; empty where `--write` works."""
+    if schema.layout.runner in FRAMEWORKS:
+        return "the SQL, and what to change in the code"
+    return "the migration" if schema.layout.runner in (Runner.DATABASE, Runner.STDIN) else ""
 
 
 def _best(finding: Finding, recommended: Set[str]) -> Proposal | None:
@@ -288,15 +242,3 @@ def _best(finding: Finding, recommended: Set[str]) -> Proposal | None:
     first = finding.proposals[0]
     is_sound = not first.obstacle and (finding.correctness or first.verdict is not Verdict.REFUTED)
     return next((p for p in finding.proposals if p.id in recommended), first if is_sound else None)
-
-
-def _obstacles(proposals: Sequence[Proposal]) -> str:
-    kinds = {p.obstacle.rstrip("."): p.kind for p in reversed(proposals) if p.obstacle}
-    return " ".join(f"No {kind} is advised: {reason}." for reason, kind in kinds.items())
-
-
-def _places(places: Sequence[Location], most: int | None) -> list[str | Location]:
-    """The end of a sentence: `a.py:1, b.py:2 and 3 more.`"""
-    shown = places[:most]
-    parts: list[str | Location] = [part for place in shown for part in (", ", place)]
-    return [*parts[1:], f" and {len(places) - len(shown):,} more." if len(shown) < len(places) else "."]

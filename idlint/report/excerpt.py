@@ -1,10 +1,10 @@
 """A line of the user's file with a caret under it, as a compiler shows it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from idlint.model.location import Location
 from idlint.report.lines import WIDTH, Line, Span, paragraph
@@ -20,13 +20,16 @@ def relative(path: str, root: Path, cwd: Path) -> str:
     return path
 
 
-def excerpt(location: Location, shown_as: str, label: str, style: str) -> Iterator[Line]:
+def excerpt(
+    location: Location, shown_as: str, label: str, style: str, paths: Sequence[str]
+) -> Iterator[Line]:
+    """`paths` are not to be wrapped if the label names them."""
     number = str(location.line)
     margin = " " * len(number)
     bar = Span(f"{margin} | ", _GUTTER)
     yield [Span(f"{margin}--> ", _GUTTER), Span(shown_as)]
     if not location.text:
-        yield from paragraph([bar], label, style) if label else ()
+        yield from paragraph([bar], label, style, whole=paths) if label else ()
         return
     before, marked, after = _window(location, WIDTH - len(bar.text))
     yield [bar]
@@ -36,7 +39,7 @@ def excerpt(location: Location, shown_as: str, label: str, style: str) -> Iterat
         yield [bar, Span(f"{carets} {visible(label)}", style)]
     else:
         yield [bar, Span(carets, style)]
-        first, *others = paragraph([bar], label, style)
+        first, *others = paragraph([bar], label, style, whole=paths)
         yield first
         yield from ([bar, Span(line[0].text.lstrip(), style)] for line in others)
 
@@ -52,7 +55,8 @@ def _window(location: Location, room: int) -> tuple[str, str, str]:
     before, marked, after = (visible(piece.replace("\t", "    ")) for piece in pieces)
     after = after.rstrip()
     if cell_len(before + marked + after) > room and len(marked) > room // 2 + 3:
-        marked, after = marked[: max(room // 2, room - 23 - cell_len(before))] + "...", ""
+        fits = max(room // 2, room - 3 - cell_len(before))
+        marked, after = set_cell_size(marked, min(fits, cell_len(marked))).rstrip() + "...", ""
     if cell_len(before + marked + after) > room and cell_len(before + marked) > room - 20:
         before = "..." + before[-(room - 23 - len(marked)) :]
     if cell_len(before + marked + after) > room:

@@ -22,17 +22,19 @@ class Span(NamedTuple):
 Line = list[Span]
 
 
-def paragraph(lead: Line, text: str, style: str = "", indent: int | None = None) -> list[Line]:
-    """Wrapped text after a lead. A path or a name is never broken, so that it can be copied."""
+def paragraph(
+    lead: Line, text: str, style: str = "", indent: int | None = None, whole: Iterable[str] = ()
+) -> list[Line]:
+    """Wrapped text after a lead. No word is broken, nor any phrase in `whole`, so that it can be copied."""
     taken, text = sum(cell_len(span.text) for span in lead), visible(text)
     # rich's wrapping needs a Console and breaks long words, and textwrap counts characters. So textwrap
     # is given a placeholder for each word, which is as long as the word is wide.
-    shape = _WORD.sub(lambda word: "x" * max(1, cell_len(word[0])), text)
+    phrases = sorted((phrase for phrase in map(visible, whole) if phrase in text), key=len, reverse=True)
+    unbroken = re.compile(f"(?:{'|'.join([*map(re.escape, phrases), '[^ ]'])})+")
+    shape = unbroken.sub(lambda word: "x" * max(1, cell_len(word[0])), text)
     margins = " " * taken, " " * (taken if indent is None else indent)
-    lines, words = (
-        textwrap.TextWrapper(WIDTH, *margins, break_long_words=False).wrap(shape),
-        _WORD.finditer(text),
-    )
+    lines = textwrap.TextWrapper(WIDTH, *margins, break_long_words=False).wrap(shape)
+    words = unbroken.finditer(text)
     first, *others = [_WORD.sub(lambda _: next(words)[0], line) for line in lines] or [""]
     return [[*lead, Span(first[taken:], style)], *([Span(line, style)] for line in others)]
 

@@ -10,6 +10,9 @@ from idlint.model.schema import Schema
 from idlint.read.project import STDIN
 from idlint.report.visible import visible, visible_lines
 
+#: The line of a diff that stands for unchanged ones.
+GAP = " ..."
+
 
 class Remark(NamedTuple):
     """Text after a lead word, such as "fix" or "proof". The word may be empty."""
@@ -51,7 +54,7 @@ def say(word: str, *parts: str | Location) -> Remark:
 def diff(current: str, proposed: str, context: int = 0) -> Listing:
     """The changed lines, with `context` lines on each side. `...` marks a gap."""
     lines = [*difflib.unified_diff(visible_lines(current), visible_lines(proposed), n=context, lineterm="")]
-    return Listing("diff", tuple(" ..." if line.startswith("@@") else line for line in lines[3:]))
+    return Listing("diff", tuple(GAP if line.startswith("@@") else line for line in lines[3:]))
 
 
 def plural(count: int, noun: str) -> str:

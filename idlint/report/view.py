@@ -1,31 +1,47 @@
 """The report as a person reads it: which findings are in full, which are folded, and the closing lines."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 from idlint import rules
 from idlint.advise.ranking import Topic, topic_of
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Report, Severity
-from idlint.model.location import Location
+from idlint.model.location import Location, Unchecked
 from idlint.read.project import STDIN
 from idlint.report import figures
-from idlint.report.advice import FindingAdvice, TopicAdvice
-from idlint.report.remarks import guesses, migrate_command, plural
+from idlint.report.advice import FindingAdvice, TopicAdvice, printed_product
+from idlint.report.option import Role
+from idlint.report.remarks import Remark, guesses, migrate_command, plural, say
 
 _TABLES_IN_FULL, _MIGRATIONS_IN_FULL = 3, 10
 #: Up to this many findings are all shown in full.
 _FEW = 4
 
-#: What like findings share: the rule, the severity, being in doubt, and any remedy of their own.
-_Likeness = tuple[str, Severity, bool, str]
+#: Lines that are named where one reason leaves several of a file unchecked.
+_UNCHECKED_LINES = 5
+
+
+class _Likeness(NamedTuple):
+    """What findings must share for one piece of advice to be true of them all."""
+
+    schema: str
+    rule: str
+    severity: Severity
+    in_doubt: bool
+    own_remedy: str
+    #: The kind of change that is advised, how strongly, and whether it slows a query; or why none is.
+    advised: tuple[object, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class GroupLine:
     """One table in a list of like findings."""
 
+    #: Empty for a finding that is about no table.
+    table: str
     #: `table (column, index)`.
     subject: str
     #: Empty if nothing was measured, or the figures are only a price.
@@ -41,8 +57,11 @@ class Group:
     rule: str
     severity: Severity
     summary: str
-    #: Empty when a finding that is shown in full has given it already.
-    remedy: str
+    #: Its schema's path, where that is needed to tell it from others.
+    within: str
+    remedy: list[Remark]
+    #: A like finding is shown in full.
+    is_more: bool
     members: list[FindingAdvice]
 
     @property
@@ -58,6 +77,7 @@ class Group:
         describe = figures.main_gain if len(shared) == 1 else figures.headline
         lines = [
             GroupLine(
+                topic_of(members[0].finding).table,
                 _subject([member.finding for member in members]),
                 describe(gain) if gain else "",
                 members[0].finding.location,
@@ -85,8 +105,13 @@ class ReportView:
         self.findings = sorted(ranked, key=lambda advice: advice.finding.severity.rank)
         #: The findings that are shown in full. The rest are in `groups`.
         self.in_full = set(ranked) if verbose else _in_full(list(self.topics.values()))
+        # A line in a list would not tell of the other tables that such a warning stands for.
+        causes = {(f.schema, f.folded_into, f.rule) for f in report.findings if f.folded_into}
+        self.in_full |= {a for a in ranked if (a.finding.schema, a.finding.table, a.finding.rule) in causes}
         self.featured = [topic for topic in self.topics.values() if self.in_full.intersection(topic.findings)]
-        self.groups = _groups(ranked, self.in_full)
+        self.groups = _groups(ranked, self.in_full, [schema.path for schema in report.schemas])
+        #: The findings with their table of figures and their proof's statements. Others get a sentence.
+        self.in_detail = self.in_full if verbose else _in_detail([a for a in ranked if a in self.in_full])
         self.result = "fails" if report.exit_code else "passes"
         self.guesses = guesses(report.schemas)
         is_sized = any(not topic.migration for topic in listed)
@@ -121,6 +146,14 @@ class ReportView:
         return ", ".join(f"{plural(len(items), 'place')} {how}" for how, items in counts.items() if items)
 
     @property
+    def unchecked(self) -> list[Unchecked]:
+        """The places that were left unchecked, with those as one that have the same file and reason."""
+        alike: dict[tuple[str, str], list[Unchecked]] = {}
+        for item in self.report.unchecked:
+            alike.setdefault((item.location.path, item.reason), []).append(item)
+        return [_as_one(items) for items in alike.values()]
+
+    @property
     def totals(self) -> str:
         """All the counts on one line."""
         seconds = self.report.measured_seconds
@@ -132,9 +165,19 @@ class ReportView:
         has_more = len(self.in_full) < len(self.report.findings)
         steps = ["--verbose shows every finding in full."] if has_more else []
         paths = {r.schema for r in self.report.recommendations if r.ddl != r.current_ddl and not r.is_new}
-        if len(paths) == 1 and STDIN not in paths:
-            steps.append(f"`{migrate_command(relative(paths.pop()))}` writes the migration.")
+        for schema in (schema for schema in self.report.schemas if schema.path in paths - {STDIN}):
+            product = printed_product(schema) or "the migration; --write saves it"
+            steps.append(f"`{migrate_command(relative(schema.path))}` prints {product}.")
         return steps
+
+
+def _as_one(items: Sequence[Unchecked]) -> Unchecked:
+    first, *others = items
+    if not others:
+        return first
+    lines = ", ".join(str(item.location.line) for item in others[:_UNCHECKED_LINES])
+    more = f" and {len(others) - _UNCHECKED_LINES:,} more" if len(others) > _UNCHECKED_LINES else ""
+    return replace(first, reason=f"{first.reason} (also line{'s' * (len(others) > 1)} {lines}{more})")
 
 
 def _line_of(finding: Finding) -> object:
@@ -142,8 +185,20 @@ def _line_of(finding: Finding) -> object:
 
 
 def _likeness(advice: FindingAdvice) -> _Likeness:
-    finding = advice.finding
-    return finding.rule, finding.severity, finding.confidence is Confidence.POSSIBLE, finding.remedy
+    finding, lead = advice.finding, advice.lead
+    advised: tuple[object, ...] = (advice.settled,)
+    if lead:
+        [proposal] = lead.proposals
+        advised = lead.role, frozenset(map(type, proposal.edits)), bool(proposal.slows)
+    in_doubt = finding.confidence is Confidence.POSSIBLE
+    return _Likeness(finding.schema, finding.rule, finding.severity, in_doubt, finding.remedy, advised)
+
+
+def _in_detail(in_full: Sequence[FindingAdvice]) -> set[FindingAdvice]:
+    """Those of migrations, the first of the others, and the first that has figures."""
+    others = [advice for advice in in_full if not advice.finding.migration]
+    measured = [advice for advice in others if any(o.change.outcome.measurement for o in advice.rivals)]
+    return {*(advice for advice in in_full if advice.finding.migration), *others[:1], *measured[:1]}
 
 
 def _in_full(topics: Sequence[TopicAdvice]) -> set[FindingAdvice]:
@@ -162,16 +217,35 @@ def _first_of_each_kind(ranked: Iterable[FindingAdvice]) -> set[FindingAdvice]:
     return set(firsts.values())
 
 
-def _groups(ranked: Iterable[FindingAdvice], in_full: set[FindingAdvice]) -> list[Group]:
-    said = set(map(_likeness, in_full))
-    groups: dict[_Likeness, Group] = {}
+def _groups(ranked: Sequence[FindingAdvice], in_full: set[FindingAdvice], schemas: list[str]) -> list[Group]:
+    said = {_likeness(advice): advice for advice in reversed(ranked) if advice in in_full}
+    alike: dict[_Likeness, list[FindingAdvice]] = {}
     for advice in (advice for advice in ranked if advice not in in_full):
-        rule, severity, in_doubt, own_remedy = likeness = _likeness(advice)
-        document = rules.document(rule)
-        summary = "possibly, " * in_doubt + document.summary[0].lower() + document.summary[1:].rstrip(".")
-        remedy = own_remedy or ("" if likeness in said else document.remedy)
-        groups.setdefault(likeness, Group(rule, severity, summary, remedy, [])).members.append(advice)
-    return sorted(groups.values(), key=lambda group: group.severity.rank)
+        alike.setdefault(_likeness(advice), []).append(advice)
+    groups = []
+    for like in sorted(alike, key=lambda like: (like.severity.rank, schemas.index(like.schema))):
+        summary, members = rules.document(like.rule).summary, alike[like]
+        summary = "possibly, " * like.in_doubt + summary[0].lower() + summary[1:].rstrip(".")
+        within, remedy = like.schema * (len(schemas) > 1), _remedy(members, said.get(like))
+        groups.append(Group(like.rule, like.severity, summary, within, remedy, like in said, members))
+    return groups
+
+
+def _remedy(members: Sequence[FindingAdvice], said: FindingAdvice | None) -> list[Remark]:
+    """What is advised for the first. A rule's own text may name a change that is not the recommended one."""
+    first = members[0]
+    finding, lead = first.finding, first.lead
+    if first.settled:
+        return [say(Role.FIX, first.settled)]
+    if finding.remedy:
+        return [say("help", finding.remedy)]
+    if lead is None:
+        return [] if finding.proposals or said else [say("help", rules.document(finding.rule).remedy)]
+    if said:
+        return [say(lead.role, f"As for {said.finding.table or said.finding.schema}, above.")]
+    which = f"For {finding.table or finding.schema}, and likewise for the others: " * (len(members) > 1)
+    remedy = [say(lead.role, which, *remark.parts) for remark in lead.instructions]
+    return remedy + [say("help", finding.help)] * bool(finding.help)
 
 
 def _subject(findings: Sequence[Finding]) -> str:

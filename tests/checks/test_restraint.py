@@ -174,7 +174,7 @@ def test_an_id_that_may_be_received_is_not_made_another_way(folder, column, comm
     assert offered(folder.check(sql).findings, "time-ordered-key") == tables
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "concise"])
 def test_every_format_gives_each_obstacle_and_no_list_advises_what_was_withheld(folder, name):
     sql = "".join(f"CREATE TABLE t{n} (from{n}_id BLOB PRIMARY KEY, a) WITHOUT ROWID;\n" for n in range(6))
     text = " ".join(idlint.render(folder.check(sql), name).replace("\\", "").split())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -105,12 +106,13 @@ def test_a_closed_pipe_changes_nothing_about_the_result(folder):
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def on_terminal(folder, *flags, **variables):
+def on_terminal(folder, *flags, stdout=None, **variables):
     import pty
 
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", **variables}
-    with subprocess.Popen([*COMMAND, *flags], cwd=folder.root, stdout=theirs, stderr=theirs, env=environment):
+    streams = {"stdout": stdout or theirs, "stderr": theirs}
+    with subprocess.Popen([*COMMAND, *flags], cwd=folder.root, env=environment, **streams):
         os.close(theirs)
         shown = b""
         with suppress(OSError):
@@ -127,6 +129,36 @@ def test_a_terminal_gets_colour_and_a_progress_bar_unless_told_otherwise(folder)
     assert "\x1b[1;31merror" in shown
     assert "/100" in shown
     assert "\x1b" not in on_terminal(folder, "--no-bench", NO_COLOR="1")
+
+
+def left_on_screen(shown, height):
+    """The lines that stay, scrolled off or not. The cursor cannot go up past the top of the screen."""
+    lines, row = [""], 0
+    for piece in re.findall(r"\x1b\[[\d;?]*[A-Za-z]|[^\r]", shown):
+        if piece == "\n":
+            row += 1
+            lines += [""] * (row == len(lines))
+        elif piece == "\x1b[1A":
+            row = max(row - 1, len(lines) - height, 0)
+        elif piece == "\x1b[2K":
+            lines[row] = ""
+        elif not piece.startswith("\x1b"):
+            lines[row] += piece
+    return "\n".join(lines).rstrip("\n") + "\n"
+
+
+@posix
+def test_a_terminal_shows_the_findings_before_they_are_measured_and_is_left_with_the_report(folder):
+    folder.write("schema.sql", "".join(RANDOM.replace("event", f"event{n}") for n in range(8)))
+    flags = ["--rows", "5k", "--cache-size", "20", "--format", "concise"]
+    shown = on_terminal(folder, *flags, "--no-cache", LINES="12", COLUMNS="60")
+    early = shown[: re.search(r"\d+/\d+", shown).start()]
+    assert all(said in early for said in ("Found 8 errors", "event0 is stored", "schema.sql:2", "and 5 more"))
+    with (folder.root / "report").open("wb") as file:
+        assert "Found" not in on_terminal(folder, *flags, stdout=file)
+    report = (folder.root / "report").read_text("utf-8")
+    assert report.count("error[random-clustered-key]") == len(report.splitlines()) == 8
+    assert left_on_screen(shown, 12) == report
 
 
 @posix

@@ -89,7 +89,7 @@ def test_a_spent_budget_leaves_unmeasured_only_what_is_not_cached(schema):
     measure(schema, "a")
     known, late = measure(schema, "a", "c", budget=0)
     assert known.measurement
-    assert (late.verdict, late.reason) == (Verdict.UNMEASURED, "the budget of 0 s ran out")
+    assert (late.verdict, late.reason) == (Verdict.UNMEASURED, "the time budget ran out")
     assert measure(schema, "c")[0].measurement
 
 

@@ -75,7 +75,7 @@ def test_the_comment_has_a_section_for_the_migration_with_no_command_and_then_th
     assert "migration-loses-rows" not in table
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "concise"])
 def test_every_format_has_the_repair_and_the_query_but_no_stored_value(report, name):
     text = idlint.render(with_first(report, rows_query="SELECT needle FROM planting"), name)
     assert "SELECT needle FROM planting" in text

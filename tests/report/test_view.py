@@ -109,24 +109,40 @@ def test_the_formats_agree_on_verdicts_and_figures(name):
     text, markdown, page, log = (
         (SNAPSHOTS / name / f"{f}.txt").read_text("utf-8") for f in (*PAGES, "github")
     )
-    verdicts = agreed_verdicts(text, markdown, page)
-    assert verdicts
-    assert set(re.findall(r"Measured on [^,]+, ([\w-]+):", log)) <= set(verdicts.values())
+    assert agreed_verdicts(text, markdown, page)
+    verdicts = {column["verdict"] for column in figures(html_tables(page)).values()}
+    assert set(re.findall(r"Measured on [^,]+, ([\w-]+):", log)) <= verdicts
+    assert set(re.findall(r"(?m)^  measured: (its price|[\w-]+)", text)) <= verdicts
     leads = [word.capitalize() for word in re.findall(r"(?m)^  (fix|if so|option): ", text)]
     assert sorted(re.findall("%0A(Fix|If so|Option): ", log)) == sorted(leads)
     assert set(re.findall(r"\*\*(Fix|If so|Option):", markdown)) <= set(leads)
 
 
 def test_a_correctness_fix_has_a_price_even_beside_other_findings():
-    pages = ((SNAPSHOTS / "watch-list" / f"{name}.txt").read_text("utf-8") for name in PAGES)
-    assert agreed_verdicts(*pages) == {"unique key": "its price", "pair as key": "confirmed"}
+    pages = [(SNAPSHOTS / "watch-list" / f"{name}.txt").read_text("utf-8") for name in PAGES]
+    assert agreed_verdicts(*pages) == {"unique key": "its price"}
+    assert "measured: confirmed on SQLite" in pages[0]
+
+
+def test_only_the_first_finding_has_its_table_and_the_others_a_sentence_with_the_same_figures(links):
+    text = idlint.render(links)
+    assert text.count("per row  ") == 1
+    assert idlint.render(links, verbose=True).count("per row  ") == 3
+    column = figures(html_tables(idlint.render(links, "html")))["with an index"]
+    gain, cost = column["parent delete", "page visits"][1], column["bulk insert", "page writes"][1]
+    sentence = (
+        f" at 5k rows (parent delete: {gain} page visits; but bulk insert: {cost} page writes,"
+        f" {column['size', 'size'][1]})"
+    )
+    for name in ("text", "markdown"):
+        assert re.search(rf"easured: trade-off on SQLite [\d.]+{re.escape(sentence)}", words(links, name))
 
 
 def test_several_fixes_are_measured_together_and_each_is_given(links):
-    verdicts = agreed_verdicts(*(idlint.render(links, name) for name in PAGES))
+    verdicts = agreed_verdicts(*(idlint.render(links, name, verbose=True) for name in PAGES))
     assert verdicts == {"all together": "its price", "with an index": "trade-off"}
     for name in PAGES:
-        assert "Then drop by_post" in words(links, name)
+        assert "Then drop the index by_post" in words(links, name)
 
 
 def test_the_lead_is_the_recommended_proposal_and_not_just_the_first(folder):
@@ -176,7 +192,7 @@ def test_a_finding_needs_no_table_and_no_proposal(folder, table, proposals, coun
     for name in FORMATS:
         said = words(report, name)
         assert "it fails" in said
-        assert name == "json" or ("Make the DEFAULT" in said) == bool(proposals)
+        assert name in ("json", "concise") or ("Make the DEFAULT" in said) == bool(proposals)
         assert "idlint migrate" not in said or name == "sarif"
     heading = "Table `dropped`" if table else "Schema `schema.sql`"
     assert f"#### {heading}\n" in idlint.render(report, "markdown")

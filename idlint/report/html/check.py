@@ -8,9 +8,10 @@ import htpy as h
 from idlint import rules
 from idlint.model.finding import Report
 from idlint.model.location import Location
-from idlint.report.advice import FindingAdvice, Option, TopicAdvice, figure_tables, unmeasured
+from idlint.report.advice import FindingAdvice, TopicAdvice
 from idlint.report.html.markup import block, chip, code, diff, document, folded, prose, row, table
 from idlint.report.html.measured import measured
+from idlint.report.option import Option, figure_tables, unmeasured
 from idlint.report.remarks import Block, Listing
 from idlint.report.view import ReportView
 from idlint.report.visible import visible

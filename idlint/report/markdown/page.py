@@ -41,12 +41,17 @@ class Page:
         self._report, self._blob_url = report, blob_url
         self._view = view = ReportView(report, verbose=verbose)
         sections = {
-            table: TopicSection(table, (migrations or {}).get((key.schema, key.table)), blob_url)
+            table: TopicSection(
+                table,
+                (migrations or {}).get((key.schema, key.table)),
+                blob_url,
+                is_brief=table in view.featured and view.in_detail.isdisjoint(table.findings),
+            )
             for key, table in view.topics.items()
         }
         self._featured = [f"{s.heading}\n\n{s.body}" for s in map(sections.pop, view.featured)]
         self._entries = [
-            _Entry(group, section.line, section.body)
+            _Entry(group, section.line(member), section.body)
             for group in view.groups
             for member in group.members
             if (section := sections.pop(view.topics[topic_of(member.finding)], None))
@@ -94,9 +99,11 @@ class Page:
         for _, members in groupby(enumerate(self._entries[:listed]), key=lambda pair: id(pair[1].group)):
             entries = list(members)
             group = entries[0][1].group
+            within = group.within and f" in {code(group.within)}"
             total = sum(entry.group is group for entry in self._entries)
-            yield f"#### {plural(total, f'more {group.noun}')} with {code(group.rule)}"
-            yield f"**{group.severity}**: {prose(f'{group.summary}. {group.remedy}')}"
+            yield f"#### {plural(total, f'more {group.noun}')} with {code(group.rule)}{within}"
+            remedy = " ".join(map(str, group.remedy))
+            yield f"**{group.severity}**: {prose(f'{group.summary}. {remedy}')}"
             lines = [folded(e.line, e.body) if n < detailed else f"<div>{e.line}</div>" for n, e in entries]
             if len(lines) > _TABLES_IN_VIEW + 1:
                 others = "\n\n".join(lines[_TABLES_IN_VIEW:])
@@ -104,7 +111,7 @@ class Page:
             yield from lines
 
     def _unchecked(self) -> Iterator[str]:
-        items = (*self._report.unchecked, *self._report.skipped)
+        items = (*self._view.unchecked, *self._report.skipped)
         lines = [f"- {cite(i.location, self._blob_url)}: {prose(i.reason)}" for i in items[:_MOST_UNCHECKED]]
         if len(items) > _MOST_UNCHECKED:
             lines.append(f"- and {len(items) - _MOST_UNCHECKED:,} more")

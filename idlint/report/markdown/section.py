@@ -9,9 +9,10 @@ from urllib.parse import quote
 
 from idlint.migrate.migration import Migration
 from idlint.model.location import Location
-from idlint.report.advice import FindingAdvice, Option, TopicAdvice, figure_tables, unmeasured
+from idlint.report.advice import FindingAdvice, TopicAdvice
 from idlint.report.figures import HEADINGS, FigureTable, Tone, engine_name
 from idlint.report.markdown.markup import block, code, folded, html_code, prose, table
+from idlint.report.option import Option, figure_tables, unmeasured
 from idlint.report.remarks import Block, Listing, Remark, plural
 from idlint.report.visible import cut, visible
 
@@ -34,19 +35,20 @@ class TopicSection:
     #: The rehearsed script for the recommendation, or why there is none.
     migration: Migration | str | None
     blob_url: str | None
+    #: A sentence gives the verdict, and the table of figures is folded away.
+    is_brief: bool = False
 
     @property
     def heading(self) -> str:
         where = self.advice.within and f" in {code(self.advice.within)}"
         return f"#### {self.advice.kind.capitalize()} {code(self.advice.name)}{where}"
 
-    @property
-    def line(self) -> str:
-        """The table in a few words of HTML."""
-        first, *others = self.advice.findings
+    def line(self, listed_for: FindingAdvice) -> str:
+        """The table in a few words of HTML, with the place of the finding that it is listed for."""
+        others = [advice for advice in self.advice.findings if advice is not listed_for]
         more = f", with {plural(len(others), 'more finding')}" if others else ""
         gain = self.advice.headline and f" &mdash; {prose(self.advice.headline, html_code)}"
-        return f"{html_code(self.advice.name)} at {html_code(str(first.finding.location))}{more}{gain}"
+        return f"{html_code(self.advice.name)} at {html_code(str(listed_for.finding.location))}{more}{gain}"
 
     @property
     def body(self) -> str:
@@ -57,7 +59,10 @@ class TopicSection:
             )
         findings = "\n".join(map(self._finding, advice.findings))
         fix = map(self._block, (*unmeasured([advice.lead]), *advice.fix(_MOST_CODE_CHANGES, _MOST_PLACES)))
-        figures = map(_figures, figure_tables([advice.lead]))
+        if self.is_brief and advice.lead:
+            figures = map(self._block, advice.lead.in_brief)
+        else:
+            figures = map(_figures, figure_tables([advice.lead]))
         return "\n\n".join((findings, *figures, *fix, *self._migration(), *self._details()))
 
     def _cause(self, alike: list[FindingAdvice]) -> Iterator[str]:
@@ -90,6 +95,7 @@ class TopicSection:
         advice, others = self.advice, self.advice.others
         blocks = (part for own in advice.findings for part in (*own.evidence[:_MOST_EVIDENCE], *own.proof))
         grounds = [self._block(part) for part in dict.fromkeys(blocks)]
+        grounds += map(_figures, figure_tables([advice.lead] if self.is_brief else []))
         if (tables := figure_tables([advice.lead, *others])) and tables[0].notes:
             grounds.append("\n".join(f"- {prose(note)}" for note in tables[0].notes))
         reasons = [reason for reason in unmeasured(others) if reason not in unmeasured([advice.lead])]
