@@ -8,7 +8,7 @@ from idlint.model.location import Cause, Location
 from idlint.model.review import Standing
 from idlint.model.schema import Schema, fold
 from idlint.review.references import BrokenReference, ObjectCompiler, broken_keys
-from idlint.review.statements import openings
+from idlint.review.statements import opening
 from idlint.review.unread import is_absent, is_qualified, namesake
 
 
@@ -78,7 +78,7 @@ def _is_certain(
 
 def _blame(revision: Revision[Schema], broken: BrokenReference) -> tuple[bool, Location]:
     """Whether the migration took the target away, and the statement at fault."""
-    heads = list(openings(revision.up, revision.after.dialect))
+    heads = [opening(statement.text, revision.after.dialect) for statement in revision.up]
     target, column = fold(broken.target).rpartition(".")[2], fold(broken.column)
     if column:
         had = {
@@ -108,7 +108,7 @@ def _blame(revision: Revision[Schema], broken: BrokenReference) -> tuple[bool, L
         if not revision.after.engine.is_embedded and not revision.before.find_table(broken.target):
             culprits = []
     if culprits:
-        return True, culprits[0].statement.location
+        return True, revision.up[heads.index(culprits[0])].location
     is_here = any(statement.holds(broken.location) for statement in revision.up)
     return False, broken.location if is_here or not revision.up else revision.up[0].location
 

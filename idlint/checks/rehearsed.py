@@ -8,13 +8,16 @@ from idlint.checks.rule import MigrationSubject
 from idlint.engine.sqlite import ENGINE
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Proof, Severity
+from idlint.model.location import Cause
 from idlint.model.review import Standing
 from idlint.model.schema import fold
 from idlint.read.versions import version_of
 from idlint.review.actions import RowFlow
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.mending import repair_for
-from idlint.review.rehearsal import SeenHarm, opening_words, rehearse_migration, with_real_rows
+from idlint.review.rehearsal import SeenHarm, rehearse_migration, with_real_rows
+from idlint.review.statements import opening
+from idlint.review.syntax import excuse
 from idlint.review.unread import is_absent
 from idlint.source.languages import language_of
 
@@ -82,8 +85,16 @@ def _allowing_for_new_tables(subject: MigrationSubject, seen: list[SeenHarm]) ->
 def _in_its_project(subject: MigrationSubject, harm: Harm) -> Harm:
     """A failure is in doubt where the application's code may prepare the database for the migration."""
     project, revision = subject.project, subject.migration.revision
-    place = subject.migration.setup.statements[harm.position].location
-    if harm.missing_table and not is_absent(project, revision.before, harm.missing_table, place):
+    statement = subject.migration.setup.statements[harm.position]
+    if harm.kind is HarmKind.SYNTAX:
+        if reason := excuse(project, subject.migration, statement):
+            return not_rehearsed(harm.position, reason, is_final=True)
+        # The reader says where in the statement, if that quotes no row.
+        said = (
+            p.reason for p in revision.problems if p.cause is Cause.SYNTAX and statement.holds(p.location)
+        )
+        return replace(harm, message=harm.message.replace("syntax error", next(said, "syntax error")))
+    if harm.missing_table and not is_absent(project, revision.before, harm.missing_table, statement.location):
         reason = f"it uses {harm.missing_table}, which no migration that idlint read creates"
         return not_rehearsed(harm.position, reason, is_final=True)
     if harm.query and harm.severity is Severity.WARNING:
@@ -135,10 +146,10 @@ def _why_enforced(subject: MigrationSubject, seen: SeenHarm) -> str:
         remarks.append(f"Foreign keys are on, since {setup.keys_reason}{place}.")
     is_open, owner = seen.connection.in_transaction, f"{setup.title or 'the runner'}'s"
     for statement in setup.statements[: seen.harm.position]:
-        verb, name = opening_words(statement.text)
-        if verb in ("BEGIN", "COMMIT", "END"):
-            is_open, owner = verb == "BEGIN", "the file's own"
-        elif (verb, name) == ("PRAGMA", "FOREIGN_KEYS") and is_open:
+        head = opening(statement.text)
+        if head.kind in ("BEGIN", "COMMIT", "END"):
+            is_open, owner = head.kind == "BEGIN", "the file's own"
+        elif head.pragma == "foreign_keys" and is_open:
             line = statement.location.line
             return " ".join([f"The pragma on line {line} does nothing inside {owner} transaction.", *remarks])
     return " ".join(remarks)
@@ -147,7 +158,9 @@ def _why_enforced(subject: MigrationSubject, seen: SeenHarm) -> str:
 def _proof(subject: MigrationSubject, seen: SeenHarm) -> Proof:
     """How the connection was set up, and the statement at fault. One that may hold rows is only cited."""
     statement = subject.migration.setup.statements[seen.harm.position]
-    is_shown = opening_words(statement.text)[0] in _SHOWN_AS_WRITTEN and statement.location.text
+    is_ddl = opening(statement.text).verb in _SHOWN_AS_WRITTEN
+    # A statement that does not end has swallowed the next, which may hold rows.
+    is_shown = is_ddl and statement.location.text and seen.harm.kind is not HarmKind.SYNTAX
     line = statement.location.line
     statements = (
         f"PRAGMA foreign_keys = {'ON' if seen.connection.foreign_keys else 'OFF'}",

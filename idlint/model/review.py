@@ -39,6 +39,8 @@ class RunnerSetup:
     #: Why the runner or its driver rejects the file before the engine can.
     refusal: Unchecked | None = None
     host: Host = Host.SQLITE
+    #: The engine is libSQL or Turso, or no driver shows that it is not.
+    may_be_fork: bool = True
     #: The file may COMMIT the runner's transaction, and BEGIN another.
     can_leave_transaction: bool = True
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from idlint.model.schema import Schema, fold
+from idlint.review.statements import WRITES, opening_of
 from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
 
 _NAMES = (TokenKind.WORD, TokenKind.QUOTED)
-_WRITES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
 _JSON_READERS = r"JSONB?(?:_(?:EXTRACT|EACH|TREE|SET|INSERT|REPLACE|REMOVE|PATCH|TYPE|ARRAY_LENGTH))?"
 _AFTER_SELECTED = ("FROM", "WHERE", "UNION", "EXCEPT", "INTERSECT")
 
@@ -18,8 +18,7 @@ _AFTER_SELECTED = ("FROM", "WHERE", "UNION", "EXCEPT", "INTERSECT")
 class StatedAction:
     """One statement. Names are folded."""
 
-    #: INSERT, UPDATE, DELETE, CREATE TABLE, CREATE INDEX, DROP TABLE, RENAME TABLE, ALTER TABLE; else the
-    #: first word.
+    #: The kind of its `Opening`, past any WITH; but RENAME TABLE where it renames one.
     verb: str
     tokens: Sequence[Token]
     #: The words outside parentheses, and every name anywhere.
@@ -67,56 +66,42 @@ def action_of(sql: str) -> StatedAction:
     tokens = tokenize(sql)
     top = list(_outside_parentheses(tokens))
     words = [tokens[n].word for n in top]
+    first = next((n for n, word in enumerate(words) if word in WRITES), 0) if words[:1] == ["WITH"] else 0
+    head = opening_of(tokens[top[first] :] if first else tokens)
     reads = (b for a, b in pairwise(tokens) if a.word in ("FROM", "JOIN", ",", "."))
+    has_query = head.kind in WRITES or "SELECT" in words or "AS" in words
+    alters = head.kind == "ALTER TABLE" and not head.new_name and head.rest and head.rest[0].word != "ADD"
     action = StatedAction(
-        "".join(words[:1]),
+        "RENAME TABLE" if head.new_name else head.kind,
         tokens,
         frozenset(words),
         frozenset(fold(token.name) for token in tokens if token.kind in _NAMES),
-        sources=frozenset(fold(token.name) for token in reads if token.kind is not TokenKind.NUMBER),
+        table=head.table if head.kind.endswith((*WRITES, "TABLE", "CREATE INDEX")) else "",
+        new_name=head.new_name,
+        sources=frozenset(fold(t.name) for t in reads if has_query and t.kind is not TokenKind.NUMBER),
+        changed=frozenset(fold(token.name) for token in head.rest) if alters else frozenset(),
     )
-    if action.verb in (*_WRITES, "WITH") and action.words.intersection(_WRITES):
-        return _write(action, top, next(n for n, word in enumerate(words) if word in _WRITES))
-    kind = next((n for n, word in enumerate(words[:3]) if word in ("TABLE", "INDEX")), None)
-    if action.verb not in ("CREATE", "ALTER", "DROP") or kind is None:
-        return action
-    action = replace(action, verb=f"{action.verb} {words[kind]}")
-    is_index = action.verb == "CREATE INDEX" and "ON" in words
-    table, end = _table_at(tokens, top[words.index("ON") if is_index else kind] + 1)
-    rest = tokens[end:]
-    if action.verb == "ALTER TABLE" and [token.word for token in rest[:2]] == ["RENAME", "TO"]:
-        return replace(action, verb="RENAME TABLE", table=table, new_name=_table_at(rest, 2)[0])
-    alters = action.verb == "ALTER TABLE" and rest and rest[0].word != "ADD"
-    return replace(
-        action,
-        table=table,
-        changed=frozenset(fold(token.name) for token in rest if alters),
-        sources=action.sources if "SELECT" in action.words or "AS" in action.words else frozenset(),
-    )
+    is_filling = head.kind in ("INSERT", "UPDATE")
+    return _with_columns(action, top[first:], len(tokens) - len(head.rest)) if is_filling else action
 
 
-def _write(action: StatedAction, top: list[int], first: int) -> StatedAction:
+def _with_columns(action: StatedAction, top: list[int], end: int) -> StatedAction:
+    """`top` is the positions outside parentheses, and `end` is the one after the table's name."""
     tokens = action.tokens
     words = [*(tokens[n].word for n in top), ""]
-    verb = words[first].replace("REPLACE", "INSERT")
-    start = top[first] + 1 + 2 * (words[first + 1] == "OR") + (verb != "UPDATE")
-    table, end = _table_at(tokens, start)
-    action = replace(action, verb=verb, table=table)
-    if verb == "DELETE":
-        return action
     if "SET" in words:
         assignments = split_commas(tokens[top[words.index("SET")] + 1 :])
         targets = (item[: closing(item, 0) + 1] for item in assignments)
         action = replace(action, changed=frozenset(fold(t.name) for target in targets for t in target))
-    if verb == "UPDATE":
+    if action.verb == "UPDATE":
         return action
     if end < len(tokens) and tokens[end].word == "(":
         items = split_commas(tokens[end + 1 : closing(tokens, end)])
         action = replace(action, listed=[item[0] for item in items])
-    if "SELECT" not in words[first:]:
+    if "SELECT" not in words:
         # A file of seed rows has millions of tokens, and nothing asks about them.
         return action if "select" in action.names else replace(action, tokens=())
-    select = words.index("SELECT", first)
+    select = words.index("SELECT")
     select += words[select + 1] in ("DISTINCT", "ALL")
     stop = next((n for n in top[select:] if tokens[n].word in _AFTER_SELECTED), len(tokens))
     return replace(action, selected=split_commas(tokens[top[select] + 1 : stop]))
@@ -128,14 +113,6 @@ def _outside_parentheses(tokens: Sequence[Token]) -> Iterator[int]:
         depth += (token.word == "(") - (token.word == ")")
         if depth == 0:
             yield position
-
-
-def _table_at(tokens: Sequence[Token], at: int) -> tuple[str, int]:
-    """The name that comes next, past IF [NOT] EXISTS and a schema's name, and the position after it."""
-    words = [token.word for token in tokens[at : at + 3]]
-    at += words.index("EXISTS") + 1 if words[:1] == ["IF"] and "EXISTS" in words else 0
-    at += 2 if at + 1 < len(tokens) and tokens[at + 1].word == "." else 0
-    return (fold(tokens[at].name) if at < len(tokens) else ""), at + 1
 
 
 @dataclass(eq=False)
@@ -177,7 +154,7 @@ class RowFlow:
 
     def _step(self, position: int, action: StatedAction) -> MigrationStep:
         tables = self.final
-        target = tables.get(action.table) if action.verb != "DROP INDEX" else None
+        target = tables.get(action.table)
         writes = action.verb in ("INSERT", "UPDATE", "CREATE TABLE")
         reads = frozenset(tables[name] for name in action.sources if writes and name in tables)
         fed_by = frozenset(source for life in reads for source in life.fed_by)

@@ -12,7 +12,8 @@ from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Schema, fold
 from idlint.read.project import Project
-from idlint.review.statements import openings, table_of
+from idlint.review.statements import opening
+from idlint.review.syntax import excuse, is_recent
 from idlint.review.undoing import differences, is_refused_on_purpose, is_said_to_be_partial, undone
 from idlint.review.unread import is_absent
 from idlint.sql.names import names_in
@@ -54,6 +55,13 @@ def failures(subject: _Subject) -> Iterator[Finding]:
         yield _failure(subject, "this migration cannot be applied", problem, revision)
     elif revision.down and not revision.problems:
         yield from _down_failures(subject, revision)
+    before = revision.before
+    if before.engine.is_embedded and not (revision.problems or before.layout.guessed_dialect):
+        for statement in filter(is_recent, revision.up):
+            problem = Unchecked(statement.location, "it cannot change a constraint in place")
+            finding = _failure(subject, "this statement fails on SQLite before 3.53", problem, revision)
+            remedy = "Rebuild the table, unless every installation has that version."
+            yield replace(finding, severity=Severity.WARNING, remedy=remedy)
 
 
 def _down_failures(subject: _Subject, revision: Revision[Schema]) -> Iterator[Finding]:
@@ -81,12 +89,16 @@ def _down_failures(subject: _Subject, revision: Revision[Schema]) -> Iterator[Fi
 def _certain_problem(subject: _Subject, revision: Revision[Schema]) -> Unchecked | None:
     """The first problem, unless something that idlint did not follow may explain it."""
     before, problem = revision.before, next(iter(revision.problems), None)
-    if problem is None or not problem.cause.cannot_apply:
+    if problem is None:
+        return None
+    statement = _statement_at(revision, problem)
+    if problem.cause is Cause.SYNTAX and before.engine.is_embedded and statement:
+        return None if excuse(subject.project, subject.migration, statement) else problem
+    if not problem.cause.cannot_apply:
         return None
     # Engines name constraints differently, and refuse different things, but they agree on the columns.
     if before.layout.guessed_dialect and (problem.cause is Cause.REJECTED or "column" not in problem.reason):
         return None
-    statement = _statement_at(revision, problem)
     # What was left unread about one table says nothing against a statement on another.
     doubted = {fold(table.name) for table in before.tables if not table.complete}
     if any(not doubted & set(re.findall(r"[\w.]+", fold(each.reason))) for each in before.unchecked):
@@ -112,8 +124,8 @@ def _needed_parent(revision: Revision[Schema]) -> Unchecked | None:
     if before.unchecked or revision.problems or before.layout.guessed_dialect:
         return None
     earlier: set[str] = set()
-    for head in openings(revision.up, before.dialect):
-        names = names_in(head.statement.text, before.dialect)
+    for statement in revision.up:
+        head, names = opening(statement.text, before.dialect), names_in(statement.text, before.dialect)
         parent = before.find_table(head.name) if head.kind == "DROP TABLE" else None
         earlier |= names
         # Any statement about the child, and any that drops more than it names, may have removed the key.
@@ -124,7 +136,7 @@ def _needed_parent(revision: Revision[Schema]) -> Unchecked | None:
             now = after.find_table(child.name)
             if is_untouched and now and len(now.foreign_keys) < len(child.foreign_keys):
                 reason = f"a foreign key of {child.name} still refers to {head.name}"
-                return Unchecked(head.statement.location, reason, Cause.REJECTED)
+                return Unchecked(statement.location, reason, Cause.REJECTED)
     return None
 
 
@@ -136,7 +148,7 @@ def _failure(subject: _Subject, what: str, problem: Unchecked, revision: Revisio
     reason = re.sub(r"^a statement.*? was not applied: ", "", problem.reason)
     reason = re.sub(_NOT_CREATED, lambda name: f"{name[1] or ''}{name[2]} does not exist", reason)
     statement = _statement_at(revision, problem)
-    name = table_of(statement.text, revision.before.dialect) if statement else ""
+    name = opening(statement.text, revision.before.dialect).table if statement else ""
     table = revision.before.find_table(name) or revision.after.find_table(name)
     finding = subject.finding(
         f"{what}: {reason}",

@@ -20,6 +20,8 @@ class HarmKind(Enum):
     OWN_NAME = auto()
     SEQUENCE = auto()
     FAILS = auto()
+    #: SQLite cannot parse a statement.
+    SYNTAX = auto()
     #: A table cannot be dropped, because rows refer to it.
     BLOCKED_DROP = auto()
     #: ADD COLUMN is refused, because its default is not a constant.

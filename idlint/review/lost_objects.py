@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from idlint.model.difference import Constraint, Difference, TableDifference
-from idlint.model.engine import Dialect
 from idlint.model.history import MigrationStatement, Revision
 from idlint.model.schema import ForeignKey, Index, Origin, Schema, SchemaObject, Table, fold
 from idlint.read.project import Project
@@ -12,9 +11,8 @@ from idlint.rehearse.compare import Rename, compare
 from idlint.review.actions import RowFlow
 from idlint.review.files import other_files, own_files, says, word
 from idlint.review.intent import Droppable, Intent, columns_of
-from idlint.review.statements import openings
+from idlint.review.statements import WRITES, opening
 from idlint.sql.names import names_in
-from idlint.sql.tokens import tokenize
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +28,7 @@ class CarelessRebuild:
 
 
 def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[CarelessRebuild]:
-    heads = list(openings(revision.up, Dialect.SQLITE))
+    heads = [opening(statement.text) for statement in revision.up]
     if not any(head.kind == "DROP TABLE" or head.new_name for head in heads):
         return
     flow = RowFlow(revision.before, [statement.text for statement in revision.up])
@@ -95,10 +93,7 @@ def is_never_restored(
 def _has_problem(revision: Revision[Schema], table: Table) -> bool:
     """Whether a statement about the table was not applied, so that it may have restored something."""
     failed = (s for s in revision.up if any(s.holds(problem.location) for problem in revision.problems))
-    return any(
-        s.text[:6].upper() not in ("INSERT", "UPDATE", "DELETE") and fold(table.name) in names_in(s.text)
-        for s in failed
-    )
+    return any(opening(s.text).kind not in WRITES and fold(table.name) in names_in(s.text) for s in failed)
 
 
 def _changes_more(pair: TableDifference) -> bool:
@@ -122,15 +117,13 @@ def _unreplaced(difference: Difference, pair: TableDifference) -> Iterator[Dropp
     gone |= {
         fold(name) for other in difference.changed for name in other.dropped if not pair.new.find_column(name)
     }
-    events = {_event(item) for item in difference.gained if fold(item.table) == fold(pair.new.name)}
+    events = {
+        opening(item.sql).event for item in difference.gained if fold(item.table) == fold(pair.new.name)
+    }
     for trigger in difference.triggers([pair.name]):
-        is_replaced = fold(trigger.name) in difference.after.names or _event(trigger) in events
+        is_replaced = fold(trigger.name) in difference.after.names or opening(trigger.sql).event in events
         if trigger in difference.lost and not is_replaced and not gone & names_in(trigger.sql):
             yield trigger
-
-
-def _event(trigger: SchemaObject) -> str:
-    return next((t.word for t in tokenize(trigger.sql) if t.word in ("INSERT", "UPDATE", "DELETE")), "")
 
 
 def _has_variant(difference: Difference, pair: TableDifference, item: Constraint) -> bool:

@@ -1,11 +1,12 @@
 """Which of the rows that a run lost were lost by accident."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from idlint.model.finding import Severity
 from idlint.model.schema import Table, fold
 from idlint.review.actions import MigrationStep, TableLife
-from idlint.review.harms import Harm, HarmKind
+from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.trace import RowTrace
 
 
@@ -31,6 +32,32 @@ def lost_rows(trace: RowTrace) -> Iterator[Harm]:
         elif (copy := _whole_copy(trace, old, new)) and not trace.counts[new] and _is_incomplete(trace, copy):
             message = f"{had:,} of {had:,} rows of {name} are deleted, because OR IGNORE skips each of them"
             yield Harm(HarmKind.UNCOPIED, Severity.ERROR, copy.position, message, name)
+
+
+def unmatched_copies(trace: RowTrace) -> Iterator[Harm]:
+    """The whole copies whose join finds no partner for ordinary rows."""
+    before = trace.flow.before
+    for _, old, new in _shrunken(trace):
+        copy, name = _whole_copy(trace, old, new), trace.title(new)
+        if copy is None or "JOIN" not in copy.action.words or trace.counts[new]:
+            continue
+        joined = {life.origin for life in copy.reads}
+        keys = [
+            k
+            for t in filter(None, joined)
+            for k in before.table(t).foreign_keys
+            if fold(k.parent) in joined - {t}
+        ]
+        terms = takewhile(lambda token: token.word != "JOIN", reversed(copy.action.tokens))
+        compared = {fold(token.name) for token in terms}
+        is_plain = len(joined) == 2 and "NATURAL" not in copy.action.words
+        if is_plain and keys and all(compared.isdisjoint(map(fold, key.columns)) for key in keys):
+            message = f"the copy of {name} leaves every row behind, since its join ignores the foreign key"
+            yield Harm(
+                HarmKind.UNCOPIED, Severity.WARNING, copy.position, f"{message} on {keys[0].columns[0]}", name
+            )
+        else:
+            yield not_rehearsed(copy.position, f"no generated row of {name} gets through its join")
 
 
 def left_behind(trace: RowTrace) -> dict[str, MigrationStep]:

@@ -11,8 +11,9 @@ from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Kind, ObjectKind, fold
 from idlint.review.actions import MigrationStep, RowFlow, descendants
 from idlint.review.harms import Harm, HarmKind
-from idlint.review.rehearsal import SeenHarm, opening_words, rehearse_statements
+from idlint.review.rehearsal import SeenHarm, rehearse_statements
 from idlint.review.runner.conventions import CONVENTIONS
+from idlint.review.statements import opening
 from idlint.sql.names import identifier
 from idlint.sql.outline import outline_column
 from idlint.sql.tokens import text_of
@@ -20,7 +21,6 @@ from idlint.sql.tokens import text_of
 _BREAKPOINT = CONVENTIONS[Runner.DRIZZLE].separator
 _CONSTANTS = {"CURRENT_DATE": "'1970-01-01'", "CURRENT_TIME": "'00:00:00'"}
 _KEYS_OFF, _KEYS_ON = "PRAGMA foreign_keys = OFF", "PRAGMA foreign_keys = ON"
-_TRANSACTION_WORDS = ("BEGIN", "COMMIT", "END", "ROLLBACK")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,18 +86,16 @@ def _leaving_transaction(migration: ReviewedMigration, flow: RowFlow) -> Iterato
 
 
 def _transaction_control(flow: RowFlow) -> list[str]:
-    return [step.action.verb for step in flow.steps if step.action.verb in _TRANSACTION_WORDS]
+    return [head.kind for head in map(opening, flow.statements) if head.controls_transaction]
 
 
-def _framed(flow: RowFlow, opening: list[str], closing: list[str]) -> dict[int, list[str]]:
+def _framed(flow: RowFlow, before: list[str], after: list[str]) -> dict[int, list[str]]:
     """Statements around the whole file. Its own pragmas for foreign keys would now be in the way."""
     last = len(flow.steps) - 1
     changes = {0: [flow.statements[0]], last: [flow.statements[last]]}
-    changes |= {
-        n: [] for n, sql in enumerate(flow.statements) if opening_words(sql) == ("PRAGMA", "FOREIGN_KEYS")
-    }
-    changes[0] = [*opening, *changes[0]]
-    changes[last] = [*changes[last], *closing]
+    changes |= {n: [] for n, sql in enumerate(flow.statements) if opening(sql).pragma == "foreign_keys"}
+    changes[0] = [*before, *changes[0]]
+    changes[last] = [*changes[last], *after]
     return changes
 
 

@@ -13,6 +13,7 @@ from idlint.engine.worker import emit
 from idlint.model.location import Location
 from idlint.model.schema import ObjectKind, Schema, SchemaObject, Stubs, Table, fold
 from idlint.read.limits import STATEMENT_SECONDS
+from idlint.review.statements import opening
 from idlint.sql.names import names_in, quote
 from idlint.sql.tokens import TokenKind, tokenize
 
@@ -137,7 +138,7 @@ def _compile_use(db: apsw.Connection, item: SchemaObject) -> None:
         "UPDATE": f"UPDATE {table} SET {', '.join(f'{name} = NULL' for name in columns)}",
         "DELETE": f"DELETE FROM {table}",
     }
-    event = next(token.word for token in tokenize(item.sql) if token.word in uses)
+    event = opening(item.sql).event
     # Each by itself, or one broken trigger would be blamed on every other that fires it.
     db.execute(item.sql)
     try:

@@ -48,6 +48,8 @@ def on_empty_tables(trace: RowTrace, revision: Revision[Schema]) -> Harm:
     error, step, text = trace.execution.error or Exception(), trace.failed_step, error_text(trace)
     if re.search(_ABOUT_TRANSACTIONS, text):
         return failure(trace, "on any database", Severity.ERROR)
+    if cause_of(error) is Cause.SYNTAX:
+        return failure(trace, "on any database", Severity.ERROR, HarmKind.SYNTAX)
     if doubt := _doubt(trace, revision, error):
         return not_rehearsed(step.position, f"{doubt} ({text})")
     missing = missing_table(error)
@@ -78,11 +80,7 @@ def _doubt(trace: RowTrace, revision: Revision[Schema], error: Exception) -> str
         names = {*step.action.names, *(fold(key.parent) for key in (table.foreign_keys if table else ()))}
         is_own = step.action.verb == "INSERT" and not imitated and names.isdisjoint(trace.flow.old)
         return None if is_own else "it counts on rows that are there already"
-    if cause is Cause.SYNTAX and any(
-        statement.text == trace.flow.statements[step.position] for statement in revision.up
-    ):
-        return "SQLite cannot parse it, though a fork or a template engine may"
-    return None if cause.cannot_apply or cause is Cause.SYNTAX else "idlint cannot run it"
+    return None if cause.cannot_apply else "idlint cannot run it"
 
 
 def on_ordinary_rows(trace: RowTrace) -> Harm:

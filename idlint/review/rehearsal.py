@@ -16,8 +16,8 @@ from idlint.rehearse.sqlite import REHEARSAL_PATIENCE, Database, scratch_file
 from idlint.rehearse.sqlite.execution import RunnerConnection
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.real_rows import not_run_on, try_on_copy
+from idlint.review.statements import opening
 from idlint.review.trial import STOPPED, try_migration
-from idlint.sql.tokens import scan
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,20 +112,15 @@ def possible_connections(setup: RunnerSetup, statements: Sequence[str]) -> list[
     return [RunnerConnection(*way, setup.takes_quoted_strings) for way in product(keys, wrapped)]
 
 
-def opening_words(sql: str) -> tuple[str, str]:
-    tokens = scan(sql, comments=False)
-    first, second = (token.name.upper() if (token := next(tokens, None)) else "" for _ in range(2))
-    return first, second
-
-
 def _expected(setup: RunnerSetup, statements: Sequence[str]) -> tuple[bool, ...]:
     """Whether the runner has a transaction open. A file that manages its own shows what its author knows."""
-    openings = [opening_words(sql) for sql in statements]
-    for verb, _ in openings:
-        if verb in ("BEGIN", "VACUUM", "COMMIT", "END"):
-            return (verb in ("COMMIT", "END"),)
-    sets_pragma = any(verb == "PRAGMA" and name != "DEFER_FOREIGN_KEYS" for verb, name in openings)
-    if not setup.title and ("PRAGMA", "DEFER_FOREIGN_KEYS") in openings and not sets_pragma:
+    heads = [opening(sql) for sql in statements]
+    for head in heads:
+        if head.kind in ("BEGIN", "VACUUM", "COMMIT", "END"):
+            return (head.kind in ("COMMIT", "END"),)
+    pragmas = {head.pragma for head in heads if head.pragma}
+    sets_pragma = pragmas - {"defer_foreign_keys"}
+    if not setup.title and pragmas and not sets_pragma:
         return (True,)
     return (False,) if sets_pragma and not setup.title else (True, False)
 
@@ -135,7 +130,7 @@ def combined(connections: Sequence[RunnerConnection], runs: Sequence[Sequence[Ha
     found = []
     for identity, harm in {h.identity: h for run in reversed(runs) for h in run}.items():
         pairs = list(zip(connections, runs, strict=True))
-        harmed = [way for way, run in pairs if any(other.identity == identity for other in run)]
+        harmed = [way for way, run in pairs if any(o.identity == identity or _hides(o, harm) for o in run)]
         clauses = []
         if len({way.foreign_keys for way in connections}) > len({way.foreign_keys for way in harmed}):
             clauses.append(f"foreign keys are {'on' if harmed[0].foreign_keys else 'off'}")
@@ -146,3 +141,9 @@ def combined(connections: Sequence[RunnerConnection], runs: Sequence[Sequence[Ha
             clauses = clauses or ["the connection is set up as in the proof"]
         found.append(SeenHarm(harm, harmed[0], " and ".join(clauses)))
     return sorted(found, key=lambda seen: seen.harm.position)
+
+
+def _hides(failure: Harm, harm: Harm) -> bool:
+    """Whether a later failure kept a run from trying the odd rows that a table's own constraint refuses."""
+    is_own = harm.kind is HarmKind.FAILS and harm.query is not None and bool(harm.columns)
+    return is_own and failure.kind is HarmKind.BLOCKED_DROP and failure.position > harm.position

@@ -12,13 +12,10 @@ from idlint.read.project import Project
 from idlint.review.intent import Droppable
 from idlint.review.lost_objects import CarelessRebuild, is_separate
 from idlint.review.rehearsal import is_harmless
+from idlint.review.runner.conventions import CONVENTIONS
 from idlint.sql.names import identifier
 from idlint.sql.outline import outline_table
 from idlint.sql.tokens import text_of
-
-_BREAKPOINT = "--> statement-breakpoint"
-#: These runners cut a file at each line that ends in a semicolon, unless it stands between two marks.
-_BLOCK_MARKS = {Runner.GOOSE: "-- +goose Statement", Runner.SQL_MIGRATE: "-- +migrate Statement"}
 
 
 def restoring(
@@ -60,17 +57,16 @@ def _inserted(text: str, after_line: int, statements: list[str], runner: Runner)
     head, tail = "\n".join(lines[:after_line]), "".join(f"\n{line}" for line in lines[after_line:])
     if not re.search(r";\s*(?:--.*)?$", lines[after_line - 1]):
         return None
-    mark = _BLOCK_MARKS.get(runner)
+    marks = CONVENTIONS[runner]
     for sql in statements:
-        if runner is Runner.DRIZZLE:
-            is_cut = head.endswith(_BREAKPOINT)
-            head += f"\n{sql};{_BREAKPOINT}" if is_cut else f"\n{_BREAKPOINT}\n{sql};"
-        elif mark and ";" in sql and head.rfind(f"{mark}Begin") <= head.rfind(f"{mark}End"):
-            head += f"\n{mark}Begin\n{sql};\n{mark}End"
+        if cut := marks.separator:
+            head += f"\n{sql};{cut}" if head.endswith(cut) else f"\n{cut}\n{sql};"
+        elif marks.begin and ";" in sql and head.rfind(marks.begin) <= head.rfind(marks.end):
+            head += f"\n{marks.begin}\n{sql};\n{marks.end}"
         else:
             head += f"\n{sql};"
     # Drizzle would send what follows its last breakpoint, even if that is nothing.
-    return (head if tail.strip() else head.removesuffix(_BREAKPOINT)) + tail
+    return (head if tail.strip() else head.removesuffix(marks.separator)) + tail
 
 
 def _clause(item: Droppable, rebuild: CarelessRebuild) -> str:

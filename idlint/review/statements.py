@@ -1,58 +1,77 @@
-"""What a migration's statements do to tables, from their first words."""
+"""What a statement does, and to what, from its first words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from idlint.model.engine import Dialect
-from idlint.model.history import MigrationStatement
 from idlint.model.schema import fold
 from idlint.sql.tokens import Token, scan
 
-_NOUNS = ("TABLE", "INDEX", "VIEW", "TRIGGER", "INTO", "UPDATE", "FROM")
-_FILLERS = ("IF", "NOT", "EXISTS", "ONLY", "CONCURRENTLY")
+WRITES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
+_NOUNS = ("TABLE", "INDEX", "VIEW", "TRIGGER")
+_FILLERS = ("IF", "NOT", "EXISTS", "ONLY", "CONCURRENTLY", "IGNORE", "INTO", "FROM", ".")
 
 
 class Opening(NamedTuple):
     """A statement such as `DROP TABLE name` or `ALTER TABLE name RENAME column TO other`."""
 
-    statement: MigrationStatement
-    #: Its verb and noun, such as "CREATE INDEX" or "INSERT INTO".
+    #: Its first word, with INSERT for REPLACE. For DDL its noun too, as in "CREATE INDEX".
     kind: str
     #: Folded, and without a schema.
-    name: str
-    #: The next few tokens after the name.
-    rest: Sequence[Token]
+    name: str = ""
+    #: The tokens before the name, and those after it.
+    lead: Sequence[Token] = ()
+    rest: Sequence[Token] = ()
 
     @property
-    def new_name(self) -> str | None:
-        """Where it renames a table."""
+    def verb(self) -> str:
+        return self.kind.partition(" ")[0]
+
+    @property
+    def table(self) -> str:
+        """The table that an index or a trigger is on; else the name."""
+        words = [token.word for token in self.rest]
+        if self.kind.endswith(("INDEX", "TRIGGER")) and "ON" in words:
+            return _named("", self.rest, words.index("ON") + 1).name
+        return self.name
+
+    @property
+    def new_name(self) -> str:
+        """Empty unless it renames a table."""
         is_rename = self.kind == "ALTER TABLE" and [token.word for token in self.rest[:2]] == ["RENAME", "TO"]
-        return fold(self.rest[-1].name) if is_rename else None
+        return _named("", self.rest, 2).name if is_rename else ""
+
+    @property
+    def event(self) -> str:
+        """What fires a trigger."""
+        return next((token.word for token in self.rest if token.word in WRITES), "")
+
+    @property
+    def pragma(self) -> str:
+        return self.name if self.kind == "PRAGMA" else ""
+
+    @property
+    def controls_transaction(self) -> bool:
+        return self.kind in ("BEGIN", "COMMIT", "END", "ROLLBACK")
 
 
-def openings(statements: Sequence[MigrationStatement], dialect: Dialect) -> Iterator[Opening]:
-    return (Opening(statement, *_head(statement.text, dialect)) for statement in statements)
+def opening(sql: str, dialect: Dialect = Dialect.SQLITE) -> Opening:
+    """With only the next few tokens after the name, so that a long statement costs no more."""
+    return opening_of(list(islice(scan(sql, dialect, comments=False), 24)))
 
 
-def table_of(sql: str, dialect: Dialect) -> str:
-    """The folded name of the table that a statement is about; empty or another's if it is about none."""
-    kind, name, rest = _head(sql, dialect)
-    words = [token.word for token in rest]
-    if kind.endswith(("INDEX", "TRIGGER")) and "ON" in words:
-        return _named(rest[words.index("ON") + 1 :])[0]
-    return name
+def opening_of(tokens: Sequence[Token]) -> Opening:
+    words = [*(token.word for token in tokens[:5]), "", ""]
+    verb, noun = words[0], next((word for word in words if word in _NOUNS), None)
+    if verb in (*WRITES, "PRAGMA"):
+        return _named(verb.replace("REPLACE", "INSERT"), tokens, 3 if words[1] == "OR" else 1)
+    if verb in ("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE") and noun:
+        return _named(f"{verb} {noun}", tokens, words.index(noun) + 1)
+    return Opening(verb)
 
 
-def _head(sql: str, dialect: Dialect) -> tuple[str, str, Sequence[Token]]:
-    tokens = list(islice(scan(sql, dialect, comments=False), 24))
-    noun = next((n for n, token in enumerate(tokens[:5]) if token.word in _NOUNS), None)
-    if noun is None:
-        return "", "", ()
-    return f"{tokens[0].word} {tokens[noun].word}", *_named(tokens[noun + 1 :])
-
-
-def _named(tokens: Sequence[Token]) -> tuple[str, Sequence[Token]]:
-    while tokens and (tokens[0].word in (*_FILLERS, ".") or [t.word for t in tokens[1:2]] == ["."]):
-        tokens = tokens[1:]
-    return (fold(tokens[0].name), tokens[1:]) if tokens else ("", ())
+def _named(kind: str, tokens: Sequence[Token], at: int) -> Opening:
+    while at < len(tokens) - 1 and (tokens[at].word in _FILLERS or tokens[at + 1].word == "."):
+        at += 1
+    return Opening(kind, fold(tokens[at].name) if at < len(tokens) else "", tokens[:at], tokens[at + 1 :])

@@ -32,7 +32,7 @@ from idlint.rehearse.sqlite.troubles import (
 from idlint.review import refusals
 from idlint.review.actions import RowFlow
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
-from idlint.review.lost_rows import left_behind, lost_rows
+from idlint.review.lost_rows import left_behind, lost_rows, unmatched_copies
 from idlint.review.lost_values import fallen_sequences, lost_values, read_cells
 from idlint.review.trace import RowTrace
 
@@ -103,6 +103,7 @@ class _Trial:
                 yield refusals.on_ordinary_rows(trace)
                 return
             yield from lost_rows(trace)
+            yield from unmatched_copies(trace)
             yield from lost_values(trace, db, {name: read_cells(rows, name) for name in self._tables})
             yield from fallen_sequences(trace, sequences(rows), sequences(db))
         if is_exempt:

@@ -13,10 +13,19 @@ from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.review.runner import calls, refusals
 from idlint.review.runner.conventions import CONVENTIONS
-from idlint.review.runner.drivers import BETTER_SQLITE3, D1, LIBSQL_CLIENT, Driver, drivers_of, host_of
+from idlint.review.runner.drivers import (
+    BETTER_SQLITE3,
+    D1,
+    LIBSQL_CLIENT,
+    UNKNOWN,
+    Driver,
+    drivers_of,
+    host_of,
+)
 from idlint.review.runner.files import RunnerFiles
 from idlint.review.runner.keys import KeyEvidence, KeySetting, by_default
 from idlint.review.runner.transactions import Transactions
+from idlint.review.statements import opening
 from idlint.source.grammar import Syntax
 from idlint.source.tree import Node
 
@@ -79,6 +88,8 @@ class ProjectRunner:
             keys_location=keys.location,
             takes_quoted_strings=any(driver.takes_quoted_strings for driver in drivers),
             host=self._host,
+            may_be_fork=self._host is Host.LIBSQL
+            or not titles.isdisjoint({UNKNOWN.title, LIBSQL_CLIENT.title}),
             can_leave_transaction=titles.isdisjoint({D1.title, LIBSQL_CLIENT.title}),
         )
 
@@ -114,16 +125,14 @@ class ProjectRunner:
             found = calls.wraps(
                 use for place in places for use in self._evidence_in(family).trails.uses(place)
             )
-        control = (s for s in setup.statements if refusals.opens_with(s, refusals.TRANSACTION_CONTROL))
+        control = (s for s in setup.statements if opening(s.text).controls_transaction)
         # A file with a BEGIN of its own suggests that the loop makes an exception which was not seen.
         return None if found and any(control) else found
 
     def _sent_to_d1(self, setup: RunnerSetup) -> tuple[MigrationStatement, ...]:
         if self._runner is Runner.DRIZZLE and self._is_over_http:
             # Each piece is a request of its own, and this pragma ends with its request.
-            return tuple(
-                s for s in setup.statements if not refusals.opens_with(s, "PRAGMA DEFER_FOREIGN_KEYS")
-            )
+            return tuple(s for s in setup.statements if opening(s.text).pragma != "defer_foreign_keys")
         # Wrangler takes these out, as it finds them in a dump.
         is_dump = any(statement.text == "BEGIN TRANSACTION" for statement in setup.statements)
         return tuple(

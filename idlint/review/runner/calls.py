@@ -9,7 +9,7 @@ from idlint.model.history import Revision
 from idlint.model.layout import Runner
 from idlint.model.schema import Schema
 from idlint.review.runner.files import RunnerFiles
-from idlint.source.definitions import functions_at
+from idlint.source.definitions import Function, functions_at
 from idlint.source.grammar import Syntax
 from idlint.source.languages import language_of
 from idlint.source.tree import Node
@@ -20,6 +20,9 @@ class Library(NamedTuple):
     #: A word of every file that uses it, and the call that migrates.
     word: str
     call: str
+    #: What shows that the project has its own copy of the library, and the head of each of its drivers.
+    copy: str = ""
+    driver: str = ""
 
 
 LIBRARIES = {
@@ -30,7 +33,13 @@ LIBRARIES = {
     Runner.ATLAS: Library("go", "ariga.io/atlas", r"\.(?:MigrateApply|ExecuteN)\("),
     Runner.SQLX: Library("rust", "migrat", r"(?:migrate!\([^()]*\)|(?i:migrator))\s*\.run\w*\("),
     Runner.DIESEL: Library("rust", "migration", r"run_pending_migrations\(|embedded_migrations::run\w*\("),
-    Runner.REFINERY: Library("rust", "runner", r"runner(?:\(\))?(?:\s*\.set_\w+\([^()]*\))*\s*\.run\w*\("),
+    Runner.REFINERY: Library(
+        "rust",
+        "runner",
+        r"runner(?:\(\))?(?:\s*\.set_\w+\([^()]*\))*\s*\.run\w*\(",
+        r"\btrait (?:Async)?Migrate\b",
+        r"\bimpl(?:<[^>]*>)? (?:Async)?Transaction for\b",
+    ),
     Runner.FLYWAY: Library("jvm", "flyway", r"\.migrate\(\)"),
     Runner.DRIZZLE: Library("javascript", "/migrator", r"\b(?:migrate|useMigrations)\("),
 }
@@ -41,11 +50,33 @@ _EXECUTES = r"\.(?:[eE]xec(?:Context)?|execute_batch|executescript)\("
 
 def library_calls(files: RunnerFiles, library: Library) -> list[Node]:
     """The nearest to the schema, without those for a server or for a database in memory."""
-    calls = [file.at(match.end() - 2) for match, file in files.written(*library)]
+    calls = [
+        file.at(match.end() - 2) for match, file in files.written(library.family, library.word, library.call)
+    ]
     calls = [
         call for call in calls if not re.search(_SERVER, text := _around(call)) or "sqlite" in text.lower()
     ]
     return _nearest(files, [call for call in calls if ":memory:" not in _around(call)] or calls)
+
+
+def own_drivers(files: RunnerFiles, library: Library) -> list[Node]:
+    """Where the project has a copy of a runner's library, the code by which that executes a migration."""
+    if not (library.copy and any(files.written(library.family, "migrate", library.copy))):
+        return []
+    heads = (
+        file.at(match.start()) for match, file in files.written(library.family, "migrate", library.driver)
+    )
+    return [head.parent for head in heads if head.parent]
+
+
+def beginnings(function: Function) -> list[int]:
+    """Where a function begins a transaction, by itself or through a function that it defines."""
+    found, file = [], function.file
+    for place in (file.at(match.start()) for match in function.node.search(_BEGINS)):
+        inner = next(each for each in functions_at(place) if each.name)
+        uses = file.mentions(inner.name, function.node.start, function.node.end)
+        found += [place.start] if inner is function else [u.start for u in uses if u is not inner.label]
+    return found
 
 
 def own_loop(files: RunnerFiles, revision: Revision[Schema]) -> list[Node]:

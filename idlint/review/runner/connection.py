@@ -8,19 +8,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from idlint.review.runner.branches import BRANCH, is_conditional, is_run_by
 from idlint.review.runner.drivers import OPENS
 from idlint.review.runner.files import RunnerFiles
 from idlint.review.runner.switches import Switch
-from idlint.source.definitions import SELF, function_of, functions_at, read_binding
+from idlint.source.definitions import SELF, function_of, functions_at, functions_named, read_binding
 from idlint.source.grammar import Syntax
 from idlint.source.names import plain
 from idlint.source.tree import Node
 
 _MOST_STEPS, _MOST_USES, _MOST_POINTS = 6, 8, 60
-_BRANCH = (
-    r"(?:if|unless)(?:_statement|_expression|_modifier)?|(?:expression|default|switch)_case|match_arm"
-    r"|when_entry|switch_(?:section|rule)|(?:conditional|ternary)_expression|(?:catch|except)_clause"
-)
 #: Calls that run the closure that they are given at once, or on each new connection.
 _RUNS_CLOSURE = r"(?i)connect|^(?:with|apply|also|use|let|interact|call|spawn_blocking|forEach|for_each)$"
 _NO_CONNECTION = frozenset({"_", "err", "ctx", "context", "sql", "fmt", "log", "diesel", "sqlx", *SELF})
@@ -36,6 +33,8 @@ class _Point:
     is_certain: bool = True
     #: It belongs to a connection that is open, and is no longer only a part of a connection string.
     is_opened: bool = False
+    #: A constant argument on the way here keeps the switch from running.
+    is_skipped: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +73,16 @@ class Trails:
             elif (is_inside or names & _gives(point)) and not (opens_own and point.is_opened):
                 before.append(point)
         self.placed.update(point.switch for point in before)
+        # Such a connection has the driver's default, or an option that came from further out.
+        fresh = [point for point in before if point.is_skipped and point.is_opened]
+        before = [point for point in before if not point.is_skipped]
+        if fresh and (
+            any(not p.is_certain or is_conditional(p.node, call) for p in fresh)
+            or any(p.is_opened and p.node.start < fresh[-1].node.start for p in before)
+        ):
+            yield Reach(fresh[0].switch, is_certain=False)
+            return
+        opens_here = opens_here or bool(fresh)
         if before:
             last = max(before, key=lambda p: (p.switch.is_statement, p.node.start, p.is_certain))
             # Switches behind one call may act in either order. A user's option, passed on, is no rival.
@@ -103,7 +112,8 @@ class Trails:
     def _next(self, point: _Point) -> Iterator[_Point]:
         node, scope = point.node, _scope(point.node)
         opened = point.is_opened or bool(re.search(OPENS, _expression(node).text))
-        point = replace(point, is_certain=point.is_certain and not is_conditional(node), is_opened=opened)
+        was_certain = point.is_certain
+        point = replace(point, is_certain=was_certain and not is_conditional(node), is_opened=opened)
         if not scope.parent:
             yield from (replace(point, node=use) for use in self.uses(node))
             return
@@ -112,7 +122,14 @@ class Trails:
             uses = (use for name in _bound(node) for use in node.file.mentions(name, node.end, scope.end))
             yield from (replace(point, node=use) for use in uses)
         if function_of(scope).name and scope.holder.kind is not Syntax.COLLECTION:
-            yield from (replace(point, node=use) for use in self.uses(node))
+            for use in self.uses(node):
+                runs = is_run_by(node, use)
+                # A connection that is opened only in a branch which is not taken is not opened here.
+                is_known = runs or (runs is False and not point.is_skipped and _opens_anyway(node))
+                is_skipped = point.is_skipped or runs is False
+                yield replace(
+                    point, node=use, is_certain=was_certain and bool(is_known), is_skipped=is_skipped
+                )
         else:
             is_run = bool(re.search(_RUNS_CLOSURE, scope.holder.name))
             yield replace(point, node=scope, is_certain=point.is_certain and is_run)
@@ -137,6 +154,11 @@ class Trails:
         marks = [mark for mark in (owner, _module(holder), home.folder.rpartition("/")[2]) if mark]
         files = self._files.programs(home.family, name)
         files = [f for f in files if is_distinct or f is home or any(mark in f.text for mark in marks)]
+        # Only its own package can call a private method of Go's, so there the name may be enough.
+        if owner and home.family == "go" and name[:1].islower():
+            package = [f for f in files if f.folder == home.folder and re.search(rf"\b{name}\b", f.text)]
+            if sum(len(functions_named(file, name)) for file in package) == 1:
+                files, is_distinct = package, True
         # Parsing is the cost, and a name that so many files have is not followed with any certainty.
         for file in files if len(files) <= _MOST_USES else [home]:
             for use in file.mentions(name):
@@ -166,19 +188,10 @@ def is_opened(switch: Switch) -> bool:
     return bool(re.search(OPENS, holder.text))
 
 
-def is_conditional(node: Node, other: Node | None = None) -> bool:
-    """Whether a node is in a branch that `other` is not in. The branch for SQLite counts as taken."""
-    for outer in node.ancestors():
-        if outer.kind is Syntax.FUNCTION:
-            break
-        if not re.fullmatch(_BRANCH, outer.type):
-            continue
-        part = next(child for child in outer.children if child.holds(node.start))
-        is_test = part in (outer.field("condition"), outer.field("initializer"))
-        is_shared = other and (outer if "case" in outer.type else part).holds(other.start)
-        if not (is_test or is_shared or re.search(r"(?i)sqlite", outer.text.partition("\n")[0][:200])):
-            return True
-    return False
+def _opens_anyway(node: Node) -> bool:
+    """Whether the function around a node opens a connection outside any branch, if it opens one at all."""
+    places = [node.file.at(match.start()) for match in _scope(node).search(OPENS)]
+    return not any(map(is_conditional, places))
 
 
 def _scope(node: Node) -> Node:
@@ -193,7 +206,7 @@ def _is_deferred(node: Node) -> bool:
 def _expression(node: Node) -> Node:
     """The binding or the simple statement that holds a node."""
     while node.kind is not Syntax.BINDING and (outer := node.parent) and outer.parent:
-        if outer.kind in (Syntax.BLOCK, Syntax.FUNCTION) or re.fullmatch(_BRANCH, outer.type):
+        if outer.kind in (Syntax.BLOCK, Syntax.FUNCTION) or re.fullmatch(BRANCH, outer.type):
             break
         node = outer
     return node

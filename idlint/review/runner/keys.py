@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from idlint.model.layout import Runner
 from idlint.model.location import Location
-from idlint.review.runner.calls import LIBRARIES
-from idlint.review.runner.connection import Reach, Trails, is_conditional, is_opened
+from idlint.review.runner.branches import is_conditional, runs_if_keys_are_on
+from idlint.review.runner.calls import LIBRARIES, beginnings, own_drivers
+from idlint.review.runner.connection import Reach, Trails, is_opened
 from idlint.review.runner.drivers import Driver
 from idlint.review.runner.files import RunnerFiles
 from idlint.review.runner.switches import Switch, switches
+from idlint.source.definitions import function_at
 from idlint.source.tree import Node
 
 #: A line of configuration, after its file's name, that is for a runner's own command.
@@ -74,12 +76,29 @@ class KeyEvidence:
         if self._files.schema.layout.runner is Runner.FLYWAY and self._files.depends_on(_FRAMEWORKS):
             return self._in_framework()
         library = LIBRARIES.get(self._files.schema.layout.runner)
+        offs = [self._turning_off(driver) for driver in own_drivers(self._files, library)] if library else []
+        if offs and all(offs) and offs[0]:
+            return KeySetting(False, "the project's copy of the runner turns them off", offs[0].location)
         if not calls:
             is_imported = library and self._files.programs(library.family, library.word)
             in_code = any(switch.node for switch in self._switches)
             return self._on_the_way(Reach(None)) if is_imported and in_code else self._for_command()
         reaches = [reach for call in calls for reach in self.trails.reaching(call)]
         return _agreed([self._on_the_way(reach) for reach in reaches])
+
+    def _turning_off(self, driver: Node) -> Switch | None:
+        """The pragma by which a runner's driver turns them off before each of its transactions."""
+        own = {s.node.start: s for s in self._switches if s.node and driver in s.node.ancestors()}
+        if not own:
+            return None
+        start, end = [*sorted(own), driver.end][:2]
+        first = own[start]
+        function = function_at(first.node) if first.node else None
+        if not (first.node and function and function.name and first.is_statement and first.is_on is False):
+            return None
+        begins = beginnings(function)
+        is_around = begins and all(start < at < end for at in begins)
+        return first if is_around and runs_if_keys_are_on(first.node) else None
 
     def _on_the_way(self, reach: Reach) -> KeySetting:
         found = _set_by(reach.switch, is_certain=reach.is_certain) if reach.switch else self._default

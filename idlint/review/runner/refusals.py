@@ -3,29 +3,16 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 from idlint.model.history import MigrationStatement
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.review.runner.conventions import Conventions
-from idlint.sql.tokens import scan
+from idlint.review.statements import opening
 
 Statements = Sequence[MigrationStatement]
 
-TRANSACTION_CONTROL = r"(?:BEGIN|COMMIT|END|ROLLBACK)\b"
-KEYS_PRAGMA = r"PRAGMA FOREIGN_KEYS\b"
-_D1_FORBIDS = {
-    rf"{TRANSACTION_CONTROL}|(?:SAVEPOINT|RELEASE)\b": "statements that control a transaction",
-    r"CREATE (?:TEMP(?:ORARY)? |\w+ (?:IF NOT EXISTS )?TEMP \.)": "temporary objects",
-    r"PRAGMA (?:USER_VERSION|JOURNAL_MODE|WRITABLE_SCHEMA|SYNCHRONOUS|AUTO_VACUUM)\b": "this pragma",
-}
-
-
-def opens_with(statement: MigrationStatement, words: str) -> bool:
-    """Whether a pattern matches its first tokens, in upper case and with a space between each two."""
-    return bool(
-        re.match(words, " ".join(t.text.upper() for t in islice(scan(statement.text, comments=False), 8)))
-    )
+_NOT_ON_D1 = ("user_version", "journal_mode", "writable_schema", "synchronous", "auto_vacuum")
 
 
 def _refusal(location: Location, reason: str) -> Unchecked:
@@ -90,19 +77,23 @@ def drizzle_pieces(
 
 def leaves_transaction(up: Statements, driver: str) -> Iterator[Unchecked]:
     for statement in up:
-        if opens_with(statement, r"(?:COMMIT|END)\b"):
+        if opening(statement.text).kind in ("COMMIT", "END"):
             yield _refusal(statement.location, f"{driver} stops when a migration ends its transaction")
 
 
 def forbidden_on_d1(up: Statements) -> Iterator[Unchecked]:
     for statement in up:
-        for words, what in _D1_FORBIDS.items():
-            if opens_with(statement, words):
-                yield _refusal(statement.location, f"D1 does not allow {what}")
+        head, place = opening(statement.text), statement.location
+        if head.controls_transaction or head.kind in ("SAVEPOINT", "RELEASE"):
+            yield _refusal(place, "D1 does not allow statements that control a transaction")
+        elif head.verb == "CREATE" and any(token.word in ("TEMP", "TEMPORARY") for token in head.lead):
+            yield _refusal(place, "D1 does not allow temporary objects")
+        elif head.pragma in _NOT_ON_D1:
+            yield _refusal(place, "D1 does not allow this pragma")
 
 
 def mixed_in_flyway(up: Statements) -> Iterator[Unchecked]:
-    pragmas = [statement for statement in up if opens_with(statement, KEYS_PRAGMA)]
+    pragmas = [statement for statement in up if opening(statement.text).pragma == "foreign_keys"]
     if 0 < len(pragmas) < len(up):
         reason = "Flyway refuses this pragma in a file with other statements, unless `mixed` is set to true"
         yield _refusal(pragmas[0].location, reason)

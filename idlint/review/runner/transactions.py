@@ -9,7 +9,7 @@ from idlint.model.layout import Runner
 from idlint.model.schema import Schema
 from idlint.review.runner.conventions import CONVENTIONS
 from idlint.review.runner.files import RunnerFiles
-from idlint.review.runner.refusals import KEYS_PRAGMA, opens_with
+from idlint.review.statements import opening
 
 #: What in a file's own text keeps it out of a transaction, as each runner reads that.
 _OPT_OUTS = {
@@ -79,7 +79,7 @@ class Transactions:
             return told
         if not self._files.schema.engine.is_embedded:
             return None
-        return not any(opens_with(statement, KEYS_PRAGMA) for statement in revision.up)
+        return not any(opening(statement.text).pragma == "foreign_keys" for statement in revision.up)
 
     def _in_golang_migrate(self, revision: Revision[Schema]) -> bool | None:
         if not self._files.schema.engine.is_embedded:

@@ -18,6 +18,7 @@ def func(head, *body):
     return "\n".join([f"func {head} {{", *body, "}"])
 
 
+FLAGGED = func("connect(keys bool) *sql.DB", 'if keys { path += "?_fk=1" }', OPEN, "return db")
 GO = {
     "nothing is set": (False, func("Start()", OPEN, UP)),
     "the URL": (True, func("Start()", KEYED, UP)),
@@ -57,10 +58,40 @@ GO = {
         func("Start()", "app := Open()", "upgrade(app.Path)"),
     ),
     "two in one function": (False, func("Start()", KEYED.replace("db,", "app,"), OPEN, UP)),
-    "a flag decides": (
-        None,
-        func("connect(keys bool) *sql.DB", 'if keys { path += "?_fk=1" }', OPEN, "return db"),
+    "a flag decides": (None, FLAGGED, func("Start(strict bool)", "db := connect(strict)", UP)),
+    "the flag is false": (False, FLAGGED, func("Start()", "db := connect(false)", UP)),
+    "the flag is true": (True, FLAGGED, func("Start()", "db := connect(true)", UP)),
+    "the flag is a constant": (
+        False,
+        FLAGGED,
+        func("Serve()", "app := connect(true)"),
+        func("Start()", "const keys = false", "db := connect(keys)", UP),
+    ),
+    "the flag is negated": (
+        True,
+        FLAGGED.replace("if ", "if !"),
         func("Start()", "db := connect(false)", UP),
+    ),
+    "the flag may change": (
+        None,
+        FLAGGED,
+        func("Start()", "keys := false", "load(&keys)", "db := connect(keys)", UP),
+    ),
+    "the function changes the flag": (
+        None,
+        FLAGGED.replace("if ", "keys = keys || strict\nif "),
+        func("Start()", "db := connect(false)", UP),
+    ),
+    "a false flag, and a pragma": (True, FLAGGED, func("Start()", "db := connect(false)", ON, UP)),
+    "a false flag, in a branch": (
+        None,
+        FLAGGED,
+        func("Start()", "db := connect(true)", "if old { db = connect(false) }", UP),
+    ),
+    "a false flag to a private method": (
+        False,
+        FLAGGED.replace("connect", "(s *Store) dial"),
+        func("Start(app *App)", "db := app.data.dial(false)", UP),
     ),
     "two ways that differ": (None, func("Start()", KEYED, UP), func("Repair()", OPEN, UP)),
     "no link is seen": (None, func("Connect()", KEYED), func("Upgrade(db *sql.DB)", UP)),
@@ -185,3 +216,30 @@ def test_typeorm_turns_them_off_only_for_its_own_transaction(setup_of, line, exp
     }
     setup = setup_of(files)
     assert (setup.in_transaction, setup.foreign_keys) == expected
+
+
+BEGINS, KEYS_OFF = "let tx = self.transaction()?;", 'self.execute_batch("PRAGMA foreign_keys = OFF")?;'
+ASKS = 'let was_on: bool = self.ask("PRAGMA foreign_keys")?;'
+
+
+@pytest.mark.parametrize(
+    ("drivers", "is_off"),
+    [
+        ([KEYS_OFF + BEGINS], True),
+        ([f"{ASKS} if was_on {{ {KEYS_OFF} }} {BEGINS}"], True),
+        ([f"{ASKS} if !was_on {{ {KEYS_OFF} }} {BEGINS}"], False),
+        ([f"if self.lenient {{ {KEYS_OFF} }} {BEGINS}"], False),
+        ([BEGINS + KEYS_OFF], False),
+        ([KEYS_OFF + BEGINS, BEGINS], False),
+    ],
+)
+def test_a_copy_of_the_runner_counts_if_each_of_its_drivers_turns_them_off_in_time(setup_of, drivers, is_off):
+    blocks = (f"impl Transaction for C{n} {{ fn execute(&self) {{ {d} }} }}" for n, d in enumerate(drivers))
+    files = {
+        "migrations/V1__a.sql": p.FIRST,
+        "migrations/V2__b.sql": p.NEXT,
+        "Cargo.toml": '[dependencies]\nrefinery = { path = "fork" }\nrusqlite = { features = ["bundled"] }',
+        "fork/src/lib.rs": "\n".join(["pub trait Migrate {}", *blocks]),
+        "src/main.rs": "fn start(conn: &mut C0) { runner().run(conn); }",
+    }
+    assert (setup_of(files).foreign_keys is False) is is_off
