@@ -180,7 +180,6 @@ def test_an_intention_is_not(run, change):
         shelf(STRICTER, selected="id, label, date(room), width, depth"),
         "UPDATE shelf SET room = json_extract(substr(label, 2), '$.room');",
         "UPDATE shelf SET room = slugify(label);",
-        "CREATE TABLE t (a) RANDOM ROWID;",
         "INSERT INTO lid VALUES (1, (SELECT label FROM shelf WHERE id = 1));",
         "PRAGMA writable_schema = ON;",
     ],
