@@ -6,10 +6,10 @@ every other column is something that a link would carry, and is known to be one 
 
 from dataclasses import dataclass
 
+from idlint.checks.assumed_keys import Assumption, assumed_keys
 from idlint.evidence import names
 from idlint.evidence.names import stem, vocabulary, words
 from idlint.evidence.references import implied_parent
-from idlint.model.evidence import MentionKind
 from idlint.model.schema import Column, Kind, Schema, Table, fold
 
 _LINK_TABLE = vocabulary(
@@ -44,6 +44,11 @@ _LINK_TIME = vocabulary(
     " followed liked starred subscribed since cdate mdate ctime mtime at on date time ts ms utc"
 )
 _FLAG = vocabulary("is has can active enabled")
+_COUNTER = vocabulary("count counter")
+_POSITION = vocabulary("position index")
+# These can hold one thing in several places.
+_SEQUENCE = vocabulary("playlist queue list route sequence step slot schedule")
+_RELATIONSHIP = vocabulary("follow follower following friend friendship")
 # An entity has a name or a body, a line has an amount, and a type or a position lets the pair come again.
 _AGAINST = vocabulary(
     "name title body text content message description comment note url path data payload json value key"
@@ -80,8 +85,10 @@ def as_link(schema: Schema, table: Table) -> Link | None:
         return None
     rest = [column for column in table.columns if column.name not in (*ends, surrogate)]
     payload = [column for column in rest if not _is_link_time(column)]
-    unusual = [column for column in payload if not _is_ordinary(column, parents)]
     is_named = len(ends) == 2 and _is_named_as_link(table, ends, parents)
+    unusual = [column for column in payload if not _is_ordinary(column, parents)]
+    if is_named and not is_event_log(table):
+        unusual = [column for column in unusual if not _describes_the_pair(table, column, ends, parents)]
     has_nulls = not all(table.column(end).not_null for end in ends)
     is_parent = any(child is not table for child, _ in schema.references_to(table.name))
 
@@ -102,12 +109,12 @@ def as_link(schema: Schema, table: Table) -> Link | None:
     return Link(ends, surrogate, is_bare, is_named, _may_be_event(table, ends, rest, is_named=is_named))
 
 
-def is_confirmed_unique(table: Table, columns: tuple[str, ...]) -> bool:
+def is_confirmed_unique(schema: Schema, table: Table, columns: tuple[str, ...]) -> bool:
     """Whether an upsert in the code counts on these columns being unique, or enough real rows show it."""
     wanted = set(map(fold, columns))
     return any(
-        mention.kind is MentionKind.CONFLICT_TARGET and set(map(fold, mention.names)) == wanted
-        for mention in table.mentions
+        key.assumption is Assumption.TARGET and set(map(fold, key.columns)) == wanted
+        for key in assumed_keys(schema, table)
     ) or any(
         set(map(fold, counted.columns)) == wanted and not counted.repeats and counted.examined >= _ENOUGH_ROWS
         for counted in table.repeats
@@ -190,6 +197,22 @@ def _is_ordinary(column: Column, parents: dict[str, str]) -> bool:
         return True
     is_flag = column.kind is Kind.BOOLEAN or parts[0] in _FLAG
     return is_flag and column.name not in parents and "deleted" not in parts
+
+
+def _describes_the_pair(table: Table, column: Column, ends: tuple[str, ...], parents: dict[str, str]) -> bool:
+    """Whether a column of a named link is about its pair, and cannot tell two rows apart."""
+    parts, name = stem(column.name), stem(table.name)
+    if column.name in parents or names.is_time(column):
+        return False
+    if parts[-1] in _COUNTER:
+        # A bare `count` can be the quantity of a line.
+        return column.kind is Kind.INTEGER and len(parts) > 1 and column.default is not None
+    if parts[-1] in _POSITION:
+        is_optional = not column.not_null and column.default is None and not table.primary_key
+        return is_optional and not _SEQUENCE.intersection(name)
+    # A request's state, and a copy of what one end is called, as `target_handle` beside `target_id`.
+    is_copy = len(parts) > 1 and any(parts[:-1] == stem(end)[:-1] for end in ends)
+    return name[-1] in _RELATIONSHIP and (is_copy or parts in (("state",), stem("status")))
 
 
 def _speaks_against(column: Column, parents: dict[str, str]) -> bool:

@@ -1,10 +1,12 @@
-"""Rows that can repeat, where the schema's own shape says that they should not."""
+"""Rows that can repeat, where the schema's shape or the application's code says that they should not."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from idlint.checks import indexes, proposals
+from idlint.checks.assumed_keys import AssumedKey, Assumption, assumed_keys
 from idlint.checks.links import as_link, is_confirmed_unique, is_event_log, keeps_history
+from idlint.checks.nullable_keys import nullable_keys
 from idlint.checks.proposals import listed
 from idlint.checks.rule import Rule, TableSubject
 from idlint.evidence import names, rows
@@ -22,13 +24,99 @@ _IF_MEANT = (
     "Only names and shape suggest that {} must not repeat, so `idlint migrate` adds this key only when it is"
     " asked to, with --proposal."
 )
+_IF_ALWAYS = (
+    "Other code may mean {} to repeat, so `idlint migrate` adds this key only when it is asked to, with"
+    " --proposal."
+)
+_LABELS = {
+    Assumption.TARGET: "the statement cannot run without a unique key on its target",
+    Assumption.LOOKS_FIRST: "two requests at once can both find no row, and both insert one",
+    Assumption.NO_CONFLICT: "no unique key can conflict, so it adds a row each time",
+    Assumption.TAKES_ONE: "this takes one row, and any of them if there are several",
+}
 
 
 def check(subject: TableSubject) -> Iterator[Finding]:
     if not subject.table.complete:
         return
-    found = {f.columns: f for f in (*_public_ids(subject), *_link(subject), *_targets(subject))}
+    found = {frozenset(f.columns): f for f in (*_public_ids(subject), *_link(subject), *_targets(subject))}
+    for finding in _assumed(subject):
+        earlier = found.get(frozenset(finding.columns))
+        if earlier is None or _sureness(finding) < _sureness(earlier):
+            found[frozenset(finding.columns)] = finding
+    # Any other finding names the key that an insert has been missing.
+    if len(found) > 1:
+        found.pop(frozenset(), None)
     yield from found.values() or _keyless(subject)
+    yield from nullable_keys(subject)
+
+
+def _sureness(finding: Finding) -> tuple[int, bool]:
+    """Least for the finding that says most."""
+    return finding.severity.rank, finding.confidence is Confidence.POSSIBLE
+
+
+def _assumed(subject: TableSubject) -> Iterator[Finding]:
+    for key in assumed_keys(subject.schema, subject.table):
+        if key.assumption is Assumption.TARGET:
+            finding = _upsert(subject, key.columns)
+        else:
+            finding = _unenforced(subject, key)
+        if finding:
+            yield replace(finding, location=key.query.location)
+
+
+def _upsert(subject: TableSubject, target: tuple[str, ...]) -> Finding | None:
+    table = subject.table
+    keys = [index for index in table.indexes if index.unique]
+    if any(set(index.columns) == set(target) for index in keys):
+        return None
+    message = f"an upsert conflicts on {listed(target)} of {table.name}, which is no unique key"
+    # What could not be read may make the key.
+    severity = Severity.WARNING if subject.schema.unchecked else Severity.ERROR
+    finding = _finding(subject, message, target, severity, _LABELS[Assumption.TARGET], is_known=True)
+    # A key that holds the target, or lies within it, was chosen on purpose: the statement is at fault.
+    if near := next((index for index in keys if _is_nested(index, target)), None):
+        remedy = f"Name the columns of the key at {near.location}: {listed(near.columns)}."
+        claim = None if set(near.columns) < set(target) else finding.claim
+        return replace(finding, proposals=(), help=remedy, remedy=remedy, claim=claim)
+    return finding
+
+
+def _unenforced(subject: TableSubject, key: AssumedKey) -> Finding | None:
+    """The code shows what one function expects. The key is known only if the table's shape agrees."""
+    table, columns, label = subject.table, key.columns, _LABELS[key.assumption]
+    link = as_link(subject.schema, table)
+    if key.assumption is Assumption.NO_CONFLICT and link and not columns:
+        columns = link.pair
+    if not columns:
+        return subject.finding(
+            f"an insert into {table.name} expects a conflict that cannot happen",
+            (),
+            location=key.query.location,
+            severity=Severity.WARNING,
+            confidence=Confidence.LIKELY,
+            label=label,
+            hint="Add a unique key on the columns that identify a row.",
+            claim=Claim(
+                Fault.REPEATS,
+                table.name,
+                tuple(c.name for c in table.columns if not _is_in_a_key(table, (c.name,))),
+            ),
+        )
+    if any(
+        index.unique and (_is_nested(index, columns) or "<expr>" in index.columns) for index in table.indexes
+    ):
+        return None
+    if key.assumption is Assumption.TAKES_ONE and (is_event_log(table) or keeps_history(table)):
+        return None
+    is_known = link is not None and set(link.pair) == set(columns) and not link.may_be_event
+    message = f"the code takes {listed(columns)} for a key of {table.name}, but it can repeat"
+    return _finding(subject, message, columns, Severity.WARNING, label, is_known=is_known, doubt=_IF_ALWAYS)
+
+
+def _is_nested(index: Index, columns: tuple[str, ...]) -> bool:
+    return set(index.columns) <= set(columns) or set(columns) <= set(index.columns)
 
 
 def _is_in_a_key(table: Table, columns: tuple[str, ...]) -> bool:
@@ -47,7 +135,7 @@ def _link(subject: TableSubject) -> Iterator[Finding]:
     pair = link.pair
     if indexes.finds_rows_by(table, pair[:1]) and not indexes.finds_rows_by(table, pair[1:]):
         pair = pair[::-1]
-    is_confirmed = is_confirmed_unique(table, pair)
+    is_confirmed = is_confirmed_unique(subject.schema, table, pair)
     is_certain = link.is_bare and link.is_named and all(table.column(end).not_null for end in pair)
     in_doubt = Severity.NOTE if link.may_be_event and not is_confirmed else Severity.WARNING
     yield _finding(
@@ -150,14 +238,15 @@ def _finding(
     *,
     is_known: bool,
     key: tuple[str, ...] = (),
+    doubt: str = _IF_MEANT,
 ) -> Finding:
     """`key` is the order of the columns in the new index. A finding that is not known is a guess."""
     table = subject.table
     repeats, examined = _repeats(table, columns)
     offered = list(_proposals(subject, key or columns))
     hint, confidence = "", Confidence.LIKELY
-    if not (is_known or is_confirmed_unique(table, columns)):
-        hint, confidence = _IF_MEANT.format(listed(columns)), Confidence.POSSIBLE
+    if not (is_known or is_confirmed_unique(subject.schema, table, columns)):
+        hint, confidence = doubt.format(listed(columns)), Confidence.POSSIBLE
     if repeats:
         obstacle = f"{repeats:,} of {examined:,} rows examined repeat an earlier {listed(columns)}"
         offered = [replace(proposal, obstacle=obstacle) for proposal in offered]

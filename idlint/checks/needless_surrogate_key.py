@@ -29,7 +29,7 @@ def check(subject: TableSubject) -> Iterator[Finding]:
         or _is_referred_to(subject.schema, table)
     ):
         return
-    is_known = bool(others) or link.is_bare or is_confirmed_unique(table, pair)
+    is_known = bool(others) or link.is_bare or is_confirmed_unique(subject.schema, table, pair)
     if link.may_be_event and not is_known:
         return
     advice = (

@@ -50,6 +50,8 @@ class Engine:
     has_own_types: bool = False
     #: The verb of an insert that replaces the row that it clashes with.
     replace_verb: str | None = None
+    #: An upsert can name the key that it conflicts on.
+    has_conflict_targets: bool = True
 
     #: `IndexPart.collation` holds the column's own collation too, and a query must state it.
     reports_index_collations: bool = False
@@ -89,6 +91,7 @@ _ENGINES = {
         quote_mark="`",
         joins_with_pipes=False,
         replace_verb="REPLACE",
+        has_conflict_targets=False,
         indexes_foreign_keys=True,
         may_ignore_inline_references=True,
         indexes_prefixes=True,

@@ -86,8 +86,6 @@ class MentionKind(StrEnum):
     INDEX_HINT = "index hint"
     #: A query uses `rowid`, or the code asks for the last one inserted.
     ROWID = "rowid"
-    #: An upsert names these columns as its target, so the code counts on their being unique.
-    CONFLICT_TARGET = "conflict target"
 
 
 @dataclass(frozen=True, slots=True)

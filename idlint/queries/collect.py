@@ -9,6 +9,8 @@ from itertools import takewhile
 from idlint.model.engine import Dialect
 from idlint.model.query import ApplicationQuery, QueryOrigin
 from idlint.model.schema import ObjectKind, Schema, fold
+from idlint.queries.absence import with_assumed_keys
+from idlint.queries.calls.find import in_calls
 from idlint.queries.files import in_query_files
 from idlint.queries.found import FoundQuery
 from idlint.queries.source import in_source
@@ -19,7 +21,11 @@ from idlint.source.names import pattern
 from idlint.sql.names import names_in
 
 #: Each gives the queries of one kind of place. One for an ORM writes each call as SQL, with origin CALL.
-FINDERS: tuple[Callable[[Sources, Sequence[Schema]], Iterable[FoundQuery]], ...] = (in_source, in_query_files)
+FINDERS: tuple[Callable[[Sources, Sequence[Schema]], Iterable[FoundQuery]], ...] = (
+    in_source,
+    in_query_files,
+    in_calls,
+)
 
 #: What shows that a file is written for one engine: a word of its path, and a driver in its text.
 _SIGNS = {
@@ -49,7 +55,7 @@ def collect(
                 _give(query, places.candidates(query.location.path), places)
     for query, paths in named.items():
         _give(query, [home for home in homes if home.schema.path in paths], None)
-    return [home.with_queries() for home in homes]
+    return [with_assumed_keys(home.with_queries(), project.sources) for home in homes]
 
 
 class _Home:

@@ -118,3 +118,17 @@ def test_a_flag_on_a_table_named_for_the_pair_is_its_state(folder):
 def test_a_column_that_is_meant_to_repeat_is_offered_no_unique_key(folder, table):
     report = folder.check(f"CREATE TABLE {table};", select="missing-uniqueness")
     assert [p for finding in report.findings for p in finding.proposals if not p.obstacle] == []
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        (f"users_teams (id INTEGER PRIMARY KEY, {PAIR}, goal_count INT DEFAULT 0)", [("warning", 2)]),
+        (f"users_teams ({PAIR}, team_index INT)", [("warning", 2)]),
+        (f"following (id INTEGER PRIMARY KEY, {PAIR}, state TEXT, team_handle TEXT)", [("warning", 2)]),
+        (f"users_teams ({PAIR}, team_index INT NOT NULL)", []),
+        (f"games (id INTEGER PRIMARY KEY, {PAIR}, goal_count INT DEFAULT 0)", []),
+    ],
+)
+def test_what_only_describes_the_pair_does_not_excuse_it(folder, table, expected):
+    assert flagged(folder, table) == expected

@@ -270,13 +270,6 @@ def test_what_the_code_names_is_kept(sql, table, mention, kind):
     assert offered(with_facts(sql, mentions={table: [Mention(mention, ("BY_A",), CODE)]}), kind) == []
 
 
-@pytest.mark.parametrize(("target", "confidence"), [(("b_id", "a_id"), "likely"), (("id",), "possible")])
-def test_an_upsert_confirms_a_guessed_pair(target, confidence):
-    mentions = {"a_b": [Mention(MentionKind.CONFLICT_TARGET, target, CODE)]}
-    findings = with_facts(LINK.format(", role TEXT"), mentions=mentions)
-    assert [f.confidence for f in findings if f.rule == "missing-uniqueness"] == [confidence]
-
-
 @pytest.mark.parametrize(
     "table",
     [

@@ -1,4 +1,4 @@
-"""Where the application's queries depend on how a table is built: on an index, a rowid or a unique key."""
+"""Where the application's queries depend on how a table is built: on an index or a rowid."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -36,8 +36,6 @@ _HINT_WORDS = (
 _ROWID = rf"(?i)(?:(\w+){_QUOTE}\.{_QUOTE})?(?<!without )\b(rowid|_rowid_|oid)\b"
 # LAST_INSERT_ID() in capitals is MySQL's.
 _LAST_ROWID = r"(?i)(?!(?-i:LAST_INSERT_ID))last_?(?:insert(?:ed)?_?(?:row_?)?|row_?)id|execlastid"
-#: A target with an expression or a WHERE stands for no plain unique key.
-_CONFLICT = r"(?i)\bon\s+conflict\s*\(([\w\s,\"`\[\]]+)\)\s*do\b"
 
 _Found = Iterator[tuple[SchemaTable, Mention]]
 
@@ -46,7 +44,7 @@ def find_mentions(sources: Sources, schemas: Sequence[Schema]) -> dict[tuple[str
     """By schema path and table. Only files that have one of the words in question are parsed."""
     search = _Search(sources, schemas)
     found: dict[tuple[str, str], dict[Mention, None]] = {}
-    for owner, mention in (*search.index_hints(), *search.rowids(), *search.conflict_targets()):
+    for owner, mention in (*search.index_hints(), *search.rowids()):
         found.setdefault((owner.schema.path, owner.table.name), {})[mention] = None
     return {table: tuple(mentions) for table, mentions in found.items()}
 
@@ -156,18 +154,6 @@ class _Search:
             for owner in (o for query in near or inserts for o in self._named(_INSERT, query.text)):
                 if owner.schema.engine.has_rowid:
                     yield owner, Mention(MentionKind.ROWID, (), file.locate(*match.span()))
-
-    def conflict_targets(self) -> _Found:
-        for file in self._files("onconflict"):
-            for query in _queries(file, r"(?i)\bon\s+conflict\b"):
-                for match in re.finditer(_CONFLICT, query.text):
-                    table = ["", *re.findall(_INSERT, query.text[: match.start()])][-1]
-                    names = [name.strip().strip('"`[]').lower() for name in match[1].split(",")]
-                    for owner in self._tables.get(table.lower(), ()):
-                        columns = {column.name.lower(): column.name for column in owner.table.columns}
-                        if columns.keys() >= set(names):
-                            target, place = tuple(columns[n] for n in names), query.locate(*match.span())
-                            yield owner, Mention(MentionKind.CONFLICT_TARGET, target, place)
 
 
 def _queries(file: File, wanted: str) -> list[String]:

@@ -7,7 +7,6 @@ CREATE INDEX msg_room ON msg (room);
 CREATE INDEX author ON msg (author);
 """
 HINT, ROWID = {("msg", "index hint", ("msg_room",))}, {("msg", "rowid", ())}
-UPSERT = "INSERT INTO msg (room, author) VALUES (?, ?) ON CONFLICT"
 
 
 @pytest.mark.parametrize(
@@ -47,13 +46,6 @@ UPSERT = "INSERT INTO msg (room, author) VALUES (?, ?) ON CONFLICT"
         ("a.js", 'const add = db.prepare("INSERT INTO msg VALUES (?)");\nadd.run(1).lastInsertRowid;', ROWID),
         ("a.js", 'db.run("INSERT INTO msg VALUES (1)"); // lastInsertRowid', set()),
         ("queries/a.sql", "-- name: Add :execlastid\nINSERT INTO msg VALUES (?);", ROWID),
-        (
-            "a.py",
-            f'q = "{UPSERT} (Room, author) DO NOTHING"',
-            {("msg", "conflict target", ("room", "author"))},
-        ),
-        ("a.py", f'q = "{UPSERT} (room, author) WHERE room > 0 DO NOTHING"', set()),
-        ("a.py", f'q = "{UPSERT} (room, missing) DO NOTHING"', set()),
     ],
 )
 def test_what_the_queries_depend_on_is_found(app, path, code, expected):

@@ -1,0 +1,1 @@
+"""The calls of ORMs and query builders, each written as plain SQL."""
