@@ -69,6 +69,8 @@ def _urgency(finding: Finding) -> tuple[object, ...]:
         best is None or best.changes_code,
         not finding.correctness,
         not finding.grows,
+        # What a query of the application waits for comes before what a made-up workload shows.
+        not (best and best.criteria.queries),
         best is not None and best.verdict is not Verdict.CONFIRMED,
         # Rounded, so that tables with much the same gain stay in the order of the file.
         -round(gain(best)) if best else 0,

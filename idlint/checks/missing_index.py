@@ -73,7 +73,11 @@ def _proposal(subject: TableSubject, wanted: WantedIndex, planner: Planner) -> P
     criteria = INDEX_COSTS | Criteria((Workload.PARENT_DELETE,) * serves_key, queries)
     added = new_index(subject, columns, unique=False)
     narrow = _widened(subject, added, planner)
-    advice = f"Widen {narrow.name} to {listed(columns)}." if narrow else f"Add an index on {listed(columns)}."
+    advice = (
+        f"Widen the index {narrow.name} to {listed(columns)}."
+        if narrow
+        else f"Add an index on {listed(columns)}."
+    )
     advice += " It serves the foreign key too." * serves_key + " No query changes."
     title = "wider index" if narrow else "with an index"
     proposal = subject.propose(

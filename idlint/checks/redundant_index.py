@@ -26,7 +26,7 @@ def check(subject: TableSubject) -> Iterator[Finding]:
             continue
         advice = f"Drop the index {index.name}. Only a query that names it in an index hint must change."
         yield subject.finding(
-            f"{index.name} repeats {_described(better)}",
+            f"the index {index.name} repeats {_described(better)}",
             tuple(name for name in index.columns if table.find_column(name)),
             proposals.drop_index(subject, index, advice),
             location=index.location,

@@ -21,7 +21,8 @@ _OUTPUT = click.option(
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, spread(self, args))
+        # pre-commit adds its file names at the end, where a list would take them for its own.
+        return super().parse_args(ctx, args if "--pre-commit" in args else spread(self, args))
 
 
 class _Commands(click.Group):
