@@ -45,7 +45,7 @@ def run(
     benchmark, started = None, time.monotonic()
     if options.bench and findings:
         if on_found:
-            found = rank(fold_causes(rank(findings), analysis.schemas))
+            found = rank(fold_causes(rank(findings), analysis.schemas, new_tables))
             on_found(Report(analysis.project.root, analysis.schemas, found))
         from idlint.pipeline.benchmark import Benchmark
 
