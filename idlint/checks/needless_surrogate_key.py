@@ -11,7 +11,6 @@ from idlint.model.edits import DropSurrogateKey
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.measurement import KEY_COSTS
-from idlint.model.schema import Schema, Table
 
 
 def check(subject: TableSubject) -> Iterator[Finding]:
@@ -23,11 +22,7 @@ def check(subject: TableSubject) -> Iterator[Finding]:
         return
     pair = others[0].columns if others else link.pair
     is_small = sizes.least_row_size(table) <= sizes.guideline(subject.profile.page_size)
-    if (
-        not is_small
-        or not all(table.column(end).not_null for end in pair)
-        or _is_referred_to(subject.schema, table)
-    ):
+    if not is_small or not all(table.column(end).not_null for end in pair) or _is_referred_to(subject):
         return
     is_known = bool(others) or link.is_bare or is_confirmed_unique(subject.schema, table, pair)
     if link.may_be_event and not is_known:
@@ -54,9 +49,12 @@ def check(subject: TableSubject) -> Iterator[Finding]:
     )
 
 
-def _is_referred_to(schema: Schema, table: Table) -> bool:
-    implied = (implied_parent(schema, other, column) for other in schema.tables for column in other.columns)
-    return bool(schema.references_to(table.name)) or any(to and to[0] == table.name for to in implied)
+def _is_referred_to(subject: TableSubject) -> bool:
+    schema, name = subject.schema, subject.table.name
+    if "implied parents" not in subject.memo:
+        implied = (implied_parent(schema, table, c) for table in schema.tables for c in table.columns)
+        subject.memo["implied parents"] = {parent for parent, _ in filter(None, implied)}
+    return bool(schema.references_to(name)) or name in subject.memo["implied parents"]
 
 
 RULE = Rule(

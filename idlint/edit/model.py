@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress, count
+from operator import is_not
 from typing import Protocol
 
 from idlint.errors import RefusedError
@@ -100,21 +102,27 @@ def with_column(table: Table, column: Column) -> Table:
 def changed_tables(before: Schema, after: Schema, first: str) -> tuple[str, ...]:
     """The named table, then any other whose definition or whose keys' evidence changed."""
     name = before.table(first).name
-    pairs = zip(before.tables, after.tables, strict=True)
-    return (
-        name,
-        *(new.name for old, new in pairs if old is not new and new.name != name and _differ(old, new)),
-    )
+    pairs = replaced_tables(before, after)
+    return (name, *(new.name for old, new in pairs if new.name != name and _differ(old, new)))
+
+
+def replaced_tables(before: Schema, after: Schema) -> list[tuple[Table, Table]]:
+    """Each table that edits have touched, as it was and as it is."""
+    # This passes over every table for every proposal, so no Python runs in the loop.
+    places = compress(count(), map(is_not, before.tables, after.tables))
+    return [(before.tables[place], after.tables[place]) for place in places]
 
 
 def linked_columns(schema: Schema, table: str, column: str) -> list[tuple[str, str]]:
     """Every (table, column) joined to this one by references, in either direction; itself first."""
     start = schema.table(table)
     found = [(start.name, start.column(column).name)]
+    seen = set(found)
     for current in found:
-        for pair in schema.column_references:
-            if current in pair:
-                found.extend(end for end in pair if end not in found)
+        for end in (end for reference in schema.references_at(*current) for end in reference):
+            if end not in seen:
+                seen.add(end)
+                found.append(end)
     return found
 
 
@@ -140,8 +148,10 @@ def served_by(index: Index, key: Sequence[str]) -> bool:
 
 
 def _differ(old: Table, new: Table) -> bool:
+    untouched = {id(was) for was, now in zip(old.columns, new.columns, strict=False) if was is now}
+
     def definition(table: Table) -> object:
-        columns = [replace(column, key=None, size=None) for column in table.columns]
+        columns = [replace(c, key=None, size=None) for c in table.columns if id(c) not in untouched]
         return columns, table.indexes, table.foreign_keys, table.checks, table.sql
 
     return definition(old) != definition(new)
@@ -238,7 +248,7 @@ def _drop_surrogate_key(table: Table, edit: e.DropSurrogateKey, engine: Engine) 
 
 
 def _require_unreferenced(schema: Schema, table: Table, column: Column) -> None:
-    for child, parent in schema.column_references:
+    for child, parent in schema.references_at(table.name, column.name):
         if parent == (table.name, column.name):
             raise EditError(f"{'.'.join(child)} refers to {table.name}.{column.name}")
 

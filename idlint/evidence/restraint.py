@@ -66,7 +66,11 @@ def _origins(schema: Schema, name: str, column_name: str) -> list[tuple[str, str
         return []
     read = names_in(column.generated or column.default or "", schema.dialect)
     return [
-        *(parent for child, parent in schema.column_references if child == (name, column_name)),
+        *(
+            parent
+            for child, parent in schema.references_at(name, column_name)
+            if child == (name, column_name)
+        ),
         *filter(None, [implied_parent(schema, table, column)]),
         *((name, other.name) for other in table.columns if fold(other.name) in read),
     ]

@@ -1,7 +1,8 @@
 """Tables, indexes and keys, in the same shape for every dialect."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections import ChainMap, Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
@@ -258,6 +259,48 @@ class Stubs:
 
 #: A table and one of its columns.
 _ColumnPath = tuple[str, str]
+#: A referring column and its target.
+_Reference = tuple[_ColumnPath, _ColumnPath]
+
+
+class _ReferenceGraph:
+    """What refers to what. It gives names and places, so it holds for as long as no reference is changed."""
+
+    def __init__(self, tables: Sequence[Table]) -> None:
+        self._tables = tables
+
+    @cached_property
+    def references(self) -> tuple[_Reference, ...]:
+        return tuple(reference for table in self._tables for reference in _references_of(table))
+
+    @cached_property
+    def by_column(self) -> dict[_ColumnPath, list[_Reference]]:
+        found: dict[_ColumnPath, list[_Reference]] = {}
+        for reference in self.references:
+            for end in set(reference):
+                found.setdefault(end, []).append(reference)
+        return found
+
+    @cached_property
+    def by_parent(self) -> dict[str, list[tuple[int, int]]]:
+        """The place of each referring table, and of the foreign key in it."""
+        found: dict[str, list[tuple[int, int]]] = {}
+        for place, table in enumerate(self._tables):
+            for number, key in enumerate(table.foreign_keys):
+                found.setdefault(fold(key.parent), []).append((place, number))
+        return found
+
+
+def _references_of(table: Table) -> Iterator[_Reference]:
+    for key in table.foreign_keys:
+        for own, theirs in zip(key.columns, key.parent_columns, strict=False):
+            yield (table.name, own), (key.parent, theirs)
+    yield from (((table.name, c.name), c.refers_to) for c in table.columns if c.refers_to)
+
+
+def _refer_alike(old: Table, new: Table) -> bool:
+    same_parents = [key.parent for key in old.foreign_keys] == [key.parent for key in new.foreign_keys]
+    return same_parents and list(_references_of(old)) == list(_references_of(new))
 
 
 @dataclass(frozen=True)
@@ -301,26 +344,48 @@ class Schema:
 
     def references_to(self, name: str) -> tuple[tuple[Table, ForeignKey], ...]:
         """Each foreign key that points at a table, with the table that declares it."""
-        return tuple(self._references.get(fold(name), ()))
+        places = self._graph.by_parent.get(fold(name), ())
+        return tuple(
+            (self.tables[place], self.tables[place].foreign_keys[number]) for place, number in places
+        )
+
+    @property
+    def column_references(self) -> tuple[_Reference, ...]:
+        """Each referring column with its target, by a foreign key or by a declaration."""
+        return self._graph.references
+
+    def references_at(self, table: str, column: str) -> Sequence[_Reference]:
+        """Those of `column_references` that have this column at either end."""
+        return self._graph.by_column.get((table, column), ())
+
+    def has_name(self, name: str) -> bool:
+        """Whether the name, folded, is one of `names`. After `with_table` this is the quicker way to ask."""
+        return self._name_counts[fold(name)] > 0
 
     def with_table(self, table: Table) -> "Schema":
         """With this table in the place of its namesake."""
         place = self._places[table.name]
-        changed = replace(self, tables=(*self.tables[:place], table, *self.tables[place + 1 :]))
+        old = self.tables[place]
+        if table is old:
+            return self
+        tables = list(self.tables)
+        tables[place] = table
+        changed = replace(self, tables=tuple(tables))
         # Every proposal makes several schemas. Indexing each anew would cost tables times proposals.
-        vars(changed)["_places"] = self._places
+        counts = self._name_counts
+        if table.indexes is not old.indexes:
+            gained = Counter(fold(index.name) for index in table.indexes)
+            gained.subtract(fold(index.name) for index in old.indexes)
+            if recounted := {name: counts[name] + gain for name, gain in gained.items() if gain}:
+                counts = counts.new_child(recounted)
+        vars(changed).update(_places=self._places, _name_counts=counts)
+        if _refer_alike(old, table):
+            vars(changed).update(_graph=self._graph)
         return changed
 
-    @cached_property
-    def column_references(self) -> tuple[tuple[_ColumnPath, _ColumnPath], ...]:
-        """Each referring column with its target, by a foreign key or by a declaration."""
-        found: list[tuple[_ColumnPath, _ColumnPath]] = []
-        for table in self.tables:
-            for key in table.foreign_keys:
-                pairs = zip(key.columns, key.parent_columns, strict=False)
-                found += [((table.name, own), (key.parent, theirs)) for own, theirs in pairs]
-            found += [((table.name, c.name), c.refers_to) for c in table.columns if c.refers_to]
-        return tuple(found)
+    def __getstate__(self) -> dict[str, object]:
+        """What is sent to another process leaves out the cached lookups."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @cached_property
     def table_names(self) -> frozenset[str]:
@@ -329,8 +394,12 @@ class Schema:
     @cached_property
     def names(self) -> frozenset[str]:
         """The name of every table, index and other object, folded."""
+        return frozenset(name for name, count in self._name_counts.items() if count)
+
+    @cached_property
+    def _name_counts(self) -> ChainMap[str, int]:
         indexes = (index.name for table in self.tables for index in table.indexes)
-        return frozenset(map(fold, (*self.table_names, *indexes, *(item.name for item in self.objects))))
+        return ChainMap(Counter(map(fold, (*self.table_names, *indexes, *(o.name for o in self.objects)))))
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -338,12 +407,8 @@ class Schema:
         return {fold(name): place for name, place in exact.items()} | exact
 
     @cached_property
-    def _references(self) -> dict[str, list[tuple[Table, ForeignKey]]]:
-        found: dict[str, list[tuple[Table, ForeignKey]]] = {}
-        for table in self.tables:
-            for foreign_key in table.foreign_keys:
-                found.setdefault(fold(foreign_key.parent), []).append((table, foreign_key))
-        return found
+    def _graph(self) -> _ReferenceGraph:
+        return _ReferenceGraph(self.tables)
 
 
 _Named = TypeVar("_Named", Column, Index)

@@ -24,7 +24,8 @@ def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> t
         if isinstance(edit, e.UseRowid | e.UseWithoutRowid | e.RowidAlias):
             raise EditError("only SQLite has rowids")
         edited = edit_model(schema, name, edit, spelling)
-        edited = edited.with_table(spelling.settle(schema, edited.table(name)))
+        if (settled := spelling.settle(schema, edited.table(name))) != edited.table(name):
+            edited = edited.with_table(settled)
         limits.require_sound(schema, edited, name, edit)
         schema = _uncollate(edited, name, edit.column) if isinstance(edit, e.BinaryUuid) else edited
     return schema, spelling.least_version
@@ -34,6 +35,8 @@ def _uncollate(schema: Schema, name: str, column: str) -> Schema:
     """Bytes have no collation, in an index any more than in the table."""
     for owner, linked in linked_columns(schema, name, column):
         table = schema.table(owner)
+        if not any(p.collation is not None for i in table.indexes for p in i.parts if p.column == linked):
+            continue
         indexes = (
             replace(i, parts=tuple(replace(p, collation=None) if p.column == linked else p for p in i.parts))
             for i in table.indexes

@@ -60,7 +60,12 @@ class PostgresSpelling(ServerSpelling):
 
     def settle(self, before: Schema, table: Table) -> Table:
         old = before.table(table.name)
-        taken = {t.name for t in before.tables} | {i.name for t in before.tables for i in t.indexes}
+
+        def is_taken(name: str) -> bool:
+            # `has_name` is quick, but it ignores case, and counts triggers too.
+            return before.has_name(name) and any(
+                name in (t.name, *(i.name for i in t.indexes)) for t in before.tables
+            )
 
         def named(index: Index) -> Index:
             columns, label = (
@@ -69,7 +74,7 @@ class PostgresSpelling(ServerSpelling):
             return (
                 index
                 if index.name
-                else replace(index, name=choose_name(table.name, columns, label, taken.__contains__))
+                else replace(index, name=choose_name(table.name, columns, label, is_taken))
             )
 
         # ADD COLUMN can only append.

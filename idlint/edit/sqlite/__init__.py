@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from idlint.edit.model import EditError, edit_model, expressions, in_order, linked_columns, with_column
+from idlint.edit.model import (
+    EditError,
+    edit_model,
+    expressions,
+    in_order,
+    linked_columns,
+    replaced_tables,
+    with_column,
+)
 from idlint.edit.sqlite import binary, defaults, dependents, splice, text
 from idlint.edit.sqlite.keys import KeyClause, is_integer_key, key_clauses, with_implicit_indexes
 from idlint.evidence.cuts import demands_version_4
@@ -21,7 +29,7 @@ def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> t
     for edit in in_order(edits):
         before, edited = edited, edit_model(edited, name, edit, _Spelling(target))
         edited = _edit_text(before, edited, name, edit)
-    for old, new in zip(schema.tables, edited.tables, strict=True):
+    for old, new in replaced_tables(schema, edited):
         if old.sql != new.sql:
             edited = edited.with_table(with_implicit_indexes(new, text.outline(new.sql)))
     converts = any(isinstance(edit, e.BinaryUuid) for edit in in_order(edits))
@@ -68,7 +76,8 @@ def _edit_text(before: Schema, after: Schema, name: str, edit: Edit) -> Schema:
             return after.with_table(_use_rowid(new))
         case e.AddIndex() if new is not old:
             return after.with_table(_add_index(before, new))
-    return after.with_table(replace(new, sql=_new_sql(before, old, new, edit)))
+    sql = _new_sql(before, old, new, edit)
+    return after if sql == new.sql else after.with_table(replace(new, sql=sql))
 
 
 def _new_sql(schema: Schema, old: Table, new: Table, edit: Edit) -> str:
@@ -155,8 +164,10 @@ def _integer_key(before: Schema, after: Schema, old: Table, name: str) -> Schema
 
 
 def _binary_uuid(before: Schema, after: Schema, columns: list[tuple[str, str]]) -> Schema:
-    for owner in dict.fromkeys(owner for owner, _ in columns):
-        names = [name for other, name in columns if other == owner]
+    by_table: dict[str, list[str]] = {}
+    for owner, name in columns:
+        by_table.setdefault(owner, []).append(name)
+    for owner, names in by_table.items():
         after = after.with_table(_convert(before.table(owner), after.table(owner), names))
     return after
 
@@ -178,7 +189,7 @@ def _convert(old: Table, new: Table, names: list[str]) -> Table:
 
 def _add_index(schema: Schema, table: Table) -> Table:
     index = table.indexes[-1]
-    if fold(index.name) in schema.names:
+    if schema.has_name(index.name):
         raise EditError(f"the name {index.name} is taken")
     columns = ", ".join(map(identifier, index.columns))
     unique = "UNIQUE " if index.unique else ""

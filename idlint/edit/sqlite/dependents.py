@@ -65,7 +65,7 @@ def require_column_unused(schema: Schema, table: Table, column: str, *, besides:
 
 
 def require_index_unused(schema: Schema, table: Table, index: Index, remaining: Table) -> None:
-    for item in schema.objects:
+    for item in (item for item in schema.objects if "INDEXED" in item.sql.upper()):
         tokens = tokenize(item.sql)
         for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
             if (first.word, second.word, fold(third.name)) == ("INDEXED", "BY", fold(index.name)):

@@ -13,12 +13,14 @@ _REST_OF_LINE = re.compile(r"[ \t]*(?:/\*(?:(?!\*/)[^\n])*\*/[ \t]*)*(?:--[^\n]*
 @lru_cache(maxsize=64)
 def terminable(sql: str) -> str:
     """The statement up to its last token, so that a semicolon after it is not swallowed by a comment."""
-    return sql[: tokenize(sql)[-1].end] if "--" in sql or "/*" in sql else sql.rstrip()
+    bare = sql.rstrip()
+    may_end_in_comment = "--" in bare.rpartition("\n")[2] or "/*" in bare
+    return sql[: tokenize(sql)[-1].end] if may_end_in_comment else bare
 
 
 def cased(words: str, sql: str) -> str:
     """Keywords in the letter case that the statement uses for its own."""
-    keywords = (t.text for t in tokenize(sql) if t.word in ("PRIMARY", "NOT", "UNIQUE", "REFERENCES"))
+    keywords = (t.text for t in scan(sql) if t.word in ("PRIMARY", "NOT", "UNIQUE", "REFERENCES"))
     return words.lower() if next(keywords, "").islower() else words
 
 
