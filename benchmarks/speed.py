@@ -111,7 +111,7 @@ def _fluff_settings(folder: Path) -> Path:
     return path
 
 
-def _tables(count: int) -> Iterator[tuple[str, str]]:
+def generated_tables(count: int) -> Iterator[tuple[str, str]]:
     """A table and its index, valid in SQLite and PostgreSQL. No two have the same shape.
 
     They have 8 columns on average, as the tables of real applications do.
@@ -133,7 +133,7 @@ def _tables(count: int) -> Iterator[tuple[str, str]]:
 def _write_schema(folder: Path, count: int) -> Path:
     folder.mkdir()
     path = folder / "schema.sql"
-    path.write_text("\n".join(map("".join, _tables(count))), encoding="utf-8")
+    path.write_text("\n".join(map("".join, generated_tables(count))), encoding="utf-8")
     return path
 
 
@@ -142,7 +142,7 @@ def _write_migrations(folder: Path) -> Path:
     folder.mkdir(parents=True)
     steps = [
         step
-        for n, statements in enumerate(_tables(200), 1)
+        for n, statements in enumerate(generated_tables(200), 1)
         for step in (*statements, *(f"ALTER TABLE t{n} ADD COLUMN extra{k} TEXT;\n" for k in range(3)))
     ]
     for number, step in enumerate(steps, 1):
