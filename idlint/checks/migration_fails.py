@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from idlint.checks.rehearsed import findings_about
 from idlint.checks.rule import MigrationSubject, Rule
 from idlint.model.finding import Finding, Severity
-from idlint.review.applying import failures
 
 
 def check(subject: MigrationSubject) -> Iterator[Finding]:
+    from idlint.checks.rehearsed import findings_about
+    from idlint.review.applying import failures
+
     yield from failures(subject)
     yield from findings_about(subject, "run")
 

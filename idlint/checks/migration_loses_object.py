@@ -1,17 +1,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from idlint.checks.rule import MigrationSubject, Rule
 from idlint.model.engine import Dialect
 from idlint.model.finding import Finding, Severity
 from idlint.model.review import Standing
 from idlint.model.schema import ForeignKey, Index, SchemaObject
-from idlint.review.lost_objects import CarelessRebuild, careless_rebuilds, is_grave, is_never_restored
-from idlint.review.restoring import restoring
-from idlint.review.undoing import described
+
+if TYPE_CHECKING:
+    from idlint.review.lost_objects import CarelessRebuild
 
 
 def check(subject: MigrationSubject) -> Iterator[Finding]:
+    from idlint.review.lost_objects import careless_rebuilds, is_grave, is_never_restored
+
     project, revision = subject.project, subject.migration.revision
     for rebuild in careless_rebuilds(project, revision):
         lost = rebuild.lost
@@ -22,7 +25,11 @@ def check(subject: MigrationSubject) -> Iterator[Finding]:
             yield _finding(subject, replace(rebuild, lost=tuple(ordered)))
 
 
-def _finding(subject: MigrationSubject, rebuild: CarelessRebuild) -> Finding:
+def _finding(subject: MigrationSubject, rebuild: "CarelessRebuild") -> Finding:
+    from idlint.review.lost_objects import is_grave
+    from idlint.review.restoring import restoring
+    from idlint.review.undoing import described
+
     first, table = rebuild.lost[0], rebuild.pair.new.name
     *others, last = (
         f"the trigger {i.name}" if isinstance(i, SchemaObject) else described(i) for i in rebuild.lost

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from idlint.checks.rehearsed import findings_about
 from idlint.checks.rule import MigrationSubject, Rule
 from idlint.model.engine import Dialect
 from idlint.model.finding import Finding, Severity
 
 
 def check(subject: MigrationSubject) -> Iterator[Finding]:
+    from idlint.checks.rehearsed import findings_about
+
     yield from findings_about(subject, "values")
 
 

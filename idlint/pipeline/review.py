@@ -24,7 +24,6 @@ from idlint.read.project import Project
 from idlint.read.shipped import BaseCommits
 from idlint.read.versions import undoing, version_of
 from idlint.review.files import file_of, may_do_lasting_damage
-from idlint.review.runner import ProjectRunner
 
 
 @dataclass(slots=True)
@@ -50,6 +49,11 @@ class MigrationChoice:
         return self._of(schema.layout).shipped
 
     def reviewed(self, schema: Schema, settings: Settings) -> list[ReviewedMigration]:
+        if not schema.history:
+            return []
+
+        from idlint.review.runner import ProjectRunner
+
         chosen, runner = self._of(schema.layout), ProjectRunner(self._project, schema, settings)
         found = []
         for revision in schema.history:

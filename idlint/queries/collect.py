@@ -1,31 +1,22 @@
 """Finding the application's queries, and giving each to the schema that it is for."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from idlint.model.engine import Dialect
 from idlint.model.query import ApplicationQuery, QueryOrigin
 from idlint.model.schema import ObjectKind, Schema, fold
 from idlint.queries.absence import with_assumed_keys
-from idlint.queries.calls.find import in_calls
 from idlint.queries.files import in_query_files
 from idlint.queries.found import FoundQuery
-from idlint.queries.source import in_source
 from idlint.queries.text import QueryText, constants_in, normalised
 from idlint.read.project import Project
 from idlint.source.files import Sources
 from idlint.source.names import pattern
 from idlint.sql.names import names_in
-
-#: Each gives the queries of one kind of place. One for an ORM writes each call as SQL, with origin CALL.
-FINDERS: tuple[Callable[[Sources, Sequence[Schema]], Iterable[FoundQuery]], ...] = (
-    in_source,
-    in_query_files,
-    in_calls,
-)
 
 #: What shows that a file is written for one engine: a word of its path, and a driver in its text.
 _SIGNS = {
@@ -49,13 +40,23 @@ def collect(
     homes = [_Home(schema) for schema in schemas]
     places = _Places(project, homes)
     stated = {query.location.path for query in named}
-    for find in FINDERS:
-        for query in find(project.sources, schemas):
-            if query.location.path not in stated:
-                _give(query, places.candidates(query.location.path), places)
+    for query in _found(project.sources, schemas):
+        if query.location.path not in stated:
+            _give(query, places.candidates(query.location.path), places)
     for query, paths in named.items():
         _give(query, [home for home in homes if home.schema.path in paths], None)
     return [with_assumed_keys(home.with_queries(), project.sources) for home in homes]
+
+
+def _found(sources: Sources, schemas: Sequence[Schema]) -> Iterable[FoundQuery]:
+    """In strings, in query files, and in an ORM's calls, each of which is written as SQL."""
+    if sources.paths.keys() <= {"sql"}:
+        return in_query_files(sources, schemas)
+
+    from idlint.queries.calls.find import in_calls
+    from idlint.queries.source import in_source
+
+    return chain(in_source(sources, schemas), in_query_files(sources, schemas), in_calls(sources, schemas))
 
 
 class _Home:

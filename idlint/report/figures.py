@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from math import floor, log10
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from idlint.model.comparison import Comparison
 from idlint.model.finding import Report
 from idlint.model.measurement import (
     Change,
@@ -19,6 +18,9 @@ from idlint.model.measurement import (
     Workload,
 )
 from idlint.model.profile import Product
+
+if TYPE_CHECKING:
+    from idlint.model.comparison import Comparison
 
 WORKLOADS: dict[str, str] = {
     Workload.BULK_INSERT: "bulk insert",
@@ -144,7 +146,7 @@ def engine_name(engine: str) -> str:
     return f"{_ENGINES.get(product, product)} {rest}".strip()
 
 
-def conditions(run: Measurement | Comparison, related: str = "") -> str:
+def conditions(run: "Measurement | Comparison", related: str = "") -> str:
     """At how many rows, on which engine, and with what cache. `related` tells of other tables' rows."""
     profile, rows = run.profile, f"{row_count(run.rows)} rows"
     if run.rows < run.expected_rows:

@@ -182,14 +182,23 @@ def test_an_interrupted_run_leaves_no_file_and_no_process(folder, number, code):
     assert (list(scratch.iterdir()), [child for child in children if child.is_running()]) == ([], [])
 
 
-def test_an_unmeasured_check_imports_no_heavy_library(folder):
+def test_an_unmeasured_check_of_one_file_imports_only_what_it_needs(folder):
     folder.write("schema.sql", RANDOM)
-    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--no-bench"]
-    lines = subprocess.run(command, cwd=folder.root, capture_output=True, text=True).stderr.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "idlint.checks.run" in imported
-    heavy = {"pydantic", "sqlglot", "sqlite_utils", "rich.console", "rich.text", "pygal", "idlint.measure"}
-    assert imported.isdisjoint(heavy)
+    # `-X importtime` would miss what `import_module` loads.
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
+        " from idlint.cli import main; main()"
+    )
+    command = [sys.executable, "-c", code, "check", "schema.sql", "--no-bench"]
+    imported = subprocess.run(command, cwd=folder.root, capture_output=True, text=True).stderr.split()
+    assert {"idlint.checks.run", "idlint.report.text"} <= set(imported)
+    libraries = "pydantic sqlglot sqlite_utils rich.console rich.text pygal ast_grep_py"
+    own = (
+        "measure migrate rehearse github engine.rows engine.servers model.comparison read.server edit.server"
+        " read.code.readers review.runner review.lost_objects queries.calls queries.source"
+        " evidence.source.survey"
+    )
+    assert {*libraries.split(), *(f"idlint.{name}" for name in own.split())}.intersection(imported) == set()
 
 
 def test_explain_lists_the_rules_and_tells_of_one(folder):
