@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from idlint.model.layout import Runner
 from idlint.model.location import HOLE
 from idlint.model.query import QueryOrigin
 from idlint.model.schema import Schema
-from idlint.queries.constants import filled
 from idlint.queries.found import FoundQuery, statements
 from idlint.queries.text import VERBS
 from idlint.source.definitions import Function, functions_at, owner_at, read_binding
@@ -16,8 +15,9 @@ from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.languages import language_of
 from idlint.source.names import pattern
-from idlint.source.strings import String, is_joined, strings
+from idlint.source.strings import String, is_docstring, is_joined, strings
 from idlint.source.tree import File, Node
+from idlint.source.values import StringValues
 
 # Prose starts with one capital, so only these two spellings make it worth parsing a file.
 _START = (
@@ -38,6 +38,7 @@ _LITERAL = r"""(?:r?(?:"{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]
 
 def in_source(sources: Sources, schemas: Sequence[Schema]) -> Iterator[FoundQuery]:
     migrations = {path for s in schemas if s.layout.runner is Runner.TYPEORM for path in s.layout.files}
+    values = StringValues(sources)
     for family, paths in sources.paths.items():
         language = language_of(paths[0])
         if not (language and language.is_program):
@@ -49,7 +50,7 @@ def in_source(sources: Sources, schemas: Sequence[Schema]) -> Iterator[FoundQuer
                 yield from _in_bare_text(file)
                 continue
             for string in strings(file, _START):
-                yield from _in_string(string, sources)
+                yield from _in_string(string, values)
 
 
 def function_around(node: Node) -> Function | None:
@@ -82,12 +83,16 @@ def _repeated_part(node: Node) -> Node | None:
     return (node.field("body") or node.parts[-1]) if is_loop else None
 
 
-def _in_string(string: String, sources: Sources) -> Iterator[FoundQuery]:
+def _in_string(string: String, values: StringValues) -> Iterator[FoundQuery]:
     node = string.node
-    is_docstring = node.file.family == "python" and node.parent and node.parent.type == "expression_statement"
-    if is_docstring or is_migrating(node):
+    if is_docstring(node) or is_migrating(node):
         return
-    text, offsets = filled(string, sources)
+    filled, own = values.filled(node), {(node.file, at) for at in string.offsets}
+    text = filled.text
+    # A query is shown where it is written, so a constant's text takes the place of what stands before it.
+    offsets = list(
+        accumulate((place[1] if place in own else string.offsets[0] for place in filled.places), max)
+    )
     uses = _uses(node)
     sites = [node, *uses]
     function = next(filter(None, map(function_around, sites)), None)

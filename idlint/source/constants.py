@@ -2,7 +2,7 @@
 
 import re
 
-from idlint.source.definitions import SELF, Binding, binding_of, class_at
+from idlint.source.definitions import SELF, Binding, binding_of, class_at, functions_at
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.tree import File, Node, kept
@@ -17,6 +17,8 @@ def constant(sources: Sources, use: Node) -> Node | None:
     *outer, name = re.findall(r"\$?\w+", use.text) or [""]
     if not re.fullmatch(r"[\w$@.:>-]+", use.text) or not name:
         return None
+    if not outer and any(each.name == name for function in functions_at(use) for each in function.parameters):
+        return None
     owner = outer[-1] if outer and outer[-1] not in SELF else ""
     found = [each for each in _bindings(use.file, name) if _is_seen(each, use, is_member=bool(outer))]
     if owner:
@@ -24,8 +26,12 @@ def constant(sources: Sources, use: Node) -> Node | None:
     elif len(found) > 1:
         local = [each for each in found if not outer and each.node.within(Syntax.FUNCTION)]
         found = local or [each for each in found if class_at(each.node) is class_at(use)] or found
-    if not found and (name[0].isupper() or use.file.family == "go" or owner[:1].isupper()):
+    if not found and (name.lstrip("_")[:1].isupper() or use.file.family == "go" or owner[:1].isupper()):
         found = _elsewhere(sources, use, name, owner)
+    # An instance, or a module under another name, does not say where its constant is defined.
+    if not found and name.isupper() and owner and (owner[0].islower() or f" as {owner}" in use.file.text):
+        found = [each for each in _bindings(use.file, name) if _is_seen(each, use, is_member=True)]
+        found = found or _elsewhere(sources, use, name, "")
     if len(found) != 1 or "parameter" in found[0].node.type or found[0].node.kind is Syntax.LOOP:
         return None
     return found[0].right
@@ -60,15 +66,19 @@ def _owners(binding: Binding) -> set[str]:
 
 
 def _elsewhere(sources: Sources, use: Node, name: str, owner: str) -> list[Binding]:
-    given = re.compile(rf"\b{re.escape(name)}\b[^=\n(),]{{0,40}}[=:]".encode())
-    word = name.encode()
-    paths = [p for p in sources.paths.get(use.file.family, ()) if word in sources.data(p)]
-    paths = [p for p in paths if p != use.file.path and given.search(sources.data(p))]
-    paths = [p for p in paths if owner in p or owner.encode() in sources.data(p)]
-    found = [
-        each
-        for path in (paths if len(paths) <= _MOST_FILES else ())
-        for each in _bindings(sources.file(path), name)
-        if not each.node.within(Syntax.FUNCTION) and (owner in _owners(each) or not owner)
-    ]
-    return [each for each in found if each.node.file.folder == use.file.folder] or found
+    """Its definitions outside any function: in the other files of its folder or, failing those, anywhere."""
+    given = re.compile(rf"\b{re.escape(name)}\b[^=\n(),]{{0,40}}[=:]")
+    files = [file for file in sources.holding(use.file.family, name) if file is not use.file]
+    files = [file for file in files if (owner in file.path or owner in file.text) and given.search(file.text)]
+
+    def defined_in(some: list[File]) -> list[Binding]:
+        return [
+            each
+            for file in (some if len(some) <= _MOST_FILES else ())
+            for each in _bindings(file, name)
+            if not each.node.within(Syntax.FUNCTION) and (owner in _owners(each) or not owner)
+        ]
+
+    near = defined_in([file for file in files if file.folder == use.file.folder])
+    # In Go, a bare name belongs to the package of its own folder.
+    return near if near or (use.file.family == "go" and not owner) else defined_in(files)

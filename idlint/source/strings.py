@@ -1,10 +1,9 @@
 """String literals, with those that are joined to them, and a map from their text back to the file."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
-from idlint.model.location import HOLE, Anchor, Location, SourceMap
+from idlint.model.location import HOLE, Location
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
 from idlint.source.tree import File, Node
@@ -30,13 +29,6 @@ class String(NamedTuple):
 
     def locate(self, start: int, end: int) -> Location:
         return self.span(start, end).location
-
-    @property
-    def source_map(self) -> SourceMap:
-        """The same as `offsets`, in a form that outlives the syntax tree."""
-        file, steps = self.node.file, enumerate(pairwise([-2, *self.offsets]))
-        starts = ((n, at) for n, (before, at) in steps if at != before + 1 or file.text[before] == "\n")
-        return SourceMap(tuple(Anchor(n, file.locate(at, at + 1), is_copy=True) for n, at in starts))
 
 
 def strings(file: File, wanted: str) -> Iterator[String]:
@@ -66,6 +58,11 @@ def string_at(file: File, offset: int) -> Node | None:
 
 def is_joined(node: Node) -> bool:
     return node.kind is Syntax.OPERATION and (node.operator in ("+", ".") or "string" in node.type)
+
+
+def is_docstring(node: Node) -> bool:
+    statements = ("expression_statement", "block", "module")
+    return node.file.family == "python" and node.parent is not None and node.parent.type in statements
 
 
 def text_of(node: Node) -> str | None:

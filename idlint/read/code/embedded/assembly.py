@@ -8,9 +8,9 @@ from dataclasses import replace
 from idlint.model.location import HOLE
 from idlint.read.code.embedded.ddl import Embedded, Outline, is_bookkeeping, outline_of
 from idlint.read.code.embedded.purpose import Numbering, SourceStep
-from idlint.read.code.embedded.spliced import Spliced
 from idlint.read.scripts import SqlText
 from idlint.source.grammar import Syntax
+from idlint.source.spliced import Spliced
 
 _Steps = dict[SourceStep, list[Embedded]]
 _SERIES = (Numbering.FILE, Numbering.LIST)
@@ -241,4 +241,5 @@ def _fitting(statements: list[Embedded], outline: Outline) -> Iterator[Embedded]
 
 
 def _script(name: str, statements: list[Embedded], down: SqlText | None = None) -> SqlText:
-    return Spliced.joined(each.sql for each in statements).script(name, down)
+    sql = Spliced.joined(each.sql for each in statements)
+    return SqlText(name, sql.text, sql.source_map, down)

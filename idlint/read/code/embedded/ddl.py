@@ -8,9 +8,9 @@ from functools import cached_property
 from idlint.model.engine import Dialect
 from idlint.model.location import HOLE
 from idlint.read.code.embedded.purpose import Purpose
-from idlint.read.code.embedded.spliced import Spliced
 from idlint.read.splitter import Splitter
 from idlint.source.names import pattern
+from idlint.source.spliced import Spliced
 from idlint.source.tree import Node
 from idlint.sql.tokens import TokenKind, blanked, closing, split_commas, tokenize
 

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
 
 from idlint.model.location import HOLE
-from idlint.read.code.embedded.spliced import Spliced
-from idlint.source.constants import constant
 from idlint.source.definitions import read_binding
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
-from idlint.source.strings import is_joined, read_string, strings
+from idlint.source.spliced import Spliced
+from idlint.source.strings import is_docstring, read_string, strings
 from idlint.source.tree import File, Node
+from idlint.source.values import StringValues
 
 _NAME = rf"[\w{HOLE}.\"'`\[\]$%{{}}-]+"
 _DDL = (
@@ -27,42 +26,30 @@ _OPENS_SQL = (
     rf"(?i)(?:\s|--[^\n]*+|/\*.*?\*/|{HOLE}\s*[;\n])*+(?:{_DDL}|{_DATA}|update\s+(?:or\s+\w+\s+)?{_NAME}\s+(?:\w+\s+){{0,2}}set\b"
     r"|select\s.*\bfrom\b|with\s.*\bas\s*\(|do\s+\$|(?:begin|start|savepoint|set|use)\b[^;]{0,80};|(?-i:TRUNCATE)\s)"
 )
-_PLACEHOLDER = (
-    r"%(?:\((?P<key>\w+)\)|\[(?P<nth>\d+)\]|(?P<java>\d+)\$)?[sdvqw@]|\$?\{(?P<name>\w*)\}|%%|\{\{|\}\}"
-)
-_FORMATTERS = frozenset({"sprintf", "format", "formatted", "formatcp", "sqlite3_mprintf"})
-#: Calls and members that give back their text, for all that SQL cares.
-_UNCHANGED = (
-    r"(?i)trim\w*|strip\w*|dedent|cleandoc|squish|freeze|to_?(?:string|owned|s)|into|as_str|rawvalue|text|raw"
-)
-_DEEPEST, _LONGEST = 6, 2**20
 
 
 class Literals:
     def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._values: dict[Node, Spliced | None] = {}
-        #: Strings that are part of a longer one.
-        self._absorbed: set[Node] = set()
+        self._values = StringValues(sources)
 
     def of(self, file: File) -> list[tuple[Node, Spliced]]:
         found = []
         for string in strings(file, _WORDS):
-            if string.node not in self._absorbed and not _is_docstring(string.node):
-                earlier = set(self._absorbed)
+            if string.node not in self._values.absorbed and not is_docstring(string.node):
+                earlier = set(self._values.absorbed)
                 sql = self._whole(string.node)
                 if pattern(_OPENS_SQL).match(sql.text):
                     found.append((string.node, sql))
                 else:
-                    self._absorbed = earlier
-        return [(node, sql) for node, sql in found if node not in self._absorbed]
+                    self._values.absorbed = earlier
+        return [(node, sql) for node, sql in found if node not in self._values.absorbed]
 
     def _whole(self, node: Node) -> Spliced:
-        sql = self._formatted(node, 0)
+        sql = self._values.filled(node)
         for later in _continuations(node):
             if _is_finished(sql.text, later):
                 break
-            value = self._value(later, 1) if later else None
+            value = self._values.of(later) if later else None
             sql = Spliced.joined([sql.followed_by("\n" * _is_listed(node)), value]) if value else sql
             if later is None or value is None:
                 return sql.followed_by(HOLE)
@@ -74,83 +61,6 @@ class Literals:
         # A table is the same in whichever schema it is put.
         qualifiers = re.finditer(rf'(?<=\s)(["`]?){HOLE}\1\.(?=[\w"`])', sql.text)
         return sql.with_spans((*mark.span(), "") for mark in qualifiers)
-
-    def _formatted(self, node: Node, depth: int) -> Spliced:
-        """A string with its own holes filled, and with those of the call that formats it."""
-        string, file = read_string(node), node.file
-        sql = Spliced(string.text, [(file, at) for at in string.offsets])
-        sql = sql.with_spans(
-            (at, at + 1, self._value(hole, depth + 1) or HOLE) for at, hole in string.holes.items()
-        )
-        if node.holder.name in ("trimMargin", "stripMargin"):
-            sql = sql.with_spans((*m.span(), " ") for m in re.finditer(r"(?m)^[ \t]*\|", sql.text))
-        given = _format_arguments(node)
-        if given is None:
-            return sql
-        turn = count()
-
-        def filled(mark: re.Match[str]) -> Spliced | str:
-            if mark[0] in ("%%", "{{", "}}"):
-                return mark[0][0]
-            nth = mark["nth"] or mark["java"]
-            key = str(int(nth) - 1) if nth else mark["key"] or mark["name"] or str(next(turn))
-            at = sql.places[mark.start()][1] + 1
-            # Rust takes a name from the scope around.
-            value = given.get(key) or (file.span(at, at + len(key)) if file.family == "rust" else None)
-            return (value and self._value(value, depth + 1)) or HOLE
-
-        return sql.with_spans(
-            (*mark.span(), filled(mark)) for mark in pattern(_PLACEHOLDER).finditer(sql.text)
-        )
-
-    def _value(self, node: Node, depth: int) -> Spliced | None:
-        node = node.inner
-        if node not in self._values:
-            # A constant that is defined by itself has no value.
-            self._values[node] = None
-            value = self._evaluate(node, depth) if depth < _DEEPEST else None
-            self._values[node] = value if value and len(value.text) < _LONGEST else None
-        return self._values[node]
-
-    def _evaluate(self, node: Node, depth: int) -> Spliced | None:
-        if node.text.isdigit():
-            return Spliced.copied(node.file, node.start, node.end)
-        if node.kind is Syntax.STRING or is_joined(node):
-            self._absorbed.add(node)
-            return self._formatted(node, depth)
-        if node.receiver and pattern(_UNCHANGED).fullmatch(node.name) and not node.values:
-            return self._value(node.receiver, depth)
-        if node.kind is Syntax.CALL:
-            operands = (
-                each for each in (node.receiver, *node.values[:1]) if each and each.kind is Syntax.STRING
-            )
-            is_plain = node.name.lower() in _FORMATTERS or pattern(_UNCHANGED).fullmatch(node.name)
-            return next((self._value(each, depth) for each in operands if is_plain), None)
-        value = constant(self._sources, node)
-        return self._value(value, depth + 1) if value else None
-
-
-def _is_docstring(node: Node) -> bool:
-    statements = ("expression_statement", "block", "module")
-    return node.file.family == "python" and node.parent is not None and node.parent.type in statements
-
-
-def _format_arguments(node: Node) -> dict[str, Node] | None:
-    """By position and by name, if the string is the template of a call or of `%`."""
-    holder = node.holder
-    if holder.kind is Syntax.OPERATION and holder.operator == "%" and holder.parts[0].inner is node:
-        right = holder.parts[-1].inner
-        if right.kind is not Syntax.COLLECTION:
-            return {"0": right}
-        items = right.items
-    else:
-        call = holder.holder if holder.kind is Syntax.MEMBER else holder
-        if call.kind is not Syntax.CALL or call.name.lower() not in _FORMATTERS:
-            return None
-        if call.receiver is not node and call.values[:1] != [node]:
-            return None
-        items = call.items[call.receiver is not node :]
-    return {item.key or str(number): item.value for number, item in enumerate(items)}
 
 
 def _is_listed(node: Node) -> bool:

@@ -8,9 +8,9 @@ from idlint.model.location import HOLE, Cause, Unchecked
 from idlint.read.code.embedded.ddl import Embedded, statements_of
 from idlint.read.code.embedded.literals import Literals
 from idlint.read.code.embedded.purpose import SourceStep, purposes
-from idlint.read.code.embedded.spliced import Spliced
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
+from idlint.source.spliced import Spliced
 from idlint.source.strings import string_at
 from idlint.source.tree import File
 

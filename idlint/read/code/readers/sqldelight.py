@@ -10,12 +10,12 @@ from idlint.model.layout import Layout, Runner
 from idlint.read.code.embedded.listing import names_under
 from idlint.read.manifests import manifests
 from idlint.read.project import Project
-from idlint.read.scripts import SchemaSource
+from idlint.read.scripts import SchemaSource, SqlText
 from idlint.read.selection import Selector
 from idlint.source.files import may_hold_schema
 
 if TYPE_CHECKING:
-    from idlint.read.code.embedded.spliced import Spliced
+    from idlint.source.spliced import Spliced
 
 _SUFFIXES = (".sq", ".sqm")
 _ROOT = r"(?:.*/)?src/[^/]+/sqldelight[^/]*|(?:.*/)?sqldelight[^/]*(?=/)"
@@ -52,7 +52,7 @@ def _root(path: str) -> str:
 
 
 def _source(selector: Selector, root: str, paths: list[str]) -> SchemaSource | None:
-    from idlint.read.code.embedded.spliced import Spliced
+    from idlint.source.spliced import Spliced
 
     project = selector.project
     dialect = selector.dialect or _dialect(project, root)
@@ -60,12 +60,13 @@ def _source(selector: Selector, root: str, paths: list[str]) -> SchemaSource | N
     made = [each for statements in read.values() for each in statements]
     if any(kind == "TABLE" for kind, _ in made):
         made.sort(key=lambda each: _ORDER.index(each[0]) if each[0] in _ORDER else len(_ORDER))
-        script = Spliced.joined(_parents_first(made)).script(root)
+        whole = Spliced.joined(_parents_first(made))
+        script = SqlText(root, whole.text, whole.source_map)
         files = tuple(path for path, statements in read.items() if statements)
         return SchemaSource(root, dialect, Layout(Runner.SQLDELIGHT, files), (script,))
     steps = sorted((path for path in paths if path.endswith(".sqm")), key=_version)
     texts = ((path, Spliced.joined(sql for _, sql in _statements(project, path, dialect))) for path in steps)
-    scripts = tuple(sql.script(path) for path, sql in texts if sql.text)
+    scripts = tuple(SqlText(path, sql.text, sql.source_map) for path, sql in texts if sql.text)
     layout = Layout(Runner.SOURCE_MIGRATIONS, tuple(script.name for script in scripts))
     return SchemaSource(root, dialect, layout, scripts) if scripts else None
 
@@ -101,10 +102,10 @@ def _parents_first(statements: list[tuple[str, "Spliced"]]) -> list["Spliced"]:
 
 def _statements(project: Project, path: str, dialect: Dialect) -> list[tuple[str, "Spliced"]]:
     """Those that are run to make the database, each with the kind of thing that it creates."""
-    from idlint.read.code.embedded.spliced import Spliced
     from idlint.read.splitter import Splitter
     from idlint.read.text import read_text
     from idlint.source.languages import Language
+    from idlint.source.spliced import Spliced
     from idlint.source.tree import File
 
     file = File(path, read_text(project.path(path), path), Language("SQLDelight", "sqldelight"))

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from idlint.model.location import Anchor, SourceMap
-from idlint.read.scripts import SqlText
 from idlint.source.tree import File
 
 
@@ -42,10 +41,12 @@ class Spliced:
             done = end
         return Spliced.joined([*parts, self.cut(done)]) if parts else self
 
-    def script(self, name: str, down: SqlText | None = None) -> SqlText:
+    @property
+    def source_map(self) -> SourceMap:
+        """The same as `places`, in a form that outlives the syntax trees."""
         anchors, before = [], None
         for number, (file, at) in enumerate(self.places):
             if before != (file, at - 1) or file.text[at - 1] == "\n":
                 anchors.append(Anchor(number, file.locate(at, at + 1), is_copy=True))
             before = file, at
-        return SqlText(name, self.text, SourceMap(tuple(anchors)), down)
+        return SourceMap(tuple(anchors))
