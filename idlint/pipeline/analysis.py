@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from idlint.advise.severity import settle
@@ -61,8 +62,10 @@ class Analysis:
 
     def require_schema(self) -> None:
         if not self.schemas:
+            unread = (f" {path} was not read: {why}." for path, why in self.project.sources.unread.items())
             raise IdlintError(
                 f"no schema found in {self.project.root}; name a .sql file, a migration folder or a database."
+                + "".join(islice(unread, 3))
             )
 
 

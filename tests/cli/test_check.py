@@ -205,3 +205,8 @@ def test_explain_lists_the_rules_and_tells_of_one(folder):
     assert folder.run("explain").stdout.count("at most") == len(rules.names())
     assert "WITHOUT ROWID" in folder.run("explain", "random-clustered-key").stdout
     assert "did you mean 'text-uuid'" in folder.run("explain", "text-uid").stderr
+
+
+def test_source_that_is_not_text_is_named_where_no_schema_is_found(folder):
+    folder.write("models.py", "from django.db import models\0")
+    assert "models.py was not read: it is not text." in folder.run("check").stderr
