@@ -8,6 +8,7 @@ from typing import NamedTuple
 from idlint.model.evidence import CodeChange, Confidence, Evidence, Source
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.location import Location
+from idlint.model.prose import plural
 from idlint.model.schema import Schema
 
 #: One generator for this many tables is a convention of the project, on however many lines it is called.
@@ -102,7 +103,7 @@ def _folded(words: str, members: Sequence[Finding]) -> Iterator[Finding]:
     changes = _joint_changes(members)
     yield replace(
         _with_changes(first, changes),
-        message=f"{first.message}, and likewise in {len(tables) - 1} more table{'s' * (len(tables) > 2)}",
+        message=f"{first.message}, and likewise in {plural(len(tables) - 1, 'more table')}",
         help=f"{words} {', '.join(tables)}. {first.help}".strip(),
     )
     reason = f"it has the same cause as the warning on {first.table}"

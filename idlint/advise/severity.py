@@ -9,6 +9,7 @@ from idlint.model.evidence import Trend
 from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
 from idlint.model.measurement import Verdict, Workload
 from idlint.model.profile import Profile
+from idlint.model.prose import plural
 from idlint.model.schema import Schema, Table
 
 #: From this many rows on, a table can repay a change that breaks its queries.
@@ -76,7 +77,7 @@ def _fits_in_cache(finding: Finding, table: Table, profile: Profile) -> str | No
     size = rows * (next(filter(None, measured), None) or rough_bytes_per_row(table) + supposed)
     if size > profile.cache_kib * 1024:
         return None
-    return f"not worth it: at {rows:,} row{'s' * (rows != 1)} the whole table fits in the cache"
+    return f"not worth it: at {plural(rows, 'row')} the whole table fits in the cache"
 
 
 def _refuted(finding: Finding) -> str | None:

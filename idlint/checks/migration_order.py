@@ -10,7 +10,8 @@ from idlint.model.schema import fold
 from idlint.read.statements import split_chunks
 from idlint.read.versions import step_name, version_of
 from idlint.review.files import file_of, other_files, says
-from idlint.review.ordering import BOOKKEEPING, Bookkeeping, journal_times, sorts_before, version
+from idlint.review.ordering import Bookkeeping, bookkeeping_of, journal_times, sorts_before, version
+from idlint.review.runner.conventions import TITLES
 from idlint.sql.tokens import TokenKind, tokenize
 
 _RENUMBER = "Give it a version after every other migration's."
@@ -21,7 +22,7 @@ _FIRST_YEAR = 1990
 def check(subject: SchemaSubject) -> Iterator[Finding]:
     layout = subject.schema.layout
     reviewed = [each for each in subject.migrations if each.standing is not Standing.OLD]
-    books = BOOKKEEPING.get(layout.runner, Bookkeeping())
+    books = bookkeeping_of(layout.runner)
     if layout.is_code:
         yield from _in_source(subject, books, reviewed)
     if layout.is_code or not layout.is_migrations:
@@ -143,7 +144,7 @@ def _renamed(
         return
     outcome = "takes it for another migration" if is_renumbered else books.on_new_name
     message = f"{step_name(name)} has shipped as {step_name(old)}, so {books.title} {outcome}"
-    yield _finding(subject, name, message, "Give it its old name back.", is_error=runner in BOOKKEEPING)
+    yield _finding(subject, name, message, "Give it its old name back.", is_error=runner in TITLES)
 
 
 def _in_source(

@@ -11,6 +11,7 @@ from idlint.model.edits import AddIndex, DropIndex
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
 from idlint.model.measurement import INDEX_COSTS, Criteria, Workload
+from idlint.model.prose import first_few
 from idlint.model.query import ApplicationQuery, ColumnValue
 from idlint.model.schema import Index
 from idlint.queries.planner import Planner
@@ -54,8 +55,7 @@ def _message(wanted: WantedIndex) -> str:
 
 def _others(wanted: WantedIndex) -> str:
     places = list(dict.fromkeys(str(need.query.location) for need in wanted.needs))[1:]
-    more = f" and {len(places) - _MOST_NAMED} more" if len(places) > _MOST_NAMED else ""
-    return f"The same index serves {', '.join(places[:_MOST_NAMED])}{more}." if places else ""
+    return f"The same index serves {first_few(places, _MOST_NAMED)}." if places else ""
 
 
 def _proposal(subject: TableSubject, wanted: WantedIndex, planner: Planner) -> Proposal:

@@ -9,6 +9,7 @@ from idlint.evidence import names
 from idlint.model.evidence import Confidence, Key
 from idlint.model.finding import Finding, Severity
 from idlint.model.generators import Order
+from idlint.model.prose import first_few
 from idlint.model.schema import Column, Storage, Table
 
 _NAMED_IN_NOTE = 5
@@ -75,9 +76,8 @@ def _unknown_keys(subject: TableSubject) -> Iterator[Finding]:
     if column is None or next(filter(_unknown_key, subject.schema.tables)) is not table:
         return
     unknown = [other.name for other in subject.schema.tables if _unknown_key(other)]
-    more = f" and {len(unknown) - _NAMED_IN_NOTE} more" if len(unknown) > _NAMED_IN_NOTE else ""
     yield subject.finding(
-        f"nothing shows how the key is generated in {', '.join(unknown[:_NAMED_IN_NOTE])}{more}",
+        f"nothing shows how the key is generated in {first_few(unknown, _NAMED_IN_NOTE)}",
         (column.name,),
         severity=Severity.NOTE,
         confidence=Confidence.POSSIBLE,

@@ -136,8 +136,8 @@ def compare(
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def init(paths: tuple[str, ...], **flags: Any) -> None:
     """Write idlint.toml: the schemas found, the keys inferred, and sizes to fill in."""
+    from idlint.model.prose import plural
     from idlint.pipeline.init import run
-    from idlint.report.remarks import plural
 
     written = run(make_options(paths, **flags))
     found = f"{plural(written.tables, 'table')} in {plural(written.schemas, 'schema')}"

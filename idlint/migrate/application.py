@@ -7,6 +7,7 @@ from functools import cached_property
 from idlint.errors import IdlintError
 from idlint.model.difference import Difference
 from idlint.model.location import Location
+from idlint.model.prose import first_few
 from idlint.model.schema import Kind, Schema
 from idlint.read.project import Project
 from idlint.read.text import read_text
@@ -50,8 +51,7 @@ class Application:
             for match in re.finditer(pattern, text, re.IGNORECASE)
         ]
         places = list(dict.fromkeys(places))
-        more = f" and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
-        return f"See {', '.join(places[:_MOST_PLACES])}{more}." if places else ""
+        return f"See {first_few(places, _MOST_PLACES)}." if places else ""
 
     @cached_property
     def _sources(self) -> list[tuple[str, str]]:

@@ -191,6 +191,10 @@ class Table:
     def find_index(self, name: str) -> Index | None:
         return _named(self.indexes, name)
 
+    def has_index_on(self, column: str) -> bool:
+        """Whether an index of all its rows starts with this column."""
+        return any(index.columns[0] == column and index.where is None for index in self.indexes)
+
     def mention(self, kind: MentionKind, name: str | None = None) -> Mention | None:
         """The first place of this kind in the application's code; with `name`, the first that gives it."""
         own = (mention for mention in self.mentions if mention.kind is kind)

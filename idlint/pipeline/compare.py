@@ -14,6 +14,7 @@ from idlint.model.comparison import CURRENT, STRATEGIES, Comparison, Strategy
 from idlint.model.engine import Dialect
 from idlint.model.profile import Profile
 from idlint.model.progress import Progress, no_progress
+from idlint.model.prose import first_few
 from idlint.model.schema import Schema, Table
 from idlint.pipeline.analysis import Analysis, analyse
 from idlint.pipeline.options import Options, StrPath, make_options
@@ -93,9 +94,7 @@ def _find(schemas: Sequence[Schema], name: str | None) -> tuple[Schema, Table]:
 
 
 def _some_of(names: set[str]) -> str:
-    shown = sorted(names)[:_MOST_NAMES]
-    rest = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
-    return f"choose from {', '.join(shown)}{rest}."
+    return f"choose from {first_few(sorted(names), _MOST_NAMES)}."
 
 
 def _measure(

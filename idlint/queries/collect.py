@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import chain
 
 from idlint.model.engine import Dialect
 from idlint.model.query import ApplicationQuery, QueryOrigin
@@ -16,6 +16,7 @@ from idlint.queries.text import QueryText, constants_in, normalised
 from idlint.read.project import Project
 from idlint.source.files import Sources
 from idlint.source.names import pattern
+from idlint.source.nearness import nearness
 from idlint.sql.names import names_in
 
 #: What shows that a file is written for one engine: a word of its path, and a driver in its text.
@@ -138,11 +139,11 @@ class _Places:
         """The schemas of the file's engine, unless one that is not being checked is nearer than they are."""
         if path not in self._candidates:
             dialects = self._dialects(path)
-            rival = max((_nearness(path, other) for other in self._unchecked), default=0)
+            rival = max((nearness(path, other) for other in self._unchecked), default=0)
             homes = [
                 h for h in self._homes if h.schema.dialect in dialects or h.schema.layout.guessed_dialect
             ]
-            is_outdone = all(_nearness(path, home.schema.path) < rival for home in homes)
+            is_outdone = all(nearness(path, home.schema.path) < rival for home in homes)
             self._candidates[path] = [] if is_outdone else homes
         return self._candidates[path]
 
@@ -200,15 +201,9 @@ def _give(query: FoundQuery, homes: Sequence[_Home], places: _Places | None) -> 
         if spelling not in texts:
             texts[spelling] = home.read(query)
         if (text := texts[spelling]) and text.relations:
-            nearness = _nearness(path, home.schema.path) if len(homes) > 1 else 0
-            ranked.append(((-len(home.unknown(text)), nearness), home, text))
+            shared = nearness(path, home.schema.path) if len(homes) > 1 else 0
+            ranked.append(((-len(home.unknown(text)), shared), home, text))
     best = max((rank for rank, _, _ in ranked), default=None)
     for rank, home, text in ranked:
         if rank == best and not (places and places.is_elsewhere(path, text, home.unknown(text))):
             home.add(query, text)
-
-
-def _nearness(file: str, schema: str) -> int:
-    """How many folders the two have in common, from the root down."""
-    pairs = zip(file.split("/")[:-1], schema.split("/"), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

@@ -53,7 +53,10 @@ def searches(query: ApplicationQuery, schema: Schema) -> list[TableSearch]:
         found += _by_filters(table, use, can_order=can_order and not follows)
     if picked or any(use.is_limited for _, use in uses):
         found += [
-            TableSearch(t.name, (column,)) for t, use in uses for column in use.joins if not _leads(t, column)
+            TableSearch(t.name, (column,))
+            for t, use in uses
+            for column in use.joins
+            if not t.has_index_on(column)
         ]
     return list(dict.fromkeys(found))
 
@@ -102,10 +105,6 @@ def _is_selective(table: Table, condition: Filter) -> bool:
 def _columns(table: Table, filters: Sequence[Filter]) -> tuple[str, ...]:
     named = {each.column for each in filters}
     return tuple(column.name for column in table.columns if column.name in named)[:_MOST_EQUAL]
-
-
-def _leads(table: Table, column: str) -> bool:
-    return any(index.columns[0] == column and index.where is None for index in table.indexes)
 
 
 def _may_be_served(table: Table, query: ApplicationQuery, schema: Schema) -> bool:

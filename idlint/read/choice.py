@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from idlint.model.engine import Dialect
 from idlint.model.layout import Runner
 from idlint.model.location import Cause, Unchecked
+from idlint.model.prose import first_few
 from idlint.model.schema import Schema, Table, fold
 from idlint.read.code.unread import Definitions, definitions, is_covered, not_read
 from idlint.read.folders import OUTDATED, RETIRED, is_illustration, is_marked
@@ -166,8 +167,6 @@ def _ahead(project: Project, lost: Schema, kept: Sequence[Schema]) -> Unchecked 
     extra = [table for name, table in _tables(lost).items() if name not in known]
     if not extra:
         return None
-    names = ", ".join(table.name for table in extra[:3]) + (
-        f" and {len(extra) - 3} more" if extra[3:] else ""
-    )
+    names = first_few([table.name for table in extra])
     reason = f"{winners[0].path} was read in place of these models, and lacks {names}"
     return Unchecked(extra[0].location, f"{reason}; bring it up to date, or name {lost.path}", Cause.IN_CODE)

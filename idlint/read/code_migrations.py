@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from idlint.model.history import Revision
 from idlint.model.location import Cause, Location, Unchecked
+from idlint.model.prose import plural
 from idlint.model.schema import Schema, Table, fold
 from idlint.read.dialects import named_in
 from idlint.read.layouts import is_step
@@ -41,7 +42,7 @@ def _allowing(schema: Schema, changing: Mapping[str, set[str]]) -> Schema:
     if not changing:
         return schema
     first, count = next(iter(changing)), len(changing)
-    subject = f"{count} migration{'s' * (count > 1)} in {_language(first)}"
+    subject = f"{plural(count, 'migration')} in {_language(first)}"
     reason = f"{subject} may change the schema, and idlint reads only SQL"
     others = [each for each in schema.unchecked if each.cause is not Cause.MISSING]
     if len(others) < len(schema.unchecked):

@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 from idlint.model.difference import Difference
+from idlint.model.prose import plural
 from idlint.model.schema import Column, Kind, ObjectKind, Origin, Schema, Table, fold
 from idlint.rehearse.losses import Loss, LossKind
 from idlint.rehearse.probes import WriteProbe, probes_for
@@ -181,7 +182,7 @@ class Behaviour:
     def _effects(self, name: str, gone: int, added: list[Row]) -> Iterator[str]:
         old, new = self._before.table(name), self._after.table(name)
         counts = {"loses": gone - len(added), "gains": len(added) - gone, "changes in": min(gone, len(added))}
-        yield from (f"{name} {verb} {n} row{'s' * (n > 1)}" for verb, n in counts.items() if n > 0)
+        yield from (f"{name} {verb} {plural(n, 'row')}" for verb, n in counts.items() if n > 0)
         for term in added[0] if added else ():
             values, column = [row[term] for row in added], old.find_column(term)
             if None in values:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from idlint.model.location import Location
+from idlint.model.prose import plural
 from idlint.model.schema import Schema
 from idlint.read.project import STDIN
 from idlint.report.visible import visible, visible_lines
@@ -55,10 +56,6 @@ def diff(current: str, proposed: str, context: int = 0) -> Listing:
     """The changed lines, with `context` lines on each side. `...` marks a gap."""
     lines = [*difflib.unified_diff(visible_lines(current), visible_lines(proposed), n=context, lineterm="")]
     return Listing("diff", tuple(GAP if line.startswith("@@") else line for line in lines[3:]))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def migrate_command(path: str, *flags: str) -> str:

@@ -9,12 +9,13 @@ from rich.cells import cell_len
 from idlint.model.finding import Report, Severity
 from idlint.model.location import Location
 from idlint.model.measurement import Verdict
+from idlint.model.prose import plural
 from idlint.report.advice import FindingAdvice, TopicAdvice
 from idlint.report.excerpt import excerpt, relative
 from idlint.report.figures import HEADINGS, Tone
 from idlint.report.lines import WIDTH, Line, Span, grid, paragraph, to_text
 from idlint.report.option import Option, figure_tables, unmeasured
-from idlint.report.remarks import Block, Listing, plural, say
+from idlint.report.remarks import Block, Listing, say
 from idlint.report.view import Group, GroupLine, ReportView
 from idlint.report.visible import visible
 

@@ -10,11 +10,12 @@ from idlint.advise.ranking import Topic, topic_of
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Finding, Report, Severity
 from idlint.model.location import Location, Unchecked
+from idlint.model.prose import first_few, plural
 from idlint.read.project import STDIN
 from idlint.report import figures
 from idlint.report.advice import FindingAdvice, TopicAdvice, printed_product
 from idlint.report.option import Role
-from idlint.report.remarks import Remark, guesses, migrate_command, plural, say
+from idlint.report.remarks import Remark, guesses, migrate_command, say
 
 _TABLES_IN_FULL, _MIGRATIONS_IN_FULL = 3, 10
 #: Up to this many findings are all shown in full.
@@ -175,9 +176,8 @@ def _as_one(items: Sequence[Unchecked]) -> Unchecked:
     first, *others = items
     if not others:
         return first
-    lines = ", ".join(str(item.location.line) for item in others[:_UNCHECKED_LINES])
-    more = f" and {len(others) - _UNCHECKED_LINES:,} more" if len(others) > _UNCHECKED_LINES else ""
-    return replace(first, reason=f"{first.reason} (also line{'s' * (len(others) > 1)} {lines}{more})")
+    lines = first_few([str(item.location.line) for item in others], _UNCHECKED_LINES)
+    return replace(first, reason=f"{first.reason} (also line{'s' * (len(others) > 1)} {lines})")
 
 
 def _line_of(finding: Finding) -> object:

@@ -4,20 +4,20 @@ import json
 import re
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from idlint.model.layout import Runner
 from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.read.versions import step_name, text_order, version_of
+from idlint.review.runner.conventions import TITLES
 
 
 @dataclass(frozen=True, slots=True)
 class Bookkeeping:
     """How a runner records what it has applied. Each text is a clause, and empty where it just goes on."""
 
-    title: str = "the runner"
     #: With two files of one version. Empty if it records whole names.
     on_twin: str = ""
     #: With a new file that sorts before an applied one, and a pattern for the option that allows it.
@@ -27,31 +27,32 @@ class Bookkeeping:
     on_edit: str = ""
     #: With an applied file whose name has changed, but not its version.
     on_new_name: str = ""
+    #: What to call the program that keeps the record.
+    title: str = ""
 
 
 _REFUSES, _ONE = "refuses to run", "can record only one of them"
 _CHECKSUM, _AGAIN = "refuses to run, since its checksum differs", "applies it again"
 
-BOOKKEEPING = {
-    Runner.SQLX: Bookkeeping("sqlx", _ONE, on_edit=_CHECKSUM),
-    Runner.GOLANG_MIGRATE: Bookkeeping("golang-migrate", _REFUSES, "skips it"),
-    Runner.GOOSE: Bookkeeping(
-        "goose", _REFUSES, _REFUSES, r"allow[-_]?missing|allow[-_]?out[-_]?of[-_]?order"
-    ),
-    Runner.DBMATE: Bookkeeping("dbmate", _ONE),
-    Runner.SQL_MIGRATE: Bookkeeping("sql-migrate", on_new_name=_REFUSES),
-    Runner.DIESEL: Bookkeeping("Diesel", "applies only one of them"),
-    Runner.PRISMA: Bookkeeping("Prisma", on_edit="asks to reset a development database", on_new_name=_AGAIN),
-    Runner.DRIZZLE: Bookkeeping("Drizzle"),
-    Runner.FLYWAY: Bookkeeping(
-        "Flyway", _REFUSES, _REFUSES, r"out[-_]?of[-_]?order\W{1,8}true", _CHECKSUM, _REFUSES
-    ),
-    Runner.REFINERY: Bookkeeping("refinery", _REFUSES, "refuses or skips it", "", _CHECKSUM, _REFUSES),
-    Runner.D1: Bookkeeping("Wrangler", on_new_name=_AGAIN),
-    Runner.SUPABASE: Bookkeeping("Supabase", _ONE, _REFUSES, r"--include-all"),
-    Runner.ATLAS: Bookkeeping("Atlas", _ONE, _REFUSES, r"exec[-_]order\W{1,8}non[-_]linear"),
-    Runner.TYPEORM: Bookkeeping("TypeORM"),
+_BOOKKEEPING = {
+    Runner.SQLX: Bookkeeping(_ONE, on_edit=_CHECKSUM),
+    Runner.GOLANG_MIGRATE: Bookkeeping(_REFUSES, "skips it"),
+    Runner.GOOSE: Bookkeeping(_REFUSES, _REFUSES, r"allow[-_]?missing|allow[-_]?out[-_]?of[-_]?order"),
+    Runner.DBMATE: Bookkeeping(_ONE),
+    Runner.SQL_MIGRATE: Bookkeeping(on_new_name=_REFUSES),
+    Runner.DIESEL: Bookkeeping("applies only one of them"),
+    Runner.PRISMA: Bookkeeping(on_edit="asks to reset a development database", on_new_name=_AGAIN),
+    Runner.FLYWAY: Bookkeeping(_REFUSES, _REFUSES, r"out[-_]?of[-_]?order\W{1,8}true", _CHECKSUM, _REFUSES),
+    Runner.REFINERY: Bookkeeping(_REFUSES, "refuses or skips it", "", _CHECKSUM, _REFUSES),
+    Runner.D1: Bookkeeping(on_new_name=_AGAIN, title="Wrangler"),
+    Runner.SUPABASE: Bookkeeping(_ONE, _REFUSES, r"--include-all"),
+    Runner.ATLAS: Bookkeeping(_ONE, _REFUSES, r"exec[-_]order\W{1,8}non[-_]linear"),
 }
+
+
+def bookkeeping_of(runner: Runner) -> Bookkeeping:
+    found = _BOOKKEEPING.get(runner, Bookkeeping())
+    return replace(found, title=found.title or TITLES.get(runner, "the runner"))
 
 
 def version(runner: Runner, path: str) -> Hashable:

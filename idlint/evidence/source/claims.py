@@ -11,6 +11,7 @@ from idlint.evidence.source.tables import Key, SchemaTable
 from idlint.evidence.source.trace import Trace
 from idlint.model.evidence import Confidence, Evidence, KeyUse, Source, UseKind
 from idlint.model.generators import GENERATORS
+from idlint.model.prose import first_few
 from idlint.model.schema import Column, Kind
 from idlint.source.tree import Node
 
@@ -81,8 +82,7 @@ class Claims:
         is_text = column.kind is not Kind.BLOB and column.kind is not Kind.UUID
         change = code_change(origin, column, sites, self._symbols)
         if change and shared_with:
-            more = f" and {len(shared_with) - 3} more" if len(shared_with) > 3 else ""
-            also = f"this line also makes the keys of {', '.join(shared_with[:3])}{more}"
+            also = f"this line also makes the keys of {first_few(shared_with)}"
             change = replace(change, note="; ".join(filter(None, (change.note, also))))
         return Evidence(
             claim.source,

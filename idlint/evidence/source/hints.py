@@ -3,12 +3,12 @@
 from itertools import islice
 
 from idlint.evidence.names import vocabulary, words
-from idlint.evidence.source.tables import nearness, shared_start
 from idlint.evidence.source.variables import assigned_name, local_bindings
 from idlint.source.definitions import Function, binding_of, class_at, functions_at, is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import pattern, plain, stem
+from idlint.source.nearness import nearness, shared_start
 from idlint.source.tree import File, Node, kept
 
 _ROLES = vocabulary(

@@ -6,13 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.names import vocabulary, words
-from idlint.evidence.source.tables import DIALECT_WORDS, SchemaTable, Tables, nearness
+from idlint.evidence.source.tables import DIALECT_WORDS, SchemaTable, Tables
 from idlint.evidence.source.variables import assigned_name, global_bindings, local_bindings
 from idlint.model.engine import Dialect
 from idlint.source.definitions import Class, annotated, class_at, classes, function_at, function_of
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
+from idlint.source.nearness import nearness
 from idlint.source.strings import text_of
 from idlint.source.tree import File, Node
 

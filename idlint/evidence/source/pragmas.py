@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from idlint.evidence.source.tables import nearness
 from idlint.model.schema import Schema
 from idlint.source.files import Sources
 from idlint.source.names import pattern
+from idlint.source.nearness import nearness
 
 _GLUE = r"[\"']?\s*+[=(,]\s*+[\"'&]{0,2}"
 _PRAGMA = r"pragma\W{1,12}(?:main\.)?|pragma_update\([^,()]{0,20},\s*\""

@@ -11,7 +11,6 @@ from functools import cache
 
 from idlint.evidence.source import hints
 from idlint.evidence.source.hints import module_match, module_name, score, subject
-from idlint.evidence.source.tables import nearness
 from idlint.evidence.source.variables import global_bindings
 from idlint.source import definitions
 from idlint.source.definitions import CONSTRUCTORS, SELF, Class, Function, class_at, functions_named, owner_at
@@ -19,6 +18,7 @@ from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of, reexports_of
 from idlint.source.names import pattern, plain
+from idlint.source.nearness import nearness
 from idlint.source.tree import File, Node, kept
 
 #: A name that more files than this use is looked for only in those that also name its owner.

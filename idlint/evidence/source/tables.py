@@ -1,17 +1,16 @@
 """Which table, of which schema, a piece of code speaks of."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
-from operator import eq
 
 from idlint.evidence.names import words
 from idlint.model.engine import Dialect
 from idlint.model.schema import Column, Kind, Schema, Table
 from idlint.source.files import Sources
 from idlint.source.names import pattern, plain, spellings, stem
+from idlint.source.nearness import nearness
 
 DIALECT_WORDS = {
     **dict.fromkeys(("sqlite", "libsql", "turso"), Dialect.SQLITE),
@@ -162,16 +161,6 @@ class Tables:
                 columns = set(map(plain, pattern(_COLUMN).findall(body)))
                 found.setdefault(plain(name), []).append((path, columns - _CONSTRAINTS))
         return found
-
-
-def nearness(path: str, other: str) -> int:
-    """How many folders two paths share."""
-    return shared_start(path.split("/")[:-1], other.split("/"))
-
-
-def shared_start(ours: Iterable[str], theirs: Iterable[str]) -> int:
-    """How many parts two sequences have in common before the first that differs."""
-    return sum(takewhile(bool, map(eq, ours, theirs)))
 
 
 def dialect_of(path: str) -> Dialect | None:

@@ -8,7 +8,7 @@ from idlint.measure.workloads import any_row, arguments, column_values, equal, r
 from idlint.model.generators import Order
 from idlint.model.measurement import Workload
 from idlint.model.query import Query
-from idlint.model.schema import Column, Kind, Storage, Table
+from idlint.model.schema import Column, Kind, Storage
 from idlint.sql.names import quote
 
 LATEST_ROWS = 100
@@ -46,7 +46,7 @@ class StrategyWorkloads:
         elif self._table.storage is Storage.ROWID and not self._table.rowid_alias:
             order, indexed = "rowid", True
         elif clock:
-            order, indexed = self._quoted(clock), _leads_an_index(self._table, clock)
+            order, indexed = self._quoted(clock), self._table.has_index_on(clock)
         else:
             return None
         sql = f"SELECT * FROM {self._from} ORDER BY {order} DESC LIMIT {LATEST_ROWS}"
@@ -66,7 +66,7 @@ class StrategyWorkloads:
         if self._children:
             other, key = self._children[0]
             pairs = zip(key.parent_columns, key.columns, strict=True)
-            indexed = _leads_an_index(other, key.columns[0])
+            indexed = other.has_index_on(key.columns[0])
         elif self._table.foreign_keys:
             key = self._table.foreign_keys[0]
             other = self._plan.schema.table(key.parent)
@@ -89,7 +89,7 @@ class StrategyWorkloads:
         child, key = self._children[0]
         sql = f"SELECT * FROM {self._quoted(child.name)} WHERE {equal(key.columns, self._dialect)}"
         query = Query(Workload.CHILDREN, sql, column_values(self._table.name, key.parent_columns))
-        return reading(self._plan, query, 300 if _leads_an_index(child, key.columns[0]) else 1, draw=2)
+        return reading(self._plan, query, 300 if child.has_index_on(key.columns[0]) else 1, draw=2)
 
     def _crud(self, lookup: Query | None) -> WorkloadPlan | None:
         """One transaction: insert a row, read one and update one at random, and delete a childless one."""
@@ -111,9 +111,7 @@ class StrategyWorkloads:
             statements.append(BoundStatement(sql, arguments(table.name, columns, doomed)))
         setup = tuple(workloads.insert(self._plan, table, doomed) for table in self._version.growing)
         referring = self._plan.schema.references_to(name)
-        indexed = all(
-            _leads_an_index(c, key.columns[0]) for c, key in referring if c.name != self._keyed.mapping
-        )
+        indexed = all(c.has_index_on(key.columns[0]) for c, key in referring if c.name != self._keyed.mapping)
         return WorkloadPlan(
             Workload.MIXED_CRUD, tuple(statements), 100 if indexed else 1, setup, optional=True
         )
@@ -138,7 +136,3 @@ class StrategyWorkloads:
 
     def _quoted(self, name: str) -> str:
         return quote(name, self._dialect)
-
-
-def _leads_an_index(table: Table, column: str) -> bool:
-    return any(index.columns[0] == column and index.where is None for index in table.indexes)

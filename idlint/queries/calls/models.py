@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from idlint.evidence.source.models import CallModel, ModelMatch, call_models, models_of, prisma_models
-from idlint.evidence.source.tables import SchemaTable, Tables, nearness
+from idlint.evidence.source.tables import SchemaTable, Tables
 from idlint.evidence.source.variables import local_bindings
 from idlint.model.schema import Table
 from idlint.queries.calls.orms import Mapper, Orm
@@ -16,6 +16,7 @@ from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of
 from idlint.source.names import pattern, plain
+from idlint.source.nearness import nearness
 from idlint.source.strings import text_of
 from idlint.source.tree import Node
 

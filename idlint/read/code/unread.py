@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from idlint.model.engine import Dialect
 from idlint.model.layout import Runner
 from idlint.model.location import Cause, Location, Unchecked
+from idlint.model.prose import first_few
 from idlint.model.schema import Schema
 from idlint.read import dialects
 from idlint.read.code.frameworks import FRAMEWORKS, Framework
@@ -168,8 +169,7 @@ def _after_the_dump(found: Definitions, schemas: Sequence[Schema]) -> str | None
 
 def _entry(project: Project, parts: Sequence[Definitions], dialect: Dialect | None) -> Unchecked:
     main, paths = parts[0], list(dict.fromkeys(part.path for part in parts))
-    where = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
-    what = f"the tables that {main.framework.name} defines in {where} were not read"
+    what = f"the tables that {main.framework.name} defines in {first_few(paths)} were not read"
     return Unchecked(main.location, f"{what}; {_advice(project, main, dialect)}", Cause.IN_CODE)
 
 

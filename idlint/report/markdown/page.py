@@ -8,9 +8,9 @@ from itertools import groupby
 from idlint.advise.ranking import topic_of
 from idlint.migrate.migration import Migration
 from idlint.model.finding import Report
+from idlint.model.prose import plural
 from idlint.report.markdown.markup import code, folded, prose
 from idlint.report.markdown.section import TopicSection, cite
-from idlint.report.remarks import plural
 from idlint.report.view import Group, ReportView
 
 #: By schema path and table: the rehearsed script, or why there is none.

@@ -9,11 +9,12 @@ from urllib.parse import quote
 
 from idlint.migrate.migration import Migration
 from idlint.model.location import Location
+from idlint.model.prose import plural
 from idlint.report.advice import FindingAdvice, TopicAdvice
 from idlint.report.figures import HEADINGS, FigureTable, Tone, engine_name
 from idlint.report.markdown.markup import block, code, folded, html_code, prose, table
 from idlint.report.option import Option, figure_tables, unmeasured
-from idlint.report.remarks import Block, Listing, Remark, plural
+from idlint.report.remarks import Block, Listing, Remark
 from idlint.report.visible import cut, visible
 
 _MOST_LINES, _LONGEST_DIFF_LINE = 40, 600

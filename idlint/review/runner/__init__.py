@@ -12,7 +12,7 @@ from idlint.model.review import Host, RunnerSetup
 from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.review.runner import calls, refusals
-from idlint.review.runner.conventions import CONVENTIONS
+from idlint.review.runner.conventions import CONVENTIONS, TITLES
 from idlint.review.runner.drivers import (
     BETTER_SQLITE3,
     D1,
@@ -29,15 +29,6 @@ from idlint.review.statements import opening
 from idlint.source.grammar import Syntax
 from idlint.source.tree import Node
 
-#: The runners that idlint knows. Any other migrations are run by the application's own loop.
-_TITLES = {
-    **{r: r.value for r in (Runner.SQLX, Runner.GOLANG_MIGRATE, Runner.GOOSE, Runner.DBMATE)},
-    **{r: r.value for r in (Runner.SQL_MIGRATE, Runner.REFINERY)},
-    **{r: r.value.title() for r in (Runner.DIESEL, Runner.PRISMA, Runner.DRIZZLE, Runner.FLYWAY)},
-    **{r: r.value.title() for r in (Runner.D1, Runner.SUPABASE, Runner.ATLAS)},
-    Runner.TYPEORM: "TypeORM",
-}
-
 
 class ProjectRunner:
     """The runner of one schema's migrations. It reads nothing until it is asked about one."""
@@ -52,10 +43,10 @@ class ProjectRunner:
 
     def setup(self, revision: Revision[Schema]) -> RunnerSetup:
         text = self._files.read(revision.path)
-        is_known = self._runner in _TITLES
+        is_known = self._runner in TITLES
         setup = RunnerSetup(
             revision.up,
-            _TITLES.get(self._runner, ""),
+            TITLES.get(self._runner, ""),
             self._transactions.wraps(revision, text) if is_known else None,
             no_transaction_marker=self._transactions.marker,
         )

@@ -11,6 +11,7 @@ from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.source.languages import language_of
 from idlint.source.names import pattern
+from idlint.source.nearness import nearness
 from idlint.source.tree import File
 
 _MANIFEST = (
@@ -78,8 +79,7 @@ class RunnerFiles:
 
     def nearness(self, name: str) -> int:
         """How many folders a file shares with the schema."""
-        pairs = zip(name.split("/")[:-1], self.folder.parts, strict=False)
-        return next((n for n, (a, b) in enumerate([*pairs, ("", "/")]) if a != b))
+        return nearness(name, self.folder.as_posix())
 
     @cached_property
     def _programs(self) -> dict[str, str]:
