@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from idlint.checks.rule import MigrationSubject, Rule, SchemaSubject
 from idlint.model.finding import Finding, Severity
@@ -45,6 +45,17 @@ def check_schema(subject: SchemaSubject) -> Iterator[Finding]:
     for broken in _broken(subject, schema):
         if (broken, "reported") not in subject.memo and _is_certain(subject, schema, broken, False):
             yield _finding(subject, schema, broken, broken.location, is_old=False)
+
+
+def without_refused(findings: Sequence[Finding]) -> list[Finding]:
+    """One migration's findings, less each broken view or trigger for which SQLite refuses a statement.
+
+    The refusal names it, and the schema in which it would be broken never comes about.
+    """
+    errors = (finding.message for finding in findings if finding.severity is Severity.ERROR)
+    named = (re.search(r"error in ((?:view|trigger) .+?)(?: after [a-z ]+)?: ", text) for text in errors)
+    refused = tuple(f"the {match[1]} names " for match in named if match)
+    return [f for f in findings if not (f.rule == RULE.name and f.message.startswith(refused))]
 
 
 def _broken(subject: MigrationSubject | SchemaSubject, state: Schema) -> list[BrokenReference]:

@@ -12,7 +12,7 @@ from idlint.model.location import Cause
 from idlint.model.review import Standing
 from idlint.model.schema import fold
 from idlint.read.versions import version_of
-from idlint.review.actions import RowFlow
+from idlint.review.flow import RowFlow
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.mending import repair_for
 from idlint.review.rehearsal import SeenHarm, rehearse_migration, with_real_rows
@@ -134,8 +134,9 @@ def _finding(subject: MigrationSubject, seen: SeenHarm, everything: list[SeenHar
     # The tables that one statement empties are all saved by one repair.
     cause = HarmKind.CASCADE if harm.kind in _FROM_FOREIGN_KEYS else harm.identity
     if cause not in subject.shared:
-        text = subject.project.read_hints(subject.project.path(subject.migration.revision.path))
-        subject.shared[cause] = repair_for(subject.worker, subject.migration, text, harm, everything)
+        subject.shared[cause] = repair_for(
+            subject.project, subject.worker, subject.migration, harm, everything
+        )
     return replace(finding, proof=_proof(subject, seen), rows_query=harm.query, repair=subject.shared[cause])
 
 

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from idlint import edit
+from idlint.checks.broken_reference import without_refused
 from idlint.checks.registry import RULES
 from idlint.checks.rule import MigrationSubject, QuerySubject, Rule, SchemaSubject, TableSubject
 from idlint.edit.wording import model_change
@@ -53,10 +54,12 @@ def check_migrations(
     rules = _rules(schema, selected)
     for migration in migrations:
         shared: dict[Any, Any] = {}
+        found: list[Finding] = []
         for rule, memo in rules:
             if rule.on_migration and (rule.reviews_old or migration.standing is not Standing.OLD):
                 subject = MigrationSubject(rule, schema, profile, memo, migration, worker, shared, project)
-                yield from (replace(f, migration=migration.revision.path) for f in rule.on_migration(subject))
+                found += rule.on_migration(subject)
+        yield from (replace(f, migration=migration.revision.path) for f in without_refused(found))
     for rule, memo in rules:
         if rule.on_schema:
             whole = SchemaSubject(rule, schema, profile, memo, migrations, shipped, project, worker)

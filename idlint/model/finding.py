@@ -123,13 +123,18 @@ class Proof:
 
 @dataclass(frozen=True, slots=True)
 class Repair:
-    """A migration's file as it is, and as it should be."""
+    """A migration's file as it is, and as it should be, with `\\n` for every line end."""
 
     path: str
     current: str
     repaired: str
     #: One sentence: what the change does, and how it was rehearsed.
     advice: str
+    #: The file's own line end, and whether it starts with a byte-order mark.
+    newline: str = "\n"
+    has_mark: bool = False
+    #: It is UTF-8 with LF or CRLF throughout. A tool that patches bytes would damage any other file.
+    is_patchable: bool = True
 
 
 @dataclass(frozen=True, slots=True)

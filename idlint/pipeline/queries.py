@@ -50,12 +50,22 @@ def tried_on_queries(findings: Sequence[Finding], planner: Planner, profile: Pro
 def query_findings_since(
     earlier: Sequence[Schema], schema: Schema, profile: Profile, selected: Collection[str], settings: Settings
 ) -> list[Finding]:
-    """What the rules say of a schema's queries, given the schemas of an earlier commit."""
-    own = tuple(each for each in earlier if each.path == schema.path)
-    if not own:
+    """The queries that have broken since the parent commits, whose schemas are `earlier`.
+
+    A merge has two. A query that one of them had, and had broken already, is left out.
+    """
+    parents = tuple(each for each in earlier if each.path == schema.path)
+    if not parents:
         return []
     with Worker() as worker:
-        found = list(check_queries(schema, profile, selected, Planner(schema, worker), own))
+        planner = Planner(schema, worker)
+        found = list(check_queries(schema, profile, selected, planner, parents))
+        for parent in parents if found else ():
+            had = {query.sql for query in (*parent.queries, *parent.stray_queries)}
+            kept = [query for query in (*schema.queries, *schema.stray_queries) if query.sql in had]
+            plans = zip(kept, planner.on(parent, kept), strict=True)
+            broken = {query.location for query, plan in plans if plan.error}
+            found = [finding for finding in found if finding.location not in broken]
     declarations = declarations_for(schema, settings)
     return [finding for finding in found if not declarations.ignores(finding)]
 

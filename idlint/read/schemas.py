@@ -82,14 +82,19 @@ def read_schemas(
         sources = sources if dialect else [_with_doubt(selector, source) for source in sources]
         by_identity = {_identity(s): _read(project, s, frozenset(keep(s.layout)), worker) for s in sources}
         schemas, unread = _chosen(selector, inputs, by_identity)
-        if not any(schema.tables for schema in schemas):
+        if not any(map(_has_tables, schemas)):
             if unread:
                 raise UnreadFrameworkError(unread)
             if schemas and (paths or schemas[0].unchecked):
                 raise _nothing_read(
                     selector, next(s for s in sources if s.path == schemas[0].path), schemas[0]
                 )
-    return with_entries([schema for schema in schemas if schema.tables or schema.unchecked], unread)
+    return with_entries([schema for schema in schemas if _has_tables(schema) or schema.unchecked], unread)
+
+
+def _has_tables(schema: Schema) -> bool:
+    """Whether it has any now, or had any before a migration that is to be reviewed."""
+    return bool(schema.tables) or any(revision.before.tables for revision in schema.history)
 
 
 def _chosen(

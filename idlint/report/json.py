@@ -163,11 +163,14 @@ class ProofJson(TypedDict):
 
 
 class RepairJson(TypedDict):
-    """`diff` is a unified diff with no context, for `patch -p1` or `git apply --unidiff-zero`."""
+    """`diff` is a unified diff with no context, for `patch -p1` or `git apply --unidiff-zero`.
+
+    It is null unless the file is UTF-8 with LF or CRLF throughout.
+    """
 
     path: str
     advice: str
-    diff: Annotated[str, patch.unified]
+    diff: Annotated[str | None, patch.unified]
 
 
 class FindingJson(TypedDict):

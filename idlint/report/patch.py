@@ -1,6 +1,7 @@
 """A migration's repair as changes to lines. No line that stays is shown, since it may hold rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -39,10 +40,16 @@ def listing(repair: Repair) -> Listing:
     return Listing("diff", tuple(lines), is_whole=True)
 
 
-def unified(repair: Repair) -> str:
-    """For `patch -p1`, or `git apply --unidiff-zero`."""
+def unified(repair: Repair) -> str | None:
+    """For `patch -p1`, or `git apply --unidiff-zero`. None for a file that they would damage."""
+    if not repair.is_patchable:
+        return None
+    current, repaired = (
+        "\ufeff" * repair.has_mark + text.replace("\n", repair.newline)
+        for text in (repair.current, repair.repaired)
+    )
     lines = [f"--- a/{repair.path}\t\n", f"+++ b/{repair.path}\t\n"]
-    for hunk in hunks(repair):
+    for hunk in hunks(replace(repair, current=current, repaired=repaired)):
         spans = ((hunk.above, len(hunk.removed)), (hunk.above_repaired, len(hunk.added)))
         old, new = (f"{above + bool(count)},{count}" for above, count in spans)
         lines.append(f"@@ -{old} +{new} @@\n")

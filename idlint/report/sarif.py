@@ -66,7 +66,8 @@ def _result(advice: FindingAdvice) -> dict[str, object]:
             for number, (place, note) in enumerate(elsewhere.items(), 1)
         ],
         "properties": {"schema": finding.schema, "table": finding.table, "confidence": finding.confidence},
-        **({"fixes": [_fix(finding.repair)]} if finding.repair else {}),
+        # To SARIF a lone CR ends no line, so a fix would land in the wrong place.
+        **({"fixes": [_fix(finding.repair)]} if finding.repair and finding.repair.newline != "\r" else {}),
     }
 
 
@@ -77,7 +78,8 @@ def _fix(repair: Repair) -> dict[str, object]:
         *whole, rest = "".join(hunk.removed).split("\n")
         region = {"startLine": hunk.above + 1, "startColumn": 1}
         region |= {"endLine": hunk.above + 1 + len(whole), "endColumn": len(rest) + 1}
-        replacements.append({"deletedRegion": region, "insertedContent": {"text": "".join(hunk.added)}})
+        text = "".join(hunk.added).replace("\n", repair.newline)
+        replacements.append({"deletedRegion": region, "insertedContent": {"text": text}})
     change = {"artifactLocation": _artifact(repair.path), "replacements": replacements}
     return {"description": _message(repair.advice), "artifactChanges": [change]}
 

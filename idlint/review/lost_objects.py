@@ -8,8 +8,8 @@ from idlint.model.history import MigrationStatement, Revision
 from idlint.model.schema import ForeignKey, Index, Origin, Schema, SchemaObject, Table, fold
 from idlint.read.project import Project
 from idlint.rehearse.compare import Rename, compare
-from idlint.review.actions import RowFlow
 from idlint.review.files import other_files, own_files, says, word
+from idlint.review.flow import RowFlow
 from idlint.review.intent import Droppable, Intent, columns_of
 from idlint.review.statements import WRITES, opening
 from idlint.sql.names import names_in

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from idlint.model.finding import Severity
 from idlint.model.schema import Table, fold
-from idlint.review.actions import MigrationStep, TableLife
+from idlint.review.flow import MigrationStep, TableLife
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.trace import RowTrace
 

@@ -8,7 +8,7 @@ import apsw
 
 from idlint.model.finding import Severity
 from idlint.model.schema import Table, fold
-from idlint.review.actions import MigrationStep, TableLife
+from idlint.review.flow import MigrationStep, TableLife
 from idlint.review.harms import Harm, HarmKind
 from idlint.review.lost_rows import is_given_up
 from idlint.review.trace import RowTrace

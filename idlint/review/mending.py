@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 
 from idlint.engine.process import Worker
 from idlint.model.finding import Repair, Severity
-from idlint.model.layout import Runner
 from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Kind, ObjectKind, fold
-from idlint.review.actions import MigrationStep, RowFlow, descendants
+from idlint.read.project import Project
+from idlint.review.flow import MigrationStep, RowFlow, descendants
 from idlint.review.harms import Harm, HarmKind
 from idlint.review.rehearsal import SeenHarm, rehearse_statements
-from idlint.review.runner.conventions import CONVENTIONS
+from idlint.review.rewriting import MigrationFile
 from idlint.review.statements import opening
 from idlint.sql.names import identifier
 from idlint.sql.outline import outline_column
 from idlint.sql.tokens import text_of
 
-_BREAKPOINT = CONVENTIONS[Runner.DRIZZLE].separator
 _CONSTANTS = {"CURRENT_DATE": "'1970-01-01'", "CURRENT_TIME": "'00:00:00'"}
 _KEYS_OFF, _KEYS_ON = "PRAGMA foreign_keys = OFF", "PRAGMA foreign_keys = ON"
 
@@ -34,17 +33,15 @@ class _Mend:
 
 
 def repair_for(
-    worker: Worker, migration: ReviewedMigration, text: str, harm: Harm, seen: Sequence[SeenHarm]
+    project: Project, worker: Worker, migration: ReviewedMigration, harm: Harm, seen: Sequence[SeenHarm]
 ) -> Repair | None:
-    """The first correction that ends this harm and brings no other.
-
-    `text` is the migration's file, and `seen` is all the harm that it does.
-    """
-    setup, revision = migration.setup, migration.revision
+    """The first correction that ends this harm and brings no other. `seen` is all the harm that is done."""
+    setup, revision, file = migration.setup, migration.revision, MigrationFile(project, migration)
     statements = [statement.text for statement in setup.statements]
     others = {(each.harm.kind, each.harm.table) for each in seen if each.harm.kind is not harm.kind}
     for mend in _mends(migration, RowFlow(revision.before, statements), harm):
-        repaired = _rewritten(migration, text, mend)
+        changes = {setup.statements[n]: new for n, new in mend.replacements.items()}
+        repaired = file.rewritten(changes, unwraps=mend.unwraps)
         if repaired is None:
             continue
         mended = [sql for n, own in enumerate(statements) for sql in mend.replacements.get(n, [own])]
@@ -53,7 +50,7 @@ def repair_for(
         serious = (h for h in left if h.severity is not Severity.NOTE or h.kind is HarmKind.NOT_REHEARSED)
         if all((h.kind, h.table) in others and h.kind is not HarmKind.NOT_REHEARSED for h in serious):
             runner = f"as {setup.title} runs it" if setup.title else "in the same way"
-            return Repair(revision.path, text, repaired, f"{mend.advice}; this was rehearsed {runner}.")
+            return file.repair(repaired, f"{mend.advice}; this was rehearsed {runner}.")
     return None
 
 
@@ -191,34 +188,3 @@ def _named_copy(migration: ReviewedMigration, step: MigrationStep, sql: str, har
         HarmKind.OWN_NAME: "Copy only columns that the old table has",
     }
     yield _Mend({step.position: [head + ", ".join(terms.values()) + sql[last.end :]]}, advice[harm.kind])
-
-
-def _rewritten(migration: ReviewedMigration, text: str, mend: _Mend) -> str | None:
-    """The file's text with the mend; None unless each statement to change stands there as it is sent."""
-    setup = migration.setup
-    newline = "\r\n" if "\r\n" in text else "\n"
-    text = text.replace("\r\n", "\n")
-    separator = f";\n{_BREAKPOINT}\n" if _BREAKPOINT in text or setup.title == "Drizzle" else ";\n"
-    starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    for position, replacement in sorted(mend.replacements.items(), reverse=True):
-        statement = setup.statements[position]
-        place = statement.location
-        if place.path != migration.revision.path or place.line > len(starts):
-            return None
-        start = starts[place.line - 1] + place.column - 1
-        end = start + len(statement.text)
-        if text[start:end] != statement.text:
-            return None
-        if not replacement and (rest := re.compile(rf"\s*;\s*(?:{_BREAKPOINT}\s*)?").match(text, end)):
-            end = rest.end()
-        text = text[:start] + separator.join(replacement) + text[end:]
-    if mend.unwraps and (marker := setup.no_transaction_marker):
-        # Some runners take the marker as an option on the line that opens the section.
-        opener = re.search(rf"(?m)^{re.escape(marker.rpartition(' ')[0])}[ \t]*$", text)
-        is_option = opener and len(opener[0].strip()) > len("--")
-        text = (
-            text[: opener.start()] + marker + text[opener.end() :]
-            if opener and is_option
-            else f"{marker}\n{text}"
-        )
-    return text.replace("\n", newline)

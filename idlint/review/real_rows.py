@@ -16,7 +16,7 @@ from idlint.model.schema import Schema, fold
 from idlint.rehearse.sqlite import Database, stage
 from idlint.rehearse.sqlite.execution import RunnerConnection
 from idlint.rehearse.sqlite.snapshot import definitions_of, stored_definitions, words_of
-from idlint.review.actions import RowFlow
+from idlint.review.flow import RowFlow
 from idlint.review.harms import Harm, HarmKind
 from idlint.review.lost_rows import lost_rows, rows_left_behind
 from idlint.review.refusals import on_real_rows

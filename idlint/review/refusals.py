@@ -10,7 +10,7 @@ from idlint.model.history import Revision
 from idlint.model.location import HOLE, Cause
 from idlint.model.schema import Schema, fold
 from idlint.read.sqlite.failures import cause_of, missing_table
-from idlint.review.actions import TableLife
+from idlint.review.flow import TableLife
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.trace import RowTrace
 from idlint.sql.names import identifier, names_in

@@ -7,7 +7,7 @@ import apsw
 
 from idlint.model.schema import Schema, fold
 from idlint.rehearse.sqlite.execution import RunnerConnection, execute
-from idlint.review.actions import MigrationStep, RowFlow, TableLife
+from idlint.review.flow import MigrationStep, RowFlow, TableLife
 from idlint.sql.names import quote
 
 _COUNTED_AFTER = ("INSERT", "DELETE", "DROP TABLE", "CREATE TABLE")

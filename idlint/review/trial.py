@@ -30,7 +30,7 @@ from idlint.rehearse.sqlite.troubles import (
     with_json,
 )
 from idlint.review import refusals
-from idlint.review.actions import RowFlow
+from idlint.review.flow import RowFlow
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.lost_rows import left_behind, lost_rows, unmatched_copies
 from idlint.review.lost_values import fallen_sequences, lost_values, read_cells

@@ -243,6 +243,26 @@ def test_a_merge_introduces_nothing_that_either_parent_has(repo):
     assert (report.findings, report.known) == ((), 2)
 
 
+def test_a_merge_breaks_only_the_queries_that_no_parent_had_broken(repo):
+    schema = "CREATE TABLE kiln (id INTEGER PRIMARY KEY, degrees INTEGER);"
+    repo.commit({"schema.sql": schema, "old.py": 'db.execute("SELECT degrees FROM kiln")'})
+    repo.git("switch", "--quiet", "--create", "topic")
+    repo.commit({"schema.sql": schema.replace("degrees", "celsius")})
+    repo.git("switch", "--quiet", "main")
+    repo.commit({"new.py": 'db.execute("SELECT id, degrees FROM kiln")'})
+    repo.git("merge", "--no-commit", "topic")
+    assert [(f.rule, f.location.path) for f in check(repo, staged=True).findings] == [
+        ("broken-query", "new.py")
+    ]
+
+
+def test_a_change_may_drop_the_last_table(change):
+    report = change(
+        {FIRST: bad() + "CREATE VIEW recent AS SELECT * FROM event;"}, {SECOND: "DROP TABLE event;"}
+    )
+    assert [f.rule for f in report.findings if f.severity is Severity.ERROR] == ["broken-reference"]
+
+
 def test_a_commit_of_prose_and_pictures_reads_no_schema(repo):
     repo.commit({"schema.sql": bad()})
     repo.stage({"README.md": "Hello", "logo.png": ""})

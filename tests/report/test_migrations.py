@@ -1,6 +1,7 @@
 """How the findings of a migration's review are shown."""
 
 import json
+import re
 import subprocess
 from dataclasses import replace
 from importlib.resources import files
@@ -116,6 +117,31 @@ def test_sarifs_fix_gives_the_repaired_file(report, current, repaired):
         start, end = (starts[region[f"{s}Line"] - 1] + region[f"{s}Column"] - 1 for s in ("start", "end"))
         current = current[:start] + each["insertedContent"]["text"] + current[end:]
     assert current == repaired
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline", "has_diff"),
+    [("utf-8", "\r\n", True), ("utf-8-sig", "\r\n", True), ("utf-16", "\r\n", False), ("utf-8", "\r", False)],
+)
+def test_a_repair_suits_the_way_in_which_its_file_is_saved(report, folder, encoding, newline, has_diff):
+    plain = report.findings[0].repair
+    _, *parts = re.split(r"(?m)^-- (\S+) --\n", PROJECT)
+    for name, text in zip(parts[::2], parts[1::2], strict=True):
+        folder.write(name, text)
+    file = folder.root / PATH
+    file.write_text(plain.current, encoding=encoding, newline=newline)
+    saved = idlint.check(cwd=folder.root, bench=False, latest=1)
+    assert patch.listing(saved.findings[0].repair) == patch.listing(plain)
+
+    diff = json.loads(idlint.render(saved, "json"))["findings"][0]["repair"]["diff"]
+    assert (diff is not None) == has_diff
+    if has_diff:
+        subprocess.run(["git", "apply", "--unidiff-zero"], input=diff.encode(), cwd=folder.root, check=True)
+        assert file.read_bytes() == plain.repaired.replace("\n", newline).encode(encoding)
+
+    fixes = json.loads(idlint.render(saved, "sarif"))["runs"][0]["results"][0].get("fixes", [])
+    added = [r["insertedContent"]["text"] for fix in fixes for r in fix["artifactChanges"][0]["replacements"]]
+    assert set(re.findall("\r?\n", "".join(added))) == {newline} - {"\r"}
 
 
 def test_sarif_with_a_fix_is_valid(report):

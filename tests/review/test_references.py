@@ -112,3 +112,21 @@ def test_a_reference_that_mysql_may_ignore_is_only_a_warning(folder):
     inline = "CREATE TABLE loan (id INT PRIMARY KEY, x INT REFERENCES books (id));"
     assert [finding.severity for finding in review(folder, "mysql", inline)] == ["warning"]
     assert [finding.severity for finding in review(folder, "mysql", loan("books (id)"))] == ["error"]
+
+
+@pytest.mark.parametrize("user", [VIEW, TRIGGER.replace("VALUES (1)", "SELECT line FROM log")])
+def test_a_drop_that_sqlite_refuses_for_a_view_or_a_trigger_is_one_error(folder, user):
+    first, drop = f"ALTER TABLE log ADD day TEXT;\n{user}", "ALTER TABLE log DROP COLUMN line;"
+    [finding] = review(folder, "sqlite", drop, first)
+    assert (finding.rule, finding.severity) == ("migration-fails", "error")
+    assert f"{user.split()[2]} after drop column" in finding.message
+
+
+@pytest.mark.parametrize("paths", [(), ("migrations",)])
+def test_the_migration_that_drops_the_last_table_is_reviewed(folder, paths):
+    folder.write("migrations/1_a.sql", f"CREATE TABLE log (line TEXT);\n{VIEW}")
+    folder.write("migrations/2_b.sql", "DROP TABLE log;")
+    found = folder.json(*paths, "--latest", "1")["findings"]
+    assert [(f["rule"], f["path"]) for f in found if f["severity"] == "error"] == [
+        ("broken-reference", "migrations/2_b.sql")
+    ]

@@ -6,6 +6,7 @@ import apsw
 import pytest
 
 from idlint.engine.process import Worker
+from idlint.read.project import Project
 from idlint.review.mending import repair_for
 from idlint.review.rehearsal import is_harmless, rehearse_migration, with_real_rows
 from tests.review.rehearsing import KEYS_OFF, WRAPPED, migration, rebuild, summary
@@ -246,7 +247,7 @@ def test_a_failure_on_some_rows_comes_with_the_query_that_finds_them(run, change
 def test_a_repaired_file_is_harmless_when_it_is_read_again(folder, worker, change, setup, expected):
     reviewed = migration(folder, worker, START, change, **setup)
     seen = rehearse_migration(worker, reviewed.revision, reviewed.setup)
-    repaired = repair_for(worker, reviewed, change, seen[0].harm, seen).repaired
+    repaired = repair_for(Project(folder.root), worker, reviewed, seen[0].harm, seen).repaired
     assert expected in repaired
     unwrapped = {"in_transaction": False} if repaired.startswith("-- no-transaction") else {}
     again = migration(folder, worker, START, repaired, **setup | unwrapped)
@@ -258,7 +259,7 @@ def test_no_repair_is_given_that_would_fire_the_childrens_triggers(folder, worke
     start = f"{START} CREATE TRIGGER t AFTER INSERT ON jar BEGIN UPDATE lid SET colour = ''; END;"
     reviewed = migration(folder, worker, start, shelf(), **WRAPPED, can_leave_transaction=can_leave)
     seen = rehearse_migration(worker, reviewed.revision, reviewed.setup)
-    repair = repair_for(worker, reviewed, shelf(), seen[0].harm, seen)
+    repair = repair_for(Project(folder.root), worker, reviewed, seen[0].harm, seen)
     assert repair.repaired.startswith("COMMIT;") if can_leave else repair is None
 
 
