@@ -1,13 +1,17 @@
-"""One warning for the findings that have one cause in the application's code."""
+"""One warning for the findings that have one cause, and each table's growth told once."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from idlint.advise.severity import is_for_deletes
+from idlint.checks.indexes import finds_rows_by
+from idlint.model.edits import AddIndex
 from idlint.model.evidence import CodeChange, Confidence, Evidence, Source
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.location import Location
+from idlint.model.measurement import Workload
 from idlint.model.prose import plural
 from idlint.model.schema import Schema
 
@@ -26,6 +30,7 @@ def fold_causes(
 ) -> list[Finding]:
     """Of the warnings with one cause the first stays, and lists the tables. The others become notes."""
     by_path = {schema.path: schema for schema in schemas}
+    ranked = _without_symptoms(ranked, by_path)
     alike: dict[Hashable, list[Finding]] = defaultdict(list)
     for finding in ranked:
         if finding.severity is Severity.WARNING and not finding.migration:
@@ -41,7 +46,61 @@ def fold_causes(
             members = [finding for finding in cause.findings if id(finding) not in changed]
             if len({finding.table for finding in members}) > 1:
                 changed.update(zip(map(id, members), _folded(cause.words, members), strict=True))
-    return [changed.get(id(finding), finding) for finding in ranked]
+    return list(_with_growth_told((changed.get(id(finding), finding) for finding in ranked), by_path))
+
+
+def _without_symptoms(findings: Sequence[Finding], schemas: Mapping[str, Schema]) -> list[Finding]:
+    """A warning becomes a note if the cure for another rule's finding on its table ends it too."""
+    shown: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.severity is not Severity.NOTE and finding.correctness:
+            shown[finding.schema, finding.table].append(finding)
+
+    def folded(finding: Finding) -> Finding:
+        others = shown[finding.schema, finding.table] if finding.severity is Severity.WARNING else ()
+        cause = next((other for other in others if _cures(other, finding, schemas[finding.schema])), None)
+        if cause is None:
+            return finding
+        reason = f"the cure for {cause.rule} at {cause.location} ends this too"
+        return replace(finding, severity=Severity.NOTE, withdrawn=reason, folded_into=cause.table)
+
+    return list(map(folded, findings))
+
+
+def _cures(cause: Finding, finding: Finding, schema: Schema) -> bool:
+    """Whether `cause` asks for the index that `finding` lacks: one that was lost, or a unique key's."""
+    wanted = next((p for p in finding.proposals if p.kind is ProposalKind.ADD_INDEX), None)
+    if wanted is None or finding.correctness:
+        return False
+    if cause.migration:
+        is_named = cause.columns[: len(finding.columns)] == finding.columns
+        return is_named and is_for_deletes(wanted) and _loses_index(cause.migration, finding, schema)
+    # A foreign key needs its index whether or not its columns turn out to be unique.
+    return Workload.PARENT_DELETE not in wanted.criteria.workloads and any(
+        isinstance(item, AddIndex) and item.unique and item.columns == finding.columns
+        for proposal in cause.proposals
+        for item in (() if proposal.obstacle else proposal.edits)
+    )
+
+
+def _loses_index(migration: str, finding: Finding, schema: Schema) -> bool:
+    """Whether the finding's columns had an index before the migration, and none after it."""
+    sides = (side for each in schema.history if each.path == migration for side in (each.before, each.after))
+    tables = filter(None, (side.find_table(finding.table) for side in sides))
+    return [finds_rows_by(table, finding.columns) for table in tables] == [True, False]
+
+
+def _with_growth_told(ranked: Iterable[Finding], schemas: Mapping[str, Schema]) -> Iterator[Finding]:
+    """A table's first speed or size warning cites the line which shows that it grows."""
+    told = set()
+    for finding in ranked:
+        table = finding.schema, finding.table
+        is_first = finding.grows and finding.severity is Severity.WARNING and table not in told
+        if is_first and (growth := schemas[finding.schema].table(finding.table).growth).location:
+            told.add(table)
+            yield replace(finding, help=f"{finding.help} The table grows: {growth.reason}.".strip())
+        else:
+            yield finding
 
 
 def _makers(finding: Finding) -> list[Evidence]:

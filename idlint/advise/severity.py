@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from idlint.checks.registry import RULES
 from idlint.checks.sizes import rough_bytes_per_row
-from idlint.evidence.growth import known_rows
-from idlint.model.evidence import Trend
+from idlint.evidence.growth import is_unsearched, known_rows
+from idlint.evidence.names import stem, vocabulary, words
+from idlint.model.evidence import Inserts, Trend
 from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
 from idlint.model.measurement import Verdict, Workload
 from idlint.model.profile import Profile
@@ -14,6 +15,7 @@ from idlint.model.schema import Schema, Table
 
 #: From this many rows on, a table can repay a change that breaks its queries.
 _LARGE = 100_000
+_PEOPLE = vocabulary("user account member person admin")
 
 
 def settle(finding: Finding, schema: Schema, profile: Profile) -> Finding:
@@ -44,9 +46,44 @@ def weigh(finding: Finding, schema: Schema, profile: Profile, *, is_new: bool) -
             f"The table is in use, and the change breaks its queries. It is a warning from {_LARGE:,} rows."
         )
         return replace(finding, severity=Severity.NOTE, help=f"{finding.help} {remark}".strip())
-    if growth.location:
-        return replace(finding, help=f"{finding.help} The table grows: {growth.reason}.".strip())
+    is_quiet = not (is_new or finding.grows)
+    if is_quiet and (why := _seldom_scans(finding, table, schema) or _seldom_writes(finding, table)):
+        return replace(finding, severity=Severity.NOTE, withdrawn=f"{why}; declare its `rows` if it is large")
     return finding
+
+
+def _seldom_scans(finding: Finding, table: Table, schema: Schema) -> str | None:
+    """Why a foreign key's index can wait: it would serve only a delete that is rare."""
+    if not any(is_for_deletes(proposal) for proposal in finding.proposals):
+        return None
+    key = next((key for key in table.foreign_keys if key.columns == finding.columns), None)
+    parent = schema.find_table(key.parent) if key else None
+    if parent is None:
+        return None
+    column = finding.columns[0]
+    if parent.growth.trend is Trend.FEW:
+        rare = f"{parent.name} is a short list that seldom loses a row"
+    elif "by" in words(column) and stem(parent.name)[-1] in _PEOPLE:
+        rare = f"{column} only records who acted, and people are seldom deleted"
+    else:
+        return None
+    if not is_unsearched(schema, table, column):
+        return None
+    return f"{rare}, and none of the queries that were found on {table.name} needs the index"
+
+
+def _seldom_writes(finding: Finding, table: Table) -> str | None:
+    """Why an index that only starts another can stay. It is smaller to search, which a copy is not."""
+    is_drop = any(proposal.kind is ProposalKind.DROP_INDEX for proposal in finding.proposals)
+    index = table.find_index(finding.index) if is_drop and finding.index else None
+    if index is None or table.growth.inserts is not Inserts.ONE_BY_ONE:
+        return None
+    if any(other is not index and other.columns == index.columns for other in table.indexes):
+        return None
+    return (
+        f"{index.name} is narrower than the index that it repeats, and costs little while rows are inserted"
+        f" one at a time, as those of {table.name} seem to be"
+    )
 
 
 def _stays_small(finding: Finding, trend: Trend, *, is_new: bool) -> bool:
@@ -62,10 +99,14 @@ def _stays_small(finding: Finding, trend: Trend, *, is_new: bool) -> bool:
 
 
 def _serves_a_query(proposal: Proposal) -> bool:
-    """Any new index does, but for one whose only aim is a parent's delete."""
+    return proposal.kind is ProposalKind.ADD_INDEX and not is_for_deletes(proposal)
+
+
+def is_for_deletes(proposal: Proposal) -> bool:
+    """Whether it is a new index whose only aim is a parent's delete."""
     criteria = proposal.criteria
-    is_for_deletes = Workload.PARENT_DELETE in criteria.workloads and not criteria.queries
-    return proposal.kind is ProposalKind.ADD_INDEX and not is_for_deletes
+    is_index = proposal.kind is ProposalKind.ADD_INDEX
+    return is_index and Workload.PARENT_DELETE in criteria.workloads and not criteria.queries
 
 
 def _fits_in_cache(finding: Finding, table: Table, profile: Profile) -> str | None:

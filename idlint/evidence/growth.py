@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import replace
 
 from idlint.evidence import names
@@ -22,8 +23,11 @@ _EVENTS = names.vocabulary(
     " visit view hit click transaction post comment job run execution delivery revision"
 )
 _SETTINGS = names.vocabulary("setting config configuration preference option")
-_SHORT_LISTS = names.vocabulary("role permission provider currency country language locale")
+_SHORT_LISTS = names.vocabulary("role permission provider api apis currency country language locale")
 _INSERT = re.compile(r"(?is)\s*(?:WITH\b.*?\)\s*)?(?:INSERT|REPLACE|MERGE)\b(?!\s*\()")
+_CONDITIONS = re.compile(r"(?is)\b(?:WHERE|ON|USING)\b.*")
+_ALTERNATIVES = re.compile(r"(?i)\b(?:OR|SELECT)\b")
+_EQUALITY = re.compile(r'\b(\w+)["`]?\s*=\s*\?')
 
 
 def with_growth(schema: Schema, profile: Profile) -> Schema:
@@ -35,6 +39,16 @@ def with_growth(schema: Schema, profile: Profile) -> Schema:
     for child, own in parents.items():
         for parent in own:
             children[parent].append(child)
+    short = [name for name, growth in found.items() if growth.trend is Trend.FEW]
+    for parent in short:
+        for child in (schema.table(name) for name in children[parent] if name not in short):
+            owners = parents[child.name]
+            is_bounded = set(owners) <= set(short) and _counted_rows(child, profile) is None
+            keyed = {column for key in child.foreign_keys for column in key.columns}
+            if is_bounded and (kind := _short_list(child, keyed)):
+                reason = f"it is named like {kind}, and belongs only to short lists ({', '.join(owners)})"
+                found[child.name] = Growth(Trend.FEW, reason)
+                short.append(child.name)
     growing = [name for name, growth in found.items() if growth.trend is Trend.GROWS]
     for parent in growing:
         for child in children[parent]:
@@ -50,6 +64,23 @@ def known_rows(table: Table, profile: Profile) -> int | None:
     declared = table.rows.value if table.rows else profile.rows if profile.rows_declared else None
     seen = table.sample.total if table.sample else None
     return max((rows for rows in (declared, seen) if rows is not None), default=None)
+
+
+def is_unsearched(schema: Schema, table: Table, column: str) -> bool:
+    """Whether queries that search the table were found, and none could use an index on this column."""
+    own = (query for query in schema.queries if table.name in query.tables and not _INSERT.match(query.sql))
+    searches = [(query, match[0]) for query in own if (match := _CONDITIONS.search(query.sql))]
+    return bool(searches) and all(
+        fold(column) not in names_in(conditions, schema.dialect)
+        or (len(query.tables) == 1 and _gives_unique_key(table, conditions))
+        for query, conditions in searches
+    )
+
+
+def _gives_unique_key(table: Table, conditions: str) -> bool:
+    given = set() if _ALTERNATIVES.search(conditions) else set(map(fold, _EQUALITY.findall(conditions)))
+    keys = (index for index in table.unique_indexes if not index.where)
+    return any(all(fold(part.column or "") in given for part in key.parts) for key in keys)
 
 
 def _counted_rows(table: Table, profile: Profile) -> int | None:
@@ -123,9 +154,12 @@ def _own_growth(table: Table, parents: list[str], usage: _Usage, profile: Profil
     return Growth()
 
 
-def _short_list(table: Table) -> str:
-    """What kind of short list the table is named like. One with an owner's id has rows for each owner."""
-    others = (column for column in table.columns if "by" not in names.words(column.name))
+def _short_list(table: Table, keyed: Container[str] = ()) -> str:
+    """What kind of short list the table is named like. One with an owner's id has rows for each owner.
+
+    `keyed` are columns whose owners are known to be few.
+    """
+    others = (c for c in table.columns if c.name not in keyed and "by" not in names.words(c.name))
     if any(names.is_foreign_id(table, column) for column in others):
         return ""
     subject = names.stem(table.name)

@@ -133,3 +133,85 @@ def test_shipped_tables_with_one_default_are_one_warning_and_a_new_one_has_its_o
     report = idlint.check(cwd=folder.root, bench=False, dialect="postgres")
     assert [name for _, name in shown(report)] == ["team", "fresh"]
     assert {advice.table for advice in report.recommendations} == {*TABLES, "fresh"}
+
+
+def with_queries(sql, *queries):
+    code = "".join(f'def run{n}(db):\n    db.execute("{query}")\n' for n, query in enumerate(queries))
+    return f"-- schema.sql --\n{sql}\n-- app.py --\n{code}"
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "parent", "query", "reason"),
+    [
+        ("pet", "added_by", "users", "SELECT added_by FROM pet WHERE id = ?", "only records who acted"),
+        ("pet", "role_id", "roles", "SELECT * FROM pet WHERE id = ?", "roles is a short list"),
+        ("pet", "user_id", "users", "SELECT * FROM pet WHERE id = ?", None),
+        ("pet", "blocked_by", "tasks", "SELECT * FROM pet WHERE id = ?", None),
+        ("pet", "added_by", "users", "SELECT * FROM pet WHERE id = ? AND added_by = ?", "only records"),
+        ("pet", "added_by", "users", "SELECT * FROM pet WHERE id > ? AND added_by = ?", None),
+        ("pet", "added_by", "users", "SELECT * FROM users WHERE id = ?", None),
+        ("events", "added_by", "users", "SELECT * FROM events WHERE id = ?", None),
+    ],
+)
+def test_an_index_for_a_rare_delete_alone_is_a_note(folder, table, column, parent, query, reason):
+    sql = f"""CREATE TABLE {parent} (id INTEGER PRIMARY KEY);
+        CREATE TABLE {table} (id INTEGER PRIMARY KEY, {column} INT REFERENCES {parent} ON DELETE CASCADE);"""
+    report = folder.project(with_queries(sql, query))
+    (finding,) = (f for f in report.findings if f.rule == "unindexed-foreign-key")
+    assert [f.columns[0] for f in report.findings if f.severity == "warning"] == ([] if reason else [column])
+    assert reason is None or reason in finding.withdrawn
+
+
+@pytest.mark.parametrize(
+    ("columns", "query", "severity"),
+    [
+        ("a", "INSERT INTO pet (a, b) VALUES (?, ?)", "note"),
+        ("a, b", "INSERT INTO pet (a, b) VALUES (?, ?)", "warning"),
+        ("a", "INSERT INTO pet (a, b) VALUES (?, ?), (?, ?)", "warning"),
+        ("a", "SELECT b FROM pet WHERE a = ?", "warning"),
+    ],
+)
+def test_a_narrower_index_can_stay_where_rows_come_one_at_a_time(folder, columns, query, severity):
+    sql = f"CREATE TABLE pet (a INT, b INT, UNIQUE (a, b));\nCREATE INDEX spare ON pet ({columns});"
+    report = folder.project(with_queries(sql, query))
+    assert [f.severity for f in report.findings if f.rule == "redundant-index"] == [severity]
+
+
+def test_an_index_that_a_rebuild_lost_is_one_warning(folder):
+    columns = "(id INTEGER PRIMARY KEY, shop_id INT REFERENCES shop, spare_id INT REFERENCES shop)"
+    folder.write(
+        "migrations/001_first.sql",
+        f"CREATE TABLE shop (id INTEGER PRIMARY KEY);\nCREATE TABLE till {columns};\n"
+        "CREATE INDEX till_shop ON till (shop_id);",
+    )
+    folder.write(
+        "migrations/002_second.sql",
+        f"CREATE TABLE new_till {columns};\nINSERT INTO new_till SELECT * FROM till;\n"
+        "DROP TABLE till;\nALTER TABLE new_till RENAME TO till;",
+    )
+    commit(folder)
+    report = idlint.check(cwd=folder.root, bench=False)
+    assert [(f.rule, f.columns) for f in report.findings if f.severity != "note"] == [
+        ("migration-loses-object", ("shop_id",)),
+        ("unindexed-foreign-key", ("spare_id",)),
+    ]
+    assert len(report.recommendations[0].proposals) == 2
+
+
+def test_a_missing_unique_key_stands_for_the_index_that_it_would_bring(folder):
+    project = with_queries(
+        "CREATE TABLE pet (id INTEGER PRIMARY KEY, name TEXT NOT NULL);",
+        "SELECT * FROM pet WHERE name = ? LIMIT 1",
+    )
+    assert shown(folder.project(project)) == [("missing-uniqueness", "pet")]
+    folder.write("idlint.toml", '[tables.pet]\nignore = ["missing-uniqueness"]\n')
+    assert shown(folder.project(project)) == [("missing-index", "pet")]
+
+
+def test_why_a_table_grows_is_told_once(folder):
+    sql = "CREATE TABLE pet (a INT, b INT);\n" + "".join(f"CREATE INDEX i{n} ON pet (a);" for n in range(3))
+    report = folder.project(with_queries(sql, "INSERT INTO pet (a, b) VALUES (?, ?), (?, ?)"))
+    assert ["The table grows" in f.help for f in report.findings if f.rule == "redundant-index"] == [
+        True,
+        False,
+    ]

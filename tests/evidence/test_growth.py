@@ -77,3 +77,20 @@ def test_no_insert_counts_only_where_most_inserts_are_seen(folder, written, tren
     sql += "CREATE TRIGGER keep AFTER INSERT ON t0 BEGIN INSERT INTO copy VALUES (1); END;"
     found = growth(folder, sql, *map(insert, names[:written]), query("SELECT n FROM shown", "shown"))
     assert [found[name].trend for name in names[8:]] == [trend, "unknown", "unknown"]
+
+
+def test_a_list_that_belongs_only_to_short_lists_is_short(folder):
+    found = growth(
+        folder,
+        """
+        CREATE TABLE role (id INTEGER PRIMARY KEY);
+        CREATE TABLE permission (id INTEGER PRIMARY KEY, role_id INT REFERENCES role);
+        CREATE TABLE permission_option (permission_id INT REFERENCES permission);
+        CREATE TABLE person (id INTEGER PRIMARY KEY, role_id INT REFERENCES role);
+        CREATE TABLE person_role (person_id INT REFERENCES person, role_id INT REFERENCES role);
+        CREATE TABLE tenant_role (tenant_id INT, role_id INT REFERENCES role);
+        """,
+        insert("permission", is_repeated=True),
+    )
+    short = [name for name, each in found.items() if each.trend == "few"]
+    assert short == ["role", "permission", "permission_option"]
