@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from idlint.evidence import names
@@ -39,16 +39,7 @@ def with_growth(schema: Schema, profile: Profile) -> Schema:
     for child, own in parents.items():
         for parent in own:
             children[parent].append(child)
-    short = [name for name, growth in found.items() if growth.trend is Trend.FEW]
-    for parent in short:
-        for child in (schema.table(name) for name in children[parent] if name not in short):
-            owners = parents[child.name]
-            is_bounded = set(owners) <= set(short) and _counted_rows(child, profile) is None
-            keyed = {column for key in child.foreign_keys for column in key.columns}
-            if is_bounded and (kind := _short_list(child, keyed)):
-                reason = f"it is named like {kind}, and belongs only to short lists ({', '.join(owners)})"
-                found[child.name] = Growth(Trend.FEW, reason)
-                short.append(child.name)
+    found |= _lists_of_lists(schema, found, parents, profile)
     growing = [name for name, growth in found.items() if growth.trend is Trend.GROWS]
     for parent in growing:
         for child in children[parent]:
@@ -152,6 +143,25 @@ def _own_growth(table: Table, parents: list[str], usage: _Usage, profile: Profil
     if names.stem(table.name)[-1] in _EVENTS:
         return Growth(Trend.GROWS, "it is named like a record of events or messages")
     return Growth()
+
+
+def _lists_of_lists(
+    schema: Schema, found: Mapping[str, Growth], parents: Mapping[str, list[str]], profile: Profile
+) -> dict[str, Growth]:
+    """The tables that are named like short lists and belong only to others, as a role's permissions do."""
+    short = [name for name, growth in found.items() if growth.trend is Trend.FEW]
+    more = {}
+    for parent in short:
+        for child, _ in schema.references_to(parent):
+            owners = parents[child.name]
+            if child.name in short or not owners or not set(owners) <= set(short):
+                continue
+            keyed = {column for key in child.foreign_keys if key.parent in owners for column in key.columns}
+            if _counted_rows(child, profile) is None and (kind := _short_list(child, keyed)):
+                reason = f"it is named like {kind}, and belongs only to short lists ({', '.join(owners)})"
+                more[child.name] = Growth(Trend.FEW, reason)
+                short.append(child.name)
+    return more
 
 
 def _short_list(table: Table, keyed: Container[str] = ()) -> str:
