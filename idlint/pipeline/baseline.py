@@ -36,7 +36,7 @@ def can_matter(name: str) -> bool:
 
 
 def analyse_change(options: Options) -> tuple[Analysis, Baseline]:
-    """The analysis holds only new findings. A project with no schema has none, and that is no error."""
+    """An analysis with only the change's new findings. A project with no schema is no error here."""
     project = find_project(options.cwd)
     if STDIN in map(project.name, options.paths):
         raise IdlintError("standard input has no earlier version; name a file that git tracks.")
@@ -58,7 +58,7 @@ def analyse_change(options: Options) -> tuple[Analysis, Baseline]:
 def analyse_tree(
     options: Options, repository: Repository, tree: Tree | None, parents: Sequence[Tree], base: BaseCommits
 ) -> tuple[Analysis, Baseline]:
-    """What a commit's tree, or with None the index, has and none of its parents had."""
+    """The findings that a commit's tree has and none of its parents had. A `tree` of None is the index."""
     project, index = Project(repository.root), repository.index()
     files = index if tree is None else tree
     changed = set(filter(can_matter, differing(files, parents[0] if parents else {})))
@@ -67,7 +67,7 @@ def analyse_tree(
         return Analysis(project, Settings()), Baseline()
 
     def own() -> set[str]:
-        """Without what a merge only brings in."""
+        """The changed files, without those that a merge takes unchanged from a parent."""
         return changed.intersection(*(differing(files, parent) for parent in parents[1:]))
 
     if names or files != index or any(map(can_matter, repository.unstaged())):
@@ -86,7 +86,7 @@ def analyse_tree(
 
 
 def with_unchecked_in(analysis: Analysis, is_wanted: Callable[[str], bool]) -> Analysis:
-    """It lists what was not read only for the wanted files."""
+    """The analysis, listing what was not read only for the wanted files."""
 
     def kept(items: Sequence[Unchecked]) -> tuple[Unchecked, ...]:
         return tuple(item for item in items if is_wanted(item.location.path))
@@ -98,7 +98,7 @@ def with_unchecked_in(analysis: Analysis, is_wanted: Callable[[str], bool]) -> A
 def _analyse(
     options: Options, project: Project, base: BaseCommits, changed: Callable[[], Collection[str]]
 ) -> Analysis:
-    """A framework that idlint cannot read is an error only for a change to where it defines tables."""
+    """Analyses a project. A framework that cannot be read is an error only if its tables' files changed."""
     try:
         return analyse(options, project, base)
     except UnreadFrameworkError as error:
@@ -128,7 +128,7 @@ def _analyse_copy(
     base: BaseCommits,
     changed: Callable[[], Collection[str]],
 ) -> Analysis:
-    """Paths that the next commit lacks are left out, and so are the queries that a hook may pass."""
+    """Analyses a copy of a commit. Named paths that it lacks, or that hold no schema, are no error."""
     settings = settings_file.load(copy.root, read_text)
     paths = [copy.path(name) for name in names or settings.paths]
     present = tuple(path for path in paths if path.exists())

@@ -156,7 +156,7 @@ def _is_batched(site: Node) -> bool:
 
 
 def _in_bare_text(file: File) -> Iterator[FoundQuery]:
-    """For a language with no grammar here. What is done with a string is unknown, so none is whole."""
+    """The queries in a language that idlint cannot parse. Each counts as assembled, since it may be."""
     if not pattern(_START).search(file.text):
         return
     comment = r"//[^\n]*|/\*.*?\*/" + (r"|#[^\n]*" if file.family == "elixir" else "")

@@ -84,7 +84,7 @@ def action_of(sql: str) -> StatedAction:
 
 
 def _with_columns(action: StatedAction, top: list[int], end: int) -> StatedAction:
-    """`top` is the positions outside parentheses, and `end` is the one after the table's name."""
+    """Adds the columns that it fills. `top` is the positions outside parentheses; `end` follows the table."""
     tokens = action.tokens
     words = [*(tokens[n].word for n in top), ""]
     if "SET" in words:

@@ -119,7 +119,7 @@ def _certain_problem(subject: _Subject, revision: Revision[Schema]) -> Unchecked
 
 
 def _needed_parent(revision: Revision[Schema]) -> Unchecked | None:
-    """PostgreSQL refuses to drop a table that a foreign key refers to. Its reader drops the key instead."""
+    """A DROP TABLE that PostgreSQL refuses, as a foreign key refers to it. The reader drops that key."""
     before, after = revision.before, revision.after
     if before.unchecked or revision.problems or before.layout.guessed_dialect:
         return None

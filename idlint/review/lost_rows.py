@@ -11,7 +11,7 @@ from idlint.review.trace import RowTrace
 
 
 def lost_rows(trace: RowTrace) -> Iterator[Harm]:
-    """The accidents that happen to any rows."""
+    """The losses that would happen whatever the rows hold, such as a cascade from a dropped parent."""
     for table, old, new in _shrunken(trace):
         had, name = trace.initial[old], trace.title(new)
         if cascade := _cascade(trace, table, old, new):
@@ -67,7 +67,7 @@ def left_behind(trace: RowTrace) -> dict[str, MigrationStep]:
 
 
 def rows_left_behind(trace: RowTrace) -> Iterator[Harm]:
-    """The same as harms, for a run on real rows."""
+    """A warning for each copy that asked for all of a table's real rows, and did not bring them all."""
     for _, old, new in _shrunken(trace):
         if copy := _whole_copy(trace, old, new):
             had, name = trace.initial[old], trace.title(new)
@@ -139,7 +139,7 @@ def _is_put_back(trace: RowTrace, step: MigrationStep) -> bool:
 
 
 def _is_rebuild(trace: RowTrace, table: Table, old: TableLife, new: TableLife) -> bool:
-    """Two tables stood side by side, which a mere DROP and CREATE has no need of, and the rows would fit."""
+    """Whether a table was swapped for an empty one that its rows would fit, so that a copy was forgotten."""
     kept = trace.after.find_table(new.name)
     is_used = any(old in life.fed_by for life in trace.flow.final.values())
     is_emptied = any(step.target is old and step.action.verb == "DELETE" for step in trace.flow.steps)

@@ -28,7 +28,7 @@ def read_cells(db: apsw.Connection, table: str) -> Cells:
 
 
 def lost_values(trace: RowTrace, db: apsw.Connection, before: Mapping[str, Cells]) -> Iterator[Harm]:
-    """`db` is as the run left it, and `before` is what its tables held."""
+    """The values that were changed by accident. `db` is as the run left it; `before` is what it held."""
     for name, cells in before.items():
         old, new = trace.flow.old[fold(name)], trace.flow.successor(name)
         table, kept = trace.flow.before.table(name), new and trace.after.find_table(new.name)
@@ -121,14 +121,14 @@ class _Comparison:
         return f"{self.kept.name} ({', '.join(columns)})"
 
     def _holds_a_name(self, name: str, copy: MigrationStep) -> bool:
-        """Its own name; or, if it had values, a misspelling of that. Other quoted text may be meant."""
+        """Whether the copy filled a column with its own name or, if it had values, a misspelling of that."""
         stored = set(self.now[name])
         texts = [term[0].name for term in copy.action.selected if term[0].text[0] == '"']
         texts = [fold(text) for text in texts if stored == {text.encode()}]
         return name in texts or (name in self.was and bool(get_close_matches(name, texts, cutoff=0.7)))
 
     def _is_omitted(self, name: str, copies: list[MigrationStep]) -> bool:
-        """A column that is put to another use, or that comes back as another kind of thing, is converted."""
+        """Whether every copy leaves a column out, though it keeps its kind and its values go nowhere else."""
         steps = self.trace.flow.steps
         users = (s for s in steps if self.old in s.fed_by and s.target and not s.target.is_dropped)
         is_used = any(name in step.action.names for step in users) or self.was[name] in self.now.values()

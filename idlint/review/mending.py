@@ -75,7 +75,7 @@ def _keys_off(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Mend]:
 
 
 def _leaving_transaction(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Mend]:
-    """The last resort, since the runner then records the migration in another transaction than its work."""
+    """Commits the runner's transaction. A last resort: the migration is then recorded in another one."""
     setup = migration.setup
     if setup.in_transaction and setup.can_leave_transaction and not _transaction_control(flow):
         changes = _framed(flow, ["COMMIT", _KEYS_OFF, "BEGIN"], ["COMMIT", _KEYS_ON, "BEGIN"])
@@ -127,7 +127,7 @@ def _children_aside(migration: ReviewedMigration, flow: RowFlow) -> Iterator[_Me
 
 
 def _parents_first(migration: ReviewedMigration, names: Sequence[str]) -> list[str]:
-    """A table has more descendants than any of its descendants has."""
+    """Tables with each parent before its children, which have fewer descendants than it has."""
     return sorted(names, key=lambda name: -len({name, *descendants(migration.revision.before, [name])}))
 
 

@@ -66,7 +66,7 @@ def _run(
     *,
     is_pending: bool,
 ) -> list[Harm]:
-    """`is_pending`: the schema shows that the database has not had the migration."""
+    """The harm of one run on a copy. With `is_pending`, the database is known to lack the migration."""
     place = f"a copy of {database.name}"
     try:
         with closing(connect(path, merged(revision.before.stubs, revision.after.stubs))) as db:

@@ -80,7 +80,7 @@ class ObjectCompiler:
 
 
 def _strings(sql: str) -> set[str]:
-    """SQLite takes a string for a name, wherever it expects one."""
+    """A statement's strings, folded, since SQLite takes one for a name wherever it expects a name."""
     return {fold(token.name) for token in tokenize(sql) if token.kind is TokenKind.STRING}
 
 
@@ -93,7 +93,7 @@ def _reference(item: SchemaObject, target: str, column: str = "") -> BrokenRefer
 def _explained(
     schema: Schema, item: SchemaObject, uses: set[str], tables: Sequence[Table], error: str
 ) -> BrokenReference | None:
-    """None for any other error, and for one that lies in another view that this one reads."""
+    """The missing table or column that an error names. None if another view is the one that names it."""
     if table := re.fullmatch(r"no such table: (?:main\.)?([^.]+)", error):
         # A table-valued function may be the application's own.
         is_call = re.search(rf"(?i)\b(?:from|join|,)\s*{re.escape(table[1])}\s*\(", item.sql)

@@ -113,7 +113,7 @@ def possible_connections(setup: RunnerSetup, statements: Sequence[str]) -> list[
 
 
 def _expected(setup: RunnerSetup, statements: Sequence[str]) -> tuple[bool, ...]:
-    """Whether the runner has a transaction open. A file that manages its own shows what its author knows."""
+    """Whether the runner may have a transaction open, going by the file's own BEGIN, COMMIT and pragmas."""
     heads = [opening(sql) for sql in statements]
     for head in heads:
         if head.kind in ("BEGIN", "VACUUM", "COMMIT", "END"):

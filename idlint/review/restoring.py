@@ -42,7 +42,7 @@ def restoring(
 
 
 def _clause(item: Droppable, rebuild: CarelessRebuild) -> str:
-    """It, as a table constraint."""
+    """A lost key or CHECK, written as a table constraint."""
     if isinstance(item, ForeignKey):
         return _foreign_key(item, rebuild.pair.old)
     if isinstance(item, Index):
@@ -57,7 +57,7 @@ def _clause(item: Droppable, rebuild: CarelessRebuild) -> str:
 
 
 def _foreign_key(key: ForeignKey, table: Table) -> str:
-    """In the user's own words, which may defer it."""
+    """A foreign key's clause as the old table had it, so that DEFERRABLE and the like are kept."""
     written = outline(table.sql)
     for clause in written.constraints:
         if clause.keyword == "FOREIGN" and list(map(fold, clause.columns)) == list(map(fold, key.columns)):

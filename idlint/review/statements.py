@@ -38,7 +38,7 @@ class Opening(NamedTuple):
 
     @property
     def new_name(self) -> str:
-        """Empty unless it renames a table."""
+        """The name that it gives a table; empty unless it renames one."""
         is_rename = self.kind == "ALTER TABLE" and [token.word for token in self.rest[:2]] == ["RENAME", "TO"]
         return _named("", self.rest, 2).name if is_rename else ""
 
@@ -57,7 +57,7 @@ class Opening(NamedTuple):
 
 
 def opening(sql: str, dialect: Dialect = Dialect.SQLITE) -> Opening:
-    """With only the next few tokens after the name, so that a long statement costs no more."""
+    """What a statement does. Only its first tokens are read, so that a long one costs no more."""
     return opening_of(list(islice(scan(sql, dialect, comments=False), 24)))
 
 

@@ -155,7 +155,7 @@ class _Trial:
         return None
 
     def _moves_repeated_ids(self, trouble: Trouble, trace: RowTrace) -> bool:
-        """Ids that become the key of another table were made to be unique, whatever their column admits."""
+        """Whether repeated ids failed only on their way into another table. Real ids are not repeated."""
         if trouble.kind is not TroubleKind.REPEAT or not re.search(
             r"(?:_id|_ID|Id|uuid)$", trouble.columns[0]
         ):
@@ -208,7 +208,7 @@ class _Trial:
 
 
 def _causes(troubles: list[Trouble], attempt: Callable[[Sequence[Trouble]], Harm | None]) -> Iterator[Harm]:
-    """Try all at once, and find by halves the one that does harm. Then go on without it."""
+    """The harm that each kind of odd row does. All are tried at once, and the culprit found by halves."""
     for _ in range(_MOST_CAUSES):
         suspects = troubles
         if not (suspects and (harm := attempt(suspects))):

@@ -92,7 +92,7 @@ def _stored(schema: Schema) -> Iterator[tuple[str, Location]]:
 
 
 def differences(before: Schema, undone: Schema) -> list[Leftover]:
-    """Tables and columns first."""
+    """How a schema differs from an earlier one, with tables and columns first."""
     return sorted(_differences(compare(before, undone)), key=lambda each: not each.is_structure)
 
 

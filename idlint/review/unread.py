@@ -20,7 +20,7 @@ _FOREIGN = ("sqlite_", "pg_", "pragma_", "_cf_", "dbstat", "dual", "schema_versi
 
 
 def is_absent(project: Project, state: Schema, name: str, place: Location) -> bool:
-    """`state` lacks the table, and `place` names it. False wherever the real database may have it."""
+    """Whether the real database too must lack a table that `state` lacks, and that `place` names."""
     qualifier, _, bare = fold(name).rpartition(".")
     if state.unchecked or bare.startswith(_FOREIGN) or "migrations" in bare:
         return False

@@ -147,7 +147,7 @@ class Trails:
         return self._uses[holder]
 
     def _named(self, name: str, holder: Node, owner: str) -> Iterator[Node]:
-        """A short name such as `open` may be anyone's, so its receiver must be this function's own."""
+        """The uses of a name. A short one such as `open` counts only on its own class or module."""
         home = holder.file
         homes = {plain(each) for each in (owner, _module(holder), home.folder.rpartition("/")[2], *SELF)}
         is_distinct = bool(re.search(r"[a-z]_?[A-Z]|[a-z]_[a-z]", name))
@@ -219,7 +219,7 @@ def _module(node: Node) -> str:
 
 
 def _variables(node: Node) -> set[str]:
-    """The names in it, but those of what is called, and of the members of anything but `self`."""
+    """The variables and fields of `self` that an expression uses."""
     found = set()
     for name in (each for each in (node, *node.walk()) if each.kind is Syntax.NAME):
         holder = name.holder

@@ -88,7 +88,7 @@ def host_of(files: RunnerFiles) -> Host:
 
 
 def drivers_of(files: RunnerFiles, host: Host, family: str) -> list[Driver]:
-    """Each that may be the one. `family` is that of the code that migrates, or empty if a command does."""
+    """The drivers that may run the migrations. `family` is the migrating code's; a command has none."""
     runner = files.schema.layout.runner
     if runner is Runner.DRIZZLE:
         return _of_drizzle(files, host)
@@ -126,7 +126,7 @@ def _of_drizzle(files: RunnerFiles, host: Host) -> list[Driver]:
 
 
 def _of_rust(files: RunnerFiles) -> Driver:
-    """libsqlite3-sys compiles its own copy of SQLite with foreign keys on."""
+    """A Rust project's SQLite: the system's, or the copy that libsqlite3-sys builds with foreign keys on."""
     crate = r"(?:rusqlite|libsqlite3-sys|(?:deadpool|r2d2)[-_]sqlite)"
     features = rf'{crate}(?:\s*=\s*\{{[^{{}}]*|\][^\[]*\[[^\]]*)"bundled|refinery\b.*"rusqlite-bundled'
     if place := files.depends_on(features):

@@ -28,7 +28,7 @@ _FOREIGN = r"(?i)(?:^|[-_./])(?:tests?|spec|e2e|fixtures?|testdata|examples?|ven
 
 
 class RunnerFiles:
-    """Those of one schema."""
+    """The configuration and the programs that may run one schema's migrations."""
 
     def __init__(self, project: Project, schema: Schema) -> None:
         self.project, self.schema = project, schema
@@ -39,7 +39,7 @@ class RunnerFiles:
 
     @cached_property
     def configuration(self) -> dict[str, str]:
-        """By name, nearest first, and with the lines that are comments left empty."""
+        """Each configuration file's text by its name, nearest first, with its comment lines left empty."""
         names = (n for n in self.project.files() if pattern(_CONFIGURATION).fullmatch(n.rpartition("/")[2]))
         own = sorted(filter(self._is_own, names), key=self.nearness, reverse=True)
         return {name: re.sub(r"(?m)^[ \t]*(?:#|//).*", "", self.read(name)) for name in own}
@@ -61,7 +61,7 @@ class RunnerFiles:
         return next((place for place in places if re.fullmatch(_MANIFEST, Path(place.path).name)), None)
 
     def programs(self, family: str, word: str) -> list[File]:
-        """Those of a family of languages, or with "" of any, that have a word, whatever its case."""
+        """The programs that have a word, in any case. An empty `family` means any language."""
         if (family, word) not in self._holders:
             sources, wanted = self.project.sources, word.lower().encode()
             paths = (path for path, own in self._programs.items() if family in ("", own))
@@ -83,7 +83,7 @@ class RunnerFiles:
 
     @cached_property
     def _programs(self) -> dict[str, str]:
-        """The application's, with the scripts that migrate, which `Sources` leaves out as tooling."""
+        """Each program's family, by path. It adds the scripts that migrate, which `Sources` leaves out."""
         names = [path for paths in self.project.sources.paths.values() for path in paths]
         scripts = (name for name in self.project.files() if "migrat" in name.lower())
         names += (n for n in scripts if self._is_own(n) and not re.match(r"[vV]?\d", n.rpartition("/")[2]))

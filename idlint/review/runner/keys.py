@@ -59,7 +59,7 @@ class KeyEvidence:
 
     @cached_property
     def _switches(self) -> list[Switch]:
-        """Without the pragmas of migrations that are written in source."""
+        """The lines that turn foreign keys on or off, but for those in the migrations themselves."""
         own = [each.location for revision in self._files.schema.history for each in revision.up]
         return [
             switch
@@ -70,7 +70,7 @@ class KeyEvidence:
         ]
 
     def at(self, calls: Sequence[Node]) -> KeySetting:
-        """At the places where the application migrates. With none, a command does."""
+        """The setting at these calls that migrate. With no calls, that of the runner's own command."""
         if self._default.is_on is not None and all(s.is_on == self._default.is_on for s in self._switches):
             return self._default
         if self._files.schema.layout.runner is Runner.FLYWAY and self._files.depends_on(_FRAMEWORKS):
@@ -117,7 +117,7 @@ class KeyEvidence:
         return _agreed([_set_by(s, is_certain=sure) for s, sure in zip(self._switches, certain, strict=True)])
 
     def _for_command(self) -> KeySetting:
-        """A command opens a connection of its own, which the application's code does not touch."""
+        """The setting of the runner's command, whose connection the application's code does not touch."""
         wanted = _FOR_COMMAND.get(self._files.schema.layout.runner)
         configured = [switch for switch in self._switches if not switch.node] if wanted else []
         own = [s for s in configured if wanted and re.search(wanted, f"{s.location.path} {s.line}")]

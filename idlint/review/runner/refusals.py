@@ -20,7 +20,7 @@ def _refusal(location: Location, reason: str) -> Unchecked:
 
 
 def missing_marker(path: str, text: str, earlier: str, title: str, marker: str) -> Iterator[Unchecked]:
-    """Only where the file before has it: an older version of the runner, or a lookalike, may do without."""
+    """A refusal for a file that lacks a marker. The file before must have it, as some runners need none."""
     wanted = r"(?im)^" + r"[ \t]*".join(map(re.escape, marker.split()))
     if re.search(wanted, earlier) and not re.search(wanted, text):
         yield _refusal(Location(path), f"{title} refuses a file that has no line `{marker}`")

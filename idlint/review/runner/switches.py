@@ -48,7 +48,7 @@ def switches(files: RunnerFiles, family: str, drivers: Sequence[Driver]) -> Iter
 
 
 def _is_switch(match: re.Match[str]) -> bool:
-    """With no value, a field or a variable of this name is more likely a list of a table's keys."""
+    """Whether a mention of foreign keys sets them. One with no value is more likely a list of keys."""
     if match["on"] or match["off"] or match["url"] or match["tag"]:
         return True
     if pragma := match["pragma"]:

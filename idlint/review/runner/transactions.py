@@ -35,7 +35,7 @@ _MIXED = ("jvm", "flyway", r"(?i)(?<![a-z])(?:set)?mixed\W{1,4}true")
 
 
 class Transactions:
-    """Those of a runner that idlint knows."""
+    """Which files a known runner wraps in a transaction."""
 
     def __init__(self, files: RunnerFiles) -> None:
         self._files, self._runner = files, files.schema.layout.runner
@@ -99,7 +99,7 @@ class Transactions:
 
     @cached_property
     def _obeys_marker(self) -> bool | None:
-        """On SQLite, sqlx does from 0.9."""
+        """Whether the runner heeds a file that opts out of its transaction. On SQLite, sqlx does from 0.9."""
         if self._runner is not Runner.SQLX or not self._files.schema.engine.is_embedded:
             return True
         wanted = r"""(?m)(?:^sqlx\s*=\s*(?:\{[^{}]*?)?|\.sqlx\][^\[]*?)"[\^=~]?(\d+)\.(\d+)"""
