@@ -42,7 +42,8 @@ def gather(schema: Schema, profile: Profile, declarations: Declarations, source:
         )
         for table in schema.tables
     )
-    return with_growth(_inherit(restrain(replace(schema, tables=tables), known.assigned)), profile)
+    unused = {table for path, table in source.unused_models if path == schema.path}
+    return with_growth(_inherit(restrain(replace(schema, tables=tables), known.assigned)), profile, unused)
 
 
 def _strongest(declarations: Iterable[Declared], field: str) -> Declared | None:

@@ -30,9 +30,9 @@ _ALTERNATIVES = re.compile(r"(?i)\b(?:OR|SELECT)\b")
 _EQUALITY = re.compile(r'\b(\w+)["`]?\s*=\s*\?')
 
 
-def with_growth(schema: Schema, profile: Profile) -> Schema:
+def with_growth(schema: Schema, profile: Profile, unused_models: Container[str] = ()) -> Schema:
     """The schema with `Table.growth` set. `Table.rows` and the keys' evidence must be set already."""
-    usage = _Usage(schema)
+    usage = _Usage(schema, unused_models)
     parents = {table.name: _parents(schema, table) for table in schema.tables}
     found = {table.name: _own_growth(table, parents[table.name], usage, profile) for table in schema.tables}
     children = defaultdict(list)
@@ -83,7 +83,8 @@ def _counted_rows(table: Table, profile: Profile) -> int | None:
 class _Usage:
     """What the application's queries do with each table."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, unused_models: Container[str]) -> None:
+        self._unused_models = unused_models
         self._named = {name for query in schema.queries for name in query.tables}
         self._inserts: dict[str, list[ApplicationQuery]] = defaultdict(list)
         for query in schema.queries:
@@ -108,7 +109,8 @@ class _Usage:
             return False
         is_seeded = bool(table.sample and table.sample.rows and table.sample.total is None)
         has_trigger = fold(table.name.rpartition(".")[2]) in self._in_objects
-        return (is_seeded or table.name not in self._named) and not (has_trigger or is_known_to_code(table))
+        is_used = is_known_to_code(table) and table.name not in self._unused_models
+        return (is_seeded or table.name not in self._named) and not (has_trigger or is_used)
 
 
 def is_known_to_code(table: Table) -> bool:

@@ -107,7 +107,11 @@ class ReportView:
         #: The findings that are shown in full. The rest are in `groups`.
         self.in_full = set(ranked) if verbose else _in_full(list(self.topics.values()))
         # A line in a list would not tell of the other tables that such a warning stands for.
-        causes = {(f.schema, f.folded_into, f.rule) for f in report.findings if f.folded_into}
+        causes = {
+            (f.schema, f.folded_into, f.rule)
+            for f in report.findings
+            if f.folded_into not in (None, "", f.table)
+        }
         self.in_full |= {a for a in ranked if (a.finding.schema, a.finding.table, a.finding.rule) in causes}
         self.featured = [topic for topic in self.topics.values() if self.in_full.intersection(topic.findings)]
         self.groups = _groups(ranked, self.in_full, [schema.path for schema in report.schemas])

@@ -94,3 +94,20 @@ def test_a_list_that_belongs_only_to_short_lists_is_short(folder):
     )
     short = [name for name, each in found.items() if each.trend == "few"]
     assert short == ["role", "permission", "permission_option"]
+
+
+def test_a_model_that_no_other_file_names_is_written_by_nothing(folder):
+    written = [f"t{n}" for n in range(6)]
+    models = "".join(
+        f'export const {name} = sqliteTable("{name}", {{ id: text().primaryKey() }});\n'
+        for name in (*written, "idle", "handed")
+    )
+    inserts = "".join(f"  await db.insert({name}).values({{ id }});\n" for name in written)
+    report = folder.project(
+        f'-- schema.ts --\nimport {{ sqliteTable, text }} from "drizzle-orm/sqlite-core";\n{models}'
+        f'-- app.ts --\nimport {{ {", ".join(written)}, handed }} from "./schema";\nlibrary(handed);\n'
+        f"export async function add(id) {{\n{inserts}}}\n"
+        '-- package.json --\n{"dependencies": {"drizzle-orm": "*"}}\n'
+    )
+    trends = [report.schemas[0].table(name).growth.trend for name in ("idle", "handed")]
+    assert trends == ["unwritten", "unknown"]

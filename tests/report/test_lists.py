@@ -45,10 +45,10 @@ def test_an_index_is_not_both_dropped_and_widened(folder):
     assert {finding.rule for finding in report.findings} == {"missing-index", "redundant-index"}
     for name in PAGES:
         said = words(report, name)
-        assert ("Widen by_job" in said, "Drop the index by_job" in said) == (True, False)
+        assert ("Widen the index by_job" in said, "Drop the index by_job" in said) == (True, False)
     folder.write("list.sql", "SELECT * FROM run WHERE job = ? ORDER BY started;")
     said = words(folder.check(sql, queries=["list.sql"]), "text", verbose=True)
-    assert re.search("option: Widen by_job .* take the place of the fix for redundant-index", said)
+    assert re.search("option: Widen the index by_job .* take the place of the fix for redundant-index", said)
 
 
 def test_an_option_says_which_fix_it_would_replace(folder):

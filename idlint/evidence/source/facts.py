@@ -22,3 +22,5 @@ class SourceFacts:
     skipped: tuple[Unchecked, ...] = ()
     #: By schema path, table and column: what that model calls it.
     fields: Mapping[tuple[str, str, str], str] = field(default_factory=dict)
+    #: By schema path and table: the models that no other file names.
+    unused_models: frozenset[tuple[str, str]] = frozenset()

@@ -51,6 +51,7 @@ class SourceScan:
         self._symbols = Symbols(sources)
         self._claims = Claims(self._symbols)
         self._models: dict[tuple[str, str], Location] = {}
+        self._names: dict[tuple[str, str], Node] = {}
         self._fields: dict[tuple[str, str, str], str] = {}
         self._drizzle_tables = {
             (target.table.location.path, target.table.location.line): target
@@ -86,9 +87,19 @@ class SourceScan:
         unread = ((path, why) for path, why in sources.unread.items() if not path.endswith(".sql"))
         skipped = [Unchecked(Location(path), _SKIPPED + why, Cause.UNREADABLE) for path, why in unread]
         keys, uses = self._claims.evidence(self._searches), self._claims.uses()
-        return SourceFacts(
-            keys, uses, mentions, self._models, settings, (*skipped, *self._failed), self._fields
+        unused = frozenset(
+            table for table, name in self._names.items() if keyed and self._is_unused(name, table[1])
         )
+        return SourceFacts(
+            keys, uses, mentions, self._models, settings, (*skipped, *self._failed), self._fields, unused
+        )
+
+    def _is_unused(self, model: Node, table: str) -> bool:
+        """Whether no file but the model's own has its name or its table's."""
+        holders = (
+            self._sources.holding_any(family, (model.text, table)) for family in self._sources.families
+        )
+        return all(file is model.file for files in holders for file in files)
 
     def _read_uses(self) -> None:
         for key, traces in self._searches.items():
@@ -125,6 +136,7 @@ class SourceScan:
         self._tables.aliases.setdefault(plain(model.text), []).append(target)
         if owns_ddl:
             self._models.setdefault((target.schema.path, target.table.name), model.location)
+            self._names.setdefault((target.schema.path, target.table.name), model)
 
     def _read_prisma(self) -> None:
         for model in prisma_models(self._sources):
