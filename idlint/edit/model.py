@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, count
-from operator import is_not
 from typing import Protocol
 
 from idlint.errors import RefusedError
@@ -102,15 +100,8 @@ def with_column(table: Table, column: Column) -> Table:
 def changed_tables(before: Schema, after: Schema, first: str) -> tuple[str, ...]:
     """The named table, then any other whose definition or whose keys' evidence changed."""
     name = before.table(first).name
-    pairs = replaced_tables(before, after)
+    pairs = after.replaced_since(before)
     return (name, *(new.name for old, new in pairs if new.name != name and _differ(old, new)))
-
-
-def replaced_tables(before: Schema, after: Schema) -> list[tuple[Table, Table]]:
-    """Each table that edits have touched, as it was and as it is."""
-    # This passes over every table for every proposal, so no Python runs in the loop.
-    places = compress(count(), map(is_not, before.tables, after.tables))
-    return [(before.tables[place], after.tables[place]) for place in places]
 
 
 def linked_columns(schema: Schema, table: str, column: str) -> list[tuple[str, str]]:

@@ -382,10 +382,16 @@ class Schema:
             gained.subtract(fold(index.name) for index in old.indexes)
             if recounted := {name: counts[name] + gain for name, gain in gained.items() if gain}:
                 counts = counts.new_child(recounted)
-        vars(changed).update(_places=self._places, _name_counts=counts)
+        vars(changed).update(_places=self._places, _name_counts=counts, _replaced=self._replaced | {place})
         if _refer_alike(old, table):
             vars(changed).update(_graph=self._graph)
         return changed
+
+    def replaced_since(self, before: "Schema") -> list[tuple[Table, Table]]:
+        """Each table that has taken the place of one of an earlier schema's, with that one first."""
+        is_derived = self._places is before._places
+        places = sorted(self._replaced | before._replaced) if is_derived else range(len(self.tables))
+        return [(before.tables[n], self.tables[n]) for n in places if before.tables[n] is not self.tables[n]]
 
     def __getstate__(self) -> dict[str, object]:
         """What is sent to another process leaves out the cached lookups."""
@@ -409,6 +415,11 @@ class Schema:
     def _places(self) -> dict[str, int]:
         exact = {table.name: place for place, table in enumerate(self.tables)}
         return {fold(name): place for name, place in exact.items()} | exact
+
+    @cached_property
+    def _replaced(self) -> frozenset[int]:
+        """The places that `with_table` has filled, on the way to this schema."""
+        return frozenset()
 
     @cached_property
     def _graph(self) -> _ReferenceGraph:

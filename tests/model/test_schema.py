@@ -44,6 +44,17 @@ def test_references_follow_a_replaced_table(schema):
     assert (loose.references_to("author"), loose.references_at("author", "id")) == ((), ())
 
 
+def test_replaced_tables_are_listed_in_the_schemas_order(schema):
+    author, book = schema.tables
+    new_author, new_book = replace(author, strict=True), replace(book, strict=True)
+    halfway = schema.with_table(new_book)
+    changed = halfway.with_table(new_author)
+    assert changed.replaced_since(schema) == [(author, new_author), (book, new_book)]
+    assert (
+        changed.replaced_since(halfway) == replace(changed).replaced_since(halfway) == [(author, new_author)]
+    )
+
+
 def test_a_pickled_schema_leaves_its_lookups_behind(schema):
     changed = schema.with_table(replace(schema.table("book"), checks=("id > 0",)))
     assert len(pickle.dumps(changed)) == len(pickle.dumps(replace(changed)))

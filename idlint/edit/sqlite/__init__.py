@@ -3,15 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from idlint.edit.model import (
-    EditError,
-    edit_model,
-    expressions,
-    in_order,
-    linked_columns,
-    replaced_tables,
-    with_column,
-)
+from idlint.edit.model import EditError, edit_model, expressions, in_order, linked_columns, with_column
 from idlint.edit.sqlite import binary, defaults, dependents, splice, text
 from idlint.edit.sqlite.keys import KeyClause, is_integer_key, key_clauses, with_implicit_indexes
 from idlint.evidence.cuts import demands_version_4
@@ -29,7 +21,7 @@ def apply(schema: Schema, name: str, edits: Sequence[Edit], target: Target) -> t
     for edit in in_order(edits):
         before, edited = edited, edit_model(edited, name, edit, _Spelling(target))
         edited = _edit_text(before, edited, name, edit)
-    for old, new in replaced_tables(schema, edited):
+    for old, new in edited.replaced_since(schema):
         if old.sql != new.sql:
             edited = edited.with_table(with_implicit_indexes(new, text.outline(new.sql)))
     converts = any(isinstance(edit, e.BinaryUuid) for edit in in_order(edits))
