@@ -44,7 +44,8 @@ def has_few_values(table: Table, column: Column) -> bool:
 
 def is_waiting_state(value: str) -> bool:
     """Whether rows pass through a state of this name, so that few are in it however many there are."""
-    return value.lower().replace("-", "_") in _WAITING
+    # A constant's name stands in for its value, as in `STATUS_PENDING`.
+    return re.sub(r"^(?:\w+_)?stat(?:us|e)_", "", value.lower().replace("-", "_")) in _WAITING
 
 
 def rises(column: Column) -> bool:

@@ -6,7 +6,7 @@ from sqlglot.errors import SqlglotError
 from idlint.model.query import ApplicationQuery, ColumnValue, Query
 from idlint.model.schema import Schema, Table, fold
 from idlint.queries.columns import is_waiting_state
-from idlint.queries.parsed import Predicate, QueryScope, compared
+from idlint.queries.parsed import Predicate, QueryScope, compared, is_below
 from idlint.queries.syntax import numbered, tree_of
 from idlint.sql.names import names_in
 
@@ -88,5 +88,4 @@ def _edge(condition: exp.Expr, value: exp.Expr, scope: QueryScope) -> int | None
     columns = [found[0] for other in select.find_all(*ranges) if (found := compared(other, scope))]
     if (own := compared(condition, scope)) and columns.count(own[0]) > 1:
         return None
-    is_below = isinstance(condition, exp.LT | exp.LTE) == (value is condition.expression)
-    return RANGE_ROWS if is_below else -RANGE_ROWS
+    return RANGE_ROWS if is_below(condition, value) else -RANGE_ROWS

@@ -32,6 +32,8 @@ class Filter:
     predicate: Predicate
     #: The literals that it is compared with. Empty for a parameter, or a value that is computed.
     constants: tuple[str, ...] = ()
+    #: It is a range of the values below its bound.
+    is_below: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +124,9 @@ class QueryScope:
         self._joins = node.args.get("joins") or []
         origin = node.args.get("from_") or node.args.get("from")
         listed = [node.args.get("this"), origin and origin.this, *(node.args.get("using") or ())]
-        local = {fold(cte.alias) for cte in node.root().find_all(exp.CTE)}
+        root = node.root()
+        if (local := root.meta.get("local")) is None:
+            local = root.meta["local"] = frozenset(fold(cte.alias) for cte in root.find_all(exp.CTE))
         #: By alias. None for a subquery, a view, or anything else that is no table of the schema.
         self.sources: dict[str, Table | None] = {}
         for source in filter(None, (*listed, *(join.this for join in self._joins))):
@@ -198,7 +202,10 @@ class QueryScope:
             return None
         bare = [value.this if isinstance(value, exp.Cast | exp.Neg) else value for value in values]
         is_constant = all(isinstance(value, exp.Literal | exp.Boolean) for value in bare)
-        return Filter(column, predicate, tuple(str(value.this) for value in bare) if is_constant else ())
+        constants = tuple(str(value.this) for value in bare) if is_constant else ()
+        return Filter(
+            column, predicate, constants, predicate is Predicate.RANGE and is_below(condition, values[0])
+        )
 
     def _order(self, alias: str) -> tuple[tuple[str, ...], bool]:
         node = self._node
@@ -244,6 +251,11 @@ def compared(
     if isinstance(condition, _RANGES):
         return own, Predicate.RANGE, [right]
     return own, Predicate.ONE_OF if isinstance(right, exp.Any) else Predicate.EQUAL, [right]
+
+
+def is_below(comparison: exp.Expr, bound: exp.Expr) -> bool:
+    """Whether a comparison with one bound wants the values below it."""
+    return isinstance(comparison, exp.LT | exp.LTE) == (bound is comparison.expression)
 
 
 def _split(condition: exp.Expr, connector: type[exp.Connector]) -> list[exp.Expr]:

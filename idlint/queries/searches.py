@@ -25,7 +25,7 @@ class TableSearch:
     then: tuple[str, ...] = ()
     #: It stops after the first rows in the order of `then`.
     stops_early: bool = False
-    #: Its columns have few values, so it may want much of the table.
+    #: Its columns alone may select much of the table.
     is_broad: bool = False
 
     @property
@@ -84,11 +84,18 @@ def _by_filters(table: Table, use: TableUse, *, can_order: bool) -> Iterator[Tab
         yield TableSearch(table.name, narrow or broad, tuple(order), stops_early=True)
     elif narrow or ranges:
         then = ranges[:1] or (order if lists.isdisjoint(narrow) else [])
-        yield TableSearch(table.name, narrow, tuple(c for c in then if c not in narrow))
+        is_broad = not narrow and bounds.count(ranges[0]) == 1 and _leaves_old_rows(use, ranges[0])
+        yield TableSearch(table.name, narrow, tuple(c for c in then if c not in narrow), is_broad=is_broad)
     elif use.alternatives and all(_is_selective(table, branch) for branch in use.alternatives):
         yield from (TableSearch(table.name, (branch.column,)) for branch in use.alternatives)
     elif broad:
         yield TableSearch(table.name, broad, is_broad=True)
+
+
+def _leaves_old_rows(use: TableUse, column: str) -> bool:
+    """In `made_at < ? AND done = 0` the rows that are done stay, so in time the range is the whole table."""
+    picks = any(f.constants or f.predicate is Predicate.IS_NULL for f in use.filters if f.column != column)
+    return picks and any(f.is_below for f in use.filters if f.column == column)
 
 
 def _is_selective(table: Table, condition: Filter) -> bool:

@@ -35,6 +35,12 @@ def asked(folder, *arguments, **options):
     ("queries", "indexes"),
     [
         (["DELETE FROM parcel WHERE sent_at < datetime('now', '-1 day')"], ["sent_at"]),
+        (["SELECT * FROM parcel WHERE sent_at > ? AND paid = 0"], ["sent_at"]),
+        (["SELECT * FROM parcel WHERE ? > sent_at AND paid = 0"], []),
+        (
+            ["SELECT * FROM parcel WHERE status = 'status_pending' ORDER BY sent_at LIMIT 5"],
+            ["status,sent_at"],
+        ),
         (["SELECT max(grams) FROM parcel"], ["grams"]),
         (["SELECT * FROM parcel WHERE status = 'pending'"], ["status"]),
         (["SELECT * FROM parcel WHERE code = ? OR depot_id = ?"], ["code", "depot_id"]),

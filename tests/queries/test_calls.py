@@ -59,6 +59,11 @@ PROJECTS = {
         "package a\nfunc f(db *gorm.DB, more *gorm.DB, x int) {\n    var found []Post\n    CODE\n}",
         {"post.go": "package a\ntype Post struct {\n    gorm.Model\n    Slug string\n}\n"},
     ),
+    "squirrel": (
+        "store.go",
+        'package a\nimport sq "github.com/Masterminds/squirrel"\nfunc f(x int, more T) {\n    CODE\n}',
+        {},
+    ),
     "diesel": ("src/store.rs", "use diesel::prelude::*;\nfn f(x: i32, more: F) { CODE; }", {}),
     "jooq": (
         "Store.kt",
@@ -165,6 +170,19 @@ def read(folder, schemas):
             "posts::table.filter(posts::room_id.eq(x)).order(posts::sent_at.desc()).limit(9).load::<P>(c)?",
             NEWEST,
         ),
+        (
+            "squirrel",
+            'sq.Select("id").From("posts").Where(sq.Eq{"room_id": x}).OrderBy("sent_at DESC")'
+            ".Limit(9).ToSql()",
+            NEWEST,
+        ),
+        ("squirrel", 'sq.Delete("posts").Where(sq.And{sq.Lt{"sent_at": x}}).Exec()', PURGE),
+        (
+            "drizzle",
+            "db.select().from(posts).where(eq(posts.roomId, x))"
+            ".orderBy(x ? asc(posts.at) : desc(posts.at)).limit(9)",
+            NEWEST,
+        ),
         ("diesel", "posts.filter(slug.eq(x)).first(c)", BY_SLUG),
         ("diesel", "diesel::delete(posts::table.filter(posts::sent_at.lt(x))).execute(c)", PURGE),
         (
@@ -207,9 +225,19 @@ def test_a_call_is_written_as_sql(read, orm, code, expected):
         ("django", "rows = Post.objects.filter(slug=x)\nrows = narrowed(rows)\nrows.first()"),
         (
             "django",
-            "q = Post.objects.filter(slug=x)\nif x:\n    q = q.filter(id=x)\nelse:\n"
-            "    q = q.filter(room=x)\nq.first()",
+            "q = Post.objects.filter(slug=x)\nfor each in x:\n    q = q.filter(id=each)\nq.first()",
         ),
+        (
+            "django",
+            "q = Post.objects.all()\nif x:\n    q = q.filter(id=x)\nelse:\n    q = q.filter(room=x)\n"
+            "if more:\n    q = q.filter(slug=x)\nelse:\n    q = q.filter(at=x)\nq.first()",
+        ),
+        ("drizzle", "const all = [eq(posts.slug, x)]; more(all); db.select().from(posts).where(and(...all))"),
+        (
+            "drizzle",
+            "const all = [eq(posts.slug, x), eq(posts.at, x)]; db.select().from(posts).where(or(...all))",
+        ),
+        ("squirrel", 'sq.Select("id").From("posts").Where(sq.Eq{"slug": x}).Where(more).ToSql()'),
         ("sqlalchemy", "post = Post(slug=x)\nsession.delete(post)"),
         ("sqlalchemy", "session.execute(select(Post).where(Post.room_id == Room.id))"),
         ("rails", "Post.where(slug: x).visible.first"),
@@ -223,6 +251,58 @@ def test_a_call_is_written_as_sql(read, orm, code, expected):
 )
 def test_a_read_whose_filters_are_not_all_known_is_left_out(read, orm, code):
     assert read(orm, code) == []
+
+
+ROOM, BOTH = "room_id = ?", "room_id = ? AND slug = ?"
+
+
+@pytest.mark.parametrize(
+    ("orm", "code", "filters"),
+    [
+        ("prisma", "db.post.findMany({ where: { roomId: x, ...(x && { slug: x }) } })", [ROOM, BOTH]),
+        ("prisma", "db.post.findMany({ where: { ...(x ? { roomId: x } : {}) } })", [ROOM]),
+        (
+            "drizzle",
+            "db.select().from(posts).where(and(eq(posts.roomId, x), x ? eq(posts.slug, x) : undefined))",
+            [ROOM, BOTH],
+        ),
+        (
+            "drizzle",
+            "const all = []; all.push(eq(posts.roomId, x)); if (x) all.push(eq(posts.slug, x));"
+            " db.select().from(posts).where(and(...all))",
+            [ROOM, BOTH],
+        ),
+        (
+            "django",
+            "q = Post.objects.all()\nif x:\n    q = q.filter(room=x)\n    if more:"
+            "\n        q = q.filter(slug=x)\nlist(q)",
+            [ROOM, BOTH],
+        ),
+        (
+            "django",
+            "q = Post.objects.filter(room=x)\nif x:\n    q = q.filter(slug=x)\nelse:"
+            "\n    q = q.filter(id=x)\nlist(q)",
+            [BOTH, f"{ROOM} AND id = ?"],
+        ),
+        ("rails", "q = Post.where(room_id: x)\nq = q.where(slug: x) if x\nq.to_a", [ROOM, BOTH]),
+        (
+            "gorm",
+            'q := db.Model(&Post{})\nswitch x {\ncase 1:\nq = q.Where("room_id = ?", x)\n'
+            'case 2:\nq = q.Where("slug = ?", x)\n}\nPaginate(q, &found)',
+            [ROOM, "slug = ?"],
+        ),
+        (
+            "squirrel",
+            'q := sq.Select("id").From("posts").Where("room_id = ?", x)\nif x > 0 {'
+            '\nq = q.OrderBy("slug")\n}\n'
+            "if x > 1 {\nq = q.Limit(9)\n}\nq.Query()",
+            [ROOM, f"{ROOM} ORDER BY slug LIMIT ?", f"{ROOM} LIMIT ?"],
+        ),
+    ],
+)
+def test_each_optional_filter_is_a_query_of_its_own(read, orm, code, filters):
+    found = [query.text.replace("posts.", "") for query in read(orm, code)]
+    assert found == [f"SELECT * FROM posts WHERE {each}" for each in filters]
 
 
 @pytest.mark.parametrize(

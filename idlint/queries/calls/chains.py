@@ -1,19 +1,24 @@
 """The steps that build a statement: along a chain of calls, and through the variable that holds it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.source.variables import assigned_name, later_uses
+from idlint.queries.calls.branches import Branch, branch_of
 from idlint.queries.calls.orms import CallRole, Orm
+from idlint.queries.calls.statement import UnreadCallError
 from idlint.queries.calls.terms import held
 from idlint.source.definitions import function_at
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
 from idlint.source.tree import Item, Node
 
-#: Functions that run the statement that they are given, as it is.
-_RUNNERS = r"exec(?:ute)?|scalars?|stream(?:_scalars)?|list|set|len|sorted|fetch(?:Exists|Count)|batch"
+#: Functions that run the statement that they are given, with no further filter.
+_RUNNERS = (
+    r"exec(?:ute)?|scalars?|stream(?:_scalars)?|list|set|len|sorted|fetch(?:Exists|Count)|batch"
+    r"|(?i:paginate(?:_?and_?sort)?|paginator|\w*iterator)"
+)
 _MOST_USES = 20
 #: The role of a method that is not in the ORM's list.
 UNKNOWN = CallRole(0)
@@ -31,8 +36,10 @@ class CallChain(NamedTuple):
     steps: list[CallStep]
     #: Other code may add filters to it.
     is_open: bool = False
-    #: Some filters are added only under a condition. They are not among the steps.
+    #: Some filters are added only under a condition. They are not all among the steps.
     has_options: bool = False
+    #: Some of its steps are taken only under a condition.
+    is_variant: bool = False
 
 
 def chains(whole: Node, orm: Orm) -> Iterator[CallChain]:
@@ -45,6 +52,7 @@ def chains(whole: Node, orm: Orm) -> Iterator[CallChain]:
         yield chain
         return
     name, is_run = assigned_name(whole), False
+    added: list[tuple[Branch | None, list[CallStep]]] = []
     is_variable = name and function_at(name) and name.holder.kind is not Syntax.MEMBER
     for use in islice(later_uses(name), _MOST_USES) if name and is_variable else ():
         outer = use.outermost
@@ -57,17 +65,42 @@ def chains(whole: Node, orm: Orm) -> Iterator[CallChain]:
         more, again = _steps(outer.chain[1:], orm), assigned_name(outer)
         if _is_finished(more, outer, orm):
             is_run = True
-            yield chain._replace(steps=chain.steps + more)
-        elif not (more and again and again.text == use.text):
+            yield from _variants(chain, [*added, (None, more)])
+            continue
+        if not (more and again and again.text == use.text):
             break
-        elif use.within(Syntax.BLOCK) is whole.within(Syntax.BLOCK):
-            chain = chain._replace(steps=chain.steps + more)
-        elif _is_one_of_several(use, whole):
+        try:
+            added.append((branch_of(use, whole), more))
+        except UnreadCallError:
             break
-        else:
-            chain = chain._replace(has_options=True)
     if not is_run:
-        yield chain._replace(is_open=True)
+        steps = [step for branch, more in added if branch is None for step in more]
+        yield chain._replace(steps=chain.steps + steps, is_open=True)
+
+
+def _variants(chain: CallChain, added: Sequence[tuple[Branch | None, list[CallStep]]]) -> Iterator[CallChain]:
+    """The statement with each branch that adds to it, and with none unless one may always be taken."""
+    branches = list(dict.fromkeys(branch for branch, _ in added if branch))
+    choices = {branch.choice for branch in branches if branch.choice}
+    if not choices or len(choices) > 1:
+        always = [step for branch, more in added if branch is None for step in more]
+        yield chain._replace(steps=chain.steps + always, has_options=bool(branches), is_open=bool(choices))
+    for taken in branches if len(choices) <= 1 else ():
+        has_inner = any(other != taken and taken.body.holds(other.body.start) for other in branches)
+        if choices and (has_inner or not taken.choice):
+            continue
+        steps = [
+            step
+            for branch, more in added
+            if branch is None or branch.body.holds(taken.body.start) or _only_pages(more)
+            for step in more
+        ]
+        yield chain._replace(steps=chain.steps + steps, has_options=True, is_variant=True)
+
+
+def _only_pages(steps: Sequence[CallStep]) -> bool:
+    """An optional limit goes with any filter and any order."""
+    return all(step.role in (CallRole.LIMIT, CallRole.PASS) for step in steps)
 
 
 def _start(whole: Node, orm: Orm) -> int | None:
@@ -129,13 +162,3 @@ def _is_finished(steps: Sequence[CallStep], whole: Node, orm: Orm) -> bool:
     is_given = holder.kind is Syntax.CALL and bool(pattern(_RUNNERS).fullmatch(holder.name))
     is_awaited = whole.parent is not None and whole.parent.type == "await_expression"
     return is_given or is_awaited or holder.kind is Syntax.LOOP
-
-
-def _is_one_of_several(use: Node, start: Node) -> bool:
-    """Whether it is in a loop, or in a choice with other branches, of which one may always be taken."""
-    around = list(takewhile(lambda outer: not outer.holds(start.start), use.ancestors()))
-    return (
-        not around
-        or not pattern(r"if\b|.*\s(?:if|unless)\s").match(around[-1].text)
-        or any(around[-1].search(r"\bels?(?:e|if)\b"))
-    )

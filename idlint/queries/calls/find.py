@@ -8,7 +8,7 @@ from idlint.model.schema import Schema
 from idlint.queries.calls.chains import chains
 from idlint.queries.calls.models import ModelIndex
 from idlint.queries.calls.orms import ORMS, CallRole, Mapper, Orm
-from idlint.queries.calls.reading import statement_of
+from idlint.queries.calls.reading import statements_of
 from idlint.queries.found import FoundQuery
 from idlint.queries.source import function_around, is_in_loop, is_migrating
 from idlint.source.files import Sources
@@ -47,15 +47,15 @@ def _expressions(file: File, orm: Orm) -> list[Node]:
 
 
 def _queries(whole: Node, orm: Orm, index: ModelIndex) -> Iterator[FoundQuery]:
-    for chain in chains(whole, orm):
-        statement = statement_of(chain, orm, index)
-        if statement is None or is_migrating(whole):
-            continue
-        function = function_around(whole)
+    for statement in (each for chain in chains(whole, orm) for each in statements_of(chain, orm, index)):
+        if is_migrating(whole):
+            return
+        # A look with an optional filter says nothing of the keys that its function assumes.
+        function = None if statement.is_variant else function_around(whole)
         place, start = whole.location, function.node.location if function else None
         is_repeated = CallRole.BATCH in statement.roles or whole.holder.name == "batch" or is_in_loop(whole)
         if CallRole.INSERT not in statement.roles and (sql := statement.search()):
             yield FoundQuery(sql, place, QueryOrigin.CALL, start, is_repeated)
-        if statement.roles & (CallRole.INSERT | CallRole.ENSURE):
+        if statement.roles & (CallRole.INSERT | CallRole.ENSURE) and not statement.is_variant:
             key = statement.looked_up if CallRole.ENSURE in statement.roles else ()
             yield FoundQuery(statement.insert(), place, QueryOrigin.CALL, start, is_repeated, key)

@@ -291,6 +291,26 @@ GORM = Orm(
     takes_sql=True,
 )
 
+SQUIRREL = Orm(
+    family="go",
+    signs="squirrel",
+    mapper=Mapper.NAME,
+    anchors="From Update Delete",
+    file_signs="squirrel",
+    methods={
+        CallRole.PASS: "Select Columns Column Offset Having Set SetMap RunWith PlaceholderFormat",
+        CallRole.FROM: "From Update Delete",
+        CallRole.FILTER: "Where",
+        CallRole.ORDER: "OrderBy",
+        CallRole.GROUP: "GroupBy Distinct",
+        CallRole.LIMIT: "Limit",
+        CallRole.UPDATE: "Update",
+        CallRole.DELETE: "Delete",
+        CallRole.RUN: "Query QueryContext QueryRow QueryRowContext Exec ExecContext ToSql MustSql",
+    },
+    takes_sql=True,
+)
+
 DIESEL = Orm(
     family="rust",
     signs="diesel",
@@ -353,4 +373,4 @@ JOOQ = Orm(
     },
 )
 
-ORMS = (PRISMA, DRIZZLE, DJANGO, SQLALCHEMY, ACTIVE_RECORD, GORM, DIESEL, JOOQ)
+ORMS = (PRISMA, DRIZZLE, DJANGO, SQLALCHEMY, ACTIVE_RECORD, GORM, SQUIRREL, DIESEL, JOOQ)

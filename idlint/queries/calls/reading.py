@@ -28,14 +28,21 @@ _CONFLICT_FLAGS = {
 _NAMES_A_TABLE = CallRole.FROM | CallRole.TABLE
 
 
-def statement_of(chain: CallChain, orm: Orm, index: ModelIndex) -> CallStatement | None:
-    """None if the chain is about no table of the schemas."""
+def statements_of(chain: CallChain, orm: Orm, index: ModelIndex) -> Iterator[CallStatement]:
+    """Without the optional filters in its arguments, then with each. Nothing for a table that is unknown."""
+    if statement := _statement(chain, orm, index, None):
+        yield statement
+        yield from filter(None, (_statement(chain, orm, index, n) for n in range(statement.options)))
+
+
+def _statement(chain: CallChain, orm: Orm, index: ModelIndex, option: int | None) -> CallStatement | None:
     statement = _from_receiver(chain, orm, index) or _from_argument(chain, orm, index)
     if statement is None:
         return None
     statement.is_unread |= chain.is_open
     statement.has_options = chain.has_options
-    reader = _StepReader(orm, index, statement)
+    statement.is_variant = chain.is_variant or option is not None
+    reader = _StepReader(orm, index, statement, option)
     for step in chain.steps:
         reader.take(step)
     return statement
@@ -90,9 +97,9 @@ def _is_a_handle(receiver: Node | None, orm: Orm) -> bool:
 
 
 class _StepReader:
-    def __init__(self, orm: Orm, index: ModelIndex, statement: CallStatement) -> None:
+    def __init__(self, orm: Orm, index: ModelIndex, statement: CallStatement, option: int | None) -> None:
         self._orm, self._index, self._statement = orm, index, statement
-        self._terms = Terms(orm, index, statement)
+        self._terms = Terms(orm, index, statement, option)
         #: jOOQ's `and` adds to whichever was last given a condition: a join, or the statement.
         self._open = statement.conditions
 

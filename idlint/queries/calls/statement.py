@@ -38,6 +38,10 @@ class CallStatement:
     is_unread: bool = False
     #: It has filters that are only sometimes applied, and that `conditions` leaves out.
     has_options: bool = False
+    #: How many of those stand in the arguments of its calls.
+    options: int = 0
+    #: It has one that is only sometimes applied.
+    is_variant: bool = False
 
     @property
     def models(self) -> list[MappedTable]:

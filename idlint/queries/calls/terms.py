@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from idlint.evidence.source.variables import local_bindings
+from idlint.queries.calls.branches import branch_of
 from idlint.queries.calls.models import MappedTable, ModelIndex
 from idlint.queries.calls.orms import Mapper, Orm
 from idlint.queries.calls.statement import CallStatement, UnreadCallError
@@ -16,11 +17,11 @@ from idlint.source.tree import Item, Node
 #: What follows the column, by the plain names that ORMs give the comparison. `{}` is the value.
 _SPELLINGS = {
     "= {}": "== eq equal equals exact is",
-    "<> {}": "!= ne not notequal isnot",
+    "<> {}": "!= ne not noteq notequal isnot",
     "< {}": "< lt lessthan",
-    "<= {}": "<= lte le lessorequal",
+    "<= {}": "<= lte le ltoreq lessorequal",
     "> {}": "> gt greaterthan",
-    ">= {}": ">= gte ge greaterorequal",
+    ">= {}": ">= gte ge gtoreq greaterorequal",
     "IN (?)": "in inarray eqany",
     "NOT IN (?)": "notin notinarray neall",
     "BETWEEN ? AND ?": "between range",
@@ -64,18 +65,22 @@ def is_record(node: Node) -> bool:
 class Terms:
     """Each method raises `UnreadCallError` for what it cannot make out."""
 
-    def __init__(self, orm: Orm, index: ModelIndex, statement: CallStatement) -> None:
+    def __init__(self, orm: Orm, index: ModelIndex, statement: CallStatement, option: int | None) -> None:
         self._orm, self._index, self._statement = orm, index, statement
+        #: Which of the optional filters is applied, in the order of reading.
+        self._option = option
 
     def conditions(self, items: Sequence[Item], depth: int = 0) -> list[str]:
         """Those that the arguments of a filter require, all at once."""
-        if depth > _DEEPEST or any(item.spread for item in items):
+        if depth > _DEEPEST:
             raise UnreadCallError
         if items and not items[0].key and items[0].value.kind is Syntax.STRING:
             return [self._fragment(items[0].value)]
         found = []
-        for key, value, _ in items:
-            if key not in _SETTINGS:
+        for key, value, spread in items:
+            if spread:
+                found += self._spread(value.inner, depth + 1)
+            elif key not in _SETTINGS:
                 found += self._keyed(key, value, depth + 1) if key else self._condition(value, depth + 1)
         return found
 
@@ -88,6 +93,9 @@ class Terms:
                 if (direction := (text_of(value) or "").lower()) not in ("asc", "desc"):
                     raise UnreadCallError
                 yield self._field(key) + " DESC" * (direction == "desc")
+            elif value.type == "ternary_expression":
+                # The call runs with each branch, and the last is commonly the default.
+                yield from self.order([Item("", value.parts[-1].inner)], depth + 1)
             elif value.kind is Syntax.COLLECTION:
                 yield from self.order(value.items, depth + 1)
             elif text := text_of(value):
@@ -119,6 +127,15 @@ class Terms:
         node = _result(held(written))
         if depth > _DEEPEST:
             raise UnreadCallError
+        if node.type == "composite_literal" and word_of(node) in _CONNECTIVES:
+            return self._connected(word_of(node), node.items, depth)
+        if (
+            node.type == "composite_literal"
+            and word_of(node) in _COMPARISONS
+            and self._orm.mapper is Mapper.NAME
+        ):
+            # Squirrel's `Lt{"age": x}`.
+            return [self._compared(self._field(k), word_of(node), value) for k, value, _ in node.items]
         if node.kind is Syntax.COLLECTION or is_record(node):
             return self.conditions(node.items, depth)
         if node.type == "ternary_expression":
@@ -140,16 +157,51 @@ class Terms:
     def _either(self, choice: Node, depth: int) -> list[str]:
         """`a ? b : c`. The call runs with each branch, so either is a query of the application."""
         branches = [part.inner for part in choice.parts[1:]]
-        if any(branch.text in _NOTHING for branch in branches):
-            self._statement.has_options = True
-            return []
+        filters = [branch for branch in branches if branch.text not in (*_NOTHING, "{}", "[]")]
+        if len(filters) < len(branches):
+            return self._optional(filters, depth)
         with suppress(UnreadCallError):
             return self._condition(branches[0], depth + 1)
         return self._condition(branches[-1], depth + 1)
 
+    def _optional(self, filters: Sequence[Node], depth: int) -> list[str]:
+        number = self._statement.options
+        self._statement.options += 1
+        self._statement.has_options = True
+        return (
+            self.conditions([Item("", each) for each in filters], depth + 1) if number == self._option else []
+        )
+
+    def _spread(self, node: Node, depth: int) -> list[str]:
+        """`...(x && { x })`, `...(x ? { x } : {})`, and a list that conditions are pushed to."""
+        if node.type == "ternary_expression":
+            return self._either(node, depth)
+        if node.kind is Syntax.OPERATION and node.operator == "&&":
+            return self._optional([node.parts[-1].inner], depth)
+        bound = local_bindings(node) if node.kind is Syntax.NAME else None
+        if not (bound and bound.closed and len(bound.values) == 1) or bound.fields or bound.parameter:
+            raise UnreadCallError
+        start, path = bound.values[0]
+        uses = len(list(node.file.mentions(node.text, start.end, node.start)))
+        sizes = len(list(pattern(rf"\b{node.name}\.length\b").findall(node.file.text, start.end, node.start)))
+        # Any other use could add to it.
+        if path or start.type not in ("array", "list") or uses != len(bound.added) + sizes:
+            raise UnreadCallError
+        found = self.conditions(start.items, depth)
+        for values in reversed(bound.added):
+            if (branch := branch_of(values[0], start)) is None:
+                found += self.conditions([Item("", value) for value in values], depth)
+            elif branch.choice:
+                raise UnreadCallError
+            else:
+                found += self._optional(values, depth)
+        return found
+
     def _connected(self, word: str, items: Sequence[Item], depth: int) -> list[str]:
         if _CONNECTIVES[word] == "AND":
             return self.conditions(items, depth)
+        if any(item.spread for item in items):
+            raise UnreadCallError
         branches = [" AND ".join(self.conditions([item], depth)) for item in items]
         if not branches or not all(branches):
             raise UnreadCallError
