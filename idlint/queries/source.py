@@ -87,21 +87,14 @@ def _in_string(string: String, values: StringValues) -> Iterator[FoundQuery]:
     node = string.node
     if is_docstring(node) or is_migrating(node):
         return
-    filled, own = values.filled(node), {(node.file, at) for at in string.offsets}
-    text = filled.text
-    # A query is shown where it is written, so a constant's text takes the place of what stands before it.
-    offsets = list(
-        accumulate((place[1] if place in own else string.offsets[0] for place in filled.places), max)
-    )
+    text, offsets = _filled(string, values)
     uses = _uses(node)
     sites = [node, *uses]
     function = next(filter(None, map(function_around, sites)), None)
     is_repeated = any(is_in_loop(site) or _is_batched(site) for site in sites)
     is_extended = _is_given_to_a_builder(node) or any(map(_is_extended, uses))
-    pieces = list(statements(text))
-    for tokens in (tokens for tokens in pieces if tokens[0].word in VERBS):
-        start, end = tokens[0].start, tokens[-1].end
-        sql = text[start:end] + HOLE * (is_extended and tokens is pieces[-1])
+    for start, end, is_last in _spans(text):
+        sql = text[start:end] + HOLE * (is_extended and is_last)
         yield FoundQuery(
             sql,
             node.file.locate(offsets[start], offsets[end - 1] + 1),
@@ -109,6 +102,26 @@ def _in_string(string: String, values: StringValues) -> Iterator[FoundQuery]:
             function.node.location if function else None,
             is_repeated,
         )
+
+
+def _spans(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Where each query starts and ends, and whether no other statement follows it."""
+    if text.partition(" ")[0].upper() in VERBS and not pattern(r";|--|/\*").search(text):
+        # Most strings are one bare statement, and lexing each is a large part of the time.
+        yield 0, len(text.rstrip()), True
+        return
+    pieces = list(statements(text))
+    for tokens in (tokens for tokens in pieces if tokens[0].word in VERBS):
+        yield tokens[0].start, tokens[-1].end, tokens is pieces[-1]
+
+
+def _filled(string: String, values: StringValues) -> tuple[str, list[int]]:
+    """A query is shown where it is written, so a constant's text takes the place of what stands before it."""
+    if not (string.holes or pattern(r"[%{}|]").search(string.text)):
+        return string.text, string.offsets
+    filled, own = values.filled(string.node), {(string.node.file, at) for at in string.offsets}
+    offsets = (place[1] if place in own else string.offsets[0] for place in filled.places)
+    return filled.text, list(accumulate(offsets, max))
 
 
 def _uses(node: Node) -> list[Node]:

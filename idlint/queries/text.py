@@ -92,6 +92,7 @@ class _Reading:
 
     def __init__(self, tokens: Sequence[Token], harmless: Set[str] | None) -> None:
         self._tokens, self._harmless = tokens, harmless
+        self._words = {place: token.word for place, token in enumerate(tokens)}
         self._pieces: list[str] = []
         #: One for each open parenthesis, and one for the statement.
         self._clauses = [""]
@@ -150,7 +151,7 @@ class _Reading:
         )
 
     def _word(self, place: int) -> str:
-        return self._tokens[place].word if 0 <= place < len(self._tokens) else ""
+        return self._words.get(place, "")
 
     def _starts_a_table(self, place: int, clause: str) -> bool:
         before, earlier = self._word(place - 1), self._word(place - 2)
