@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from idlint.checks.rule import Rule, SchemaSubject
 from idlint.model.finding import Finding, Severity
-from idlint.model.layout import Runner
+from idlint.model.layout import TITLES, Runner
 from idlint.model.location import Location
 from idlint.model.review import ReviewedMigration, Standing
 from idlint.model.schema import fold
@@ -11,7 +11,6 @@ from idlint.read.statements import split_chunks
 from idlint.read.versions import step_name, version_of
 from idlint.review.files import file_of, other_files, says
 from idlint.review.ordering import Bookkeeping, bookkeeping_of, journal_times, sorts_before, version
-from idlint.review.runner.conventions import TITLES
 from idlint.sql.tokens import TokenKind, tokenize
 
 _RENUMBER = "Give it a version after every other migration's."

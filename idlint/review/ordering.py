@@ -7,11 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from idlint.model.layout import Runner
+from idlint.model.layout import TITLES, Runner
 from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.read.versions import step_name, text_order, version_of
-from idlint.review.runner.conventions import TITLES
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from idlint.config.settings import Settings
 from idlint.model.history import MigrationStatement, Revision
-from idlint.model.layout import Runner
+from idlint.model.layout import TITLES, Runner
 from idlint.model.location import Cause, Unchecked
 from idlint.model.review import Host, RunnerSetup
 from idlint.model.schema import Schema
 from idlint.read.project import Project
 from idlint.review.runner import calls, refusals
-from idlint.review.runner.conventions import CONVENTIONS, TITLES
+from idlint.review.runner.conventions import CONVENTIONS
 from idlint.review.runner.drivers import (
     BETTER_SQLITE3,
     D1,

@@ -5,24 +5,6 @@ from dataclasses import dataclass
 
 from idlint.model.layout import Runner
 
-#: The runners that idlint knows, by their names in prose. Other migrations are run by the application's loop.
-TITLES = {
-    Runner.SQLX: "sqlx",
-    Runner.GOLANG_MIGRATE: "golang-migrate",
-    Runner.GOOSE: "goose",
-    Runner.DBMATE: "dbmate",
-    Runner.SQL_MIGRATE: "sql-migrate",
-    Runner.REFINERY: "refinery",
-    Runner.DIESEL: "Diesel",
-    Runner.PRISMA: "Prisma",
-    Runner.DRIZZLE: "Drizzle",
-    Runner.FLYWAY: "Flyway",
-    Runner.D1: "D1",
-    Runner.SUPABASE: "Supabase",
-    Runner.ATLAS: "Atlas",
-    Runner.TYPEORM: "TypeORM",
-}
-
 
 @dataclass(frozen=True, slots=True)
 class Conventions:
