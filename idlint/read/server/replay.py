@@ -7,10 +7,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import ClassVar, TypeVar
 
+from idlint.engine.worker import emit
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Annotation
 from idlint.model.location import Cause, Unchecked
-from idlint.model.schema import ObjectKind, Schema, SchemaObject, Storage, fold
+from idlint.model.schema import ObjectKind, Schema, SchemaObject, Storage, Table, fold
 from idlint.model.server import ServerColumn
 from idlint.read.annotations import annotate
 from idlint.read.intake import MOST_PROBLEMS, Intake
@@ -96,12 +97,17 @@ class ServerReplay(Replay):
             self.source.path,
             self.dialect,
             self.source.layout,
-            tuple(self._rows.sampled(draft, self.settled(draft).freeze()) for draft in drafts),
+            tuple(map(self._finished, drafts)),
             tuple(self.catalogue.objects),
             tuple(sorted(unchecked, key=lambda item: (order.get(item.location.path, 0), item.location))),
             tuple(self._annotations),
             routines=dict(self.dynamic.routines),
         )
+
+    def _finished(self, draft: Draft) -> Table:
+        # Thousands of tables together can take longer than the Worker may stay silent.
+        emit(None)
+        return self._rows.sampled(draft, self.settled(draft).freeze())
 
     @contextmanager
     def reading(self, cursor: Cursor) -> Iterator[None]:
