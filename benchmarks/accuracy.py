@@ -124,6 +124,7 @@ def slow_load(version: TableVersion, profile: Profile, path: Path) -> Figures:
     commits = (version.rows - singles) // commit
     tallies = {workload: Tally() for workload in (Workload.BULK_INSERT, Workload.SINGLE_INSERT)}
     with closing(TableInSqlite(version, path, profile, emit)) as bench:
+        bench.prepare()
         bench.create()
         bench.open()
         counted = max(commits // 25, 1)

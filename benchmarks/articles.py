@@ -271,6 +271,7 @@ def _bench(table: TableVersion, profile: Profile) -> Iterator[TableInSqlite]:
         tempfile.TemporaryDirectory(prefix="idlint-") as folder,
         closing(TableInSqlite(table, Path(folder) / "load.db", profile, lambda _: None)) as bench,
     ):
+        bench.prepare()
         bench.create()
         bench.open()
         yield bench

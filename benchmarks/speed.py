@@ -1,8 +1,10 @@
 """idlint beside sqlfluff, squawk and syntaqlite, which this installs into .tools/peers.
 
 Each tool does its own, different job on the same files. All times are of the whole process.
+IDLINT_MIGRATIONS adds the first check of a real application: name its folder of SQLite migrations.
 """
 
+import os
 import random
 import subprocess
 import sys
@@ -62,10 +64,21 @@ def run(full: bool) -> bool:
         _target("The same, cached", cached.seconds, "`--no-bench`", unmeasured.seconds, 1.5),
         _target(f"The fill, {'1M' if full else '100k'} rows", fill, "SQLite's own", native, 1.5),
     ]
+    if migrations := os.environ.get("IDLINT_MIGRATIONS"):
+        targets.append(_first_check(Path(migrations).resolve(), peers, repeats))
     print_table(
         ("Case", "Against", "Time", "Ratio", "At most", "Memory"), (row for row, _ in targets), text_columns=2
     )
     return all(met for _, met in targets)
+
+
+def _first_check(migrations: Path, peers: Path, repeats: int) -> tuple[tuple[str, ...], bool]:
+    """The folder is checked in its place, where idlint finds the application's source. Nothing is written."""
+    with tempfile.TemporaryDirectory() as name:
+        lint: list[str | Path] = [peers / "sqlfluff", *_fluff_arguments(Path(name)), migrations]
+        fluff = typical([watch(lint, Path(name), codes=_FINDINGS) for _ in range(min(repeats, 3))])
+    first = watch([*IDLINT, "check", "--no-cache", "."], migrations, codes=_FINDINGS)
+    return _target("First check of an application", first.seconds, "sqlfluff", fluff.seconds, 4, first, 500)
 
 
 def _target(
@@ -89,7 +102,7 @@ def _side_by_side(schema: Path, peers: Path, repeats: int) -> dict[str, Run]:
     """The tools take turns. The first round only warms the caches, and sqlfluff's slow cases run once."""
     folder, path = schema.parent, schema.name
     files = sorted(str(file.relative_to(folder)) for file in schema.glob("*.sql")) or [path]
-    fluff = ["lint", "--dialect", "sqlite", "--config", _fluff_settings(folder), path]
+    fluff = [*_fluff_arguments(folder), path]
     commands: dict[str, list[str | Path]] = {
         "idlint `--no-bench`": [*IDLINT, "check", "--no-bench", path],
         "sqlfluff": [peers / "sqlfluff", *fluff],
@@ -104,11 +117,11 @@ def _side_by_side(schema: Path, peers: Path, repeats: int) -> dict[str, Run]:
     return {tool: typical(found[1:] or found) for tool, found in runs.items()}
 
 
-def _fluff_settings(folder: Path) -> Path:
+def _fluff_arguments(folder: Path) -> list[str | Path]:
     """By default sqlfluff passes over a file above 20 kB, and would do no work."""
     path = folder / "sqlfluff.cfg"
     path.write_text("[sqlfluff]\nlarge_file_skip_byte_limit = 0\nmax_parse_nodes = 0\n", encoding="utf-8")
-    return path
+    return ["lint", "--dialect", "sqlite", "--config", path]
 
 
 def generated_tables(count: int) -> Iterator[tuple[str, str]]:
@@ -157,6 +170,7 @@ def _fills(folder: Path, rows: int) -> tuple[float, float]:
     ours, theirs, profile = folder / "ours.db", folder / "theirs.db", Profile()
     started = time.perf_counter()
     bench = TableInSqlite(table_version(schema, "event", rows, profile), ours, profile, lambda _: None)
+    bench.prepare()
     bench.create()
     bench.fill_to(rows)
     middle = time.perf_counter()

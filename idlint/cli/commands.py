@@ -57,8 +57,9 @@ def check(paths: tuple[str, ...], format_name: str, output: Path | None, verbose
 
     report.require_format(format_name)
     shows_notes = verbose or flags["fail_on"] == "note" or format_name == "json"
-    options = make_options(paths, **flags, measure_notes=shows_notes)
-    with console.progress_bar() as status:
+    detail = {"concise": "none", "text": "all" if verbose else "first"}.get(format_name, "all")
+    options = make_options(paths, **flags, measure_notes=shows_notes, detail=detail)
+    with console.progress_bar(logs=bool(options.server)) as status:
 
         def show(found: Report) -> None:
             status.show(partial(text.preview, found, verbose=verbose, cwd=options.cwd))
@@ -94,7 +95,7 @@ def migrate(path: str | None, proposal: tuple[str, ...], write: bool, **flags: A
     from idlint.report.migration import account
 
     options = make_options([path] if path else [], **flags)
-    with console.progress_bar() as progress:
+    with console.progress_bar(logs=bool(options.server)) as progress:
         migration = run(options, proposal, write=write, progress=progress)
     console.write(migration.script, exact=True)
     for line in account(migration):
@@ -126,7 +127,7 @@ def compare(
 
     report.require_format(format_name, comparison.FORMATS)
     options = make_options([path] if path else [], **flags)
-    with console.progress_bar() as progress:
+    with console.progress_bar(logs=bool(options.server)) as progress:
         result = run(options, table, strategy, progress)
     shown = comparison.render(result, format_name, verbose=verbose, colour=console.wants_colour(output))
     console.write(shown, output, exact=format_name != "text")

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,6 +15,9 @@ from idlint.report.visible import visible
 if TYPE_CHECKING:
     from idlint.cli.display import Display
     from idlint.report.lines import Line
+
+#: Seconds between two lines of progress, where there is no terminal for a bar.
+_LOG_SECONDS = 10.0
 
 
 def wants_colour(output: Path | None = None) -> bool:
@@ -41,14 +45,19 @@ def tell(message: str) -> None:
 class Status:
     """A progress bar under a few lines of text, on a terminal only. It appears when it is first used."""
 
-    def __init__(self, stack: ExitStack) -> None:
+    def __init__(self, stack: ExitStack, *, logs: bool = False) -> None:
+        """With `logs`, a long run that has no terminal writes a line now and then."""
+        self._logs, self._logged = logs, time.monotonic()
         self._stack, self._is_on = stack, _is_terminal(sys.stderr)
         self._lock = threading.Lock()
         self._display: Display | None = None
 
     def __call__(self, done: int, total: int, what: str) -> None:
         if self._is_on:
-            self._started().advance(done, total, visible(what)[:40])
+            self._started().advance(done, total, visible(what)[:50])
+        elif self._logs and time.monotonic() - self._logged >= _LOG_SECONDS:
+            self._logged = time.monotonic()
+            tell(f"idlint: {done / total:.0%} measured ({what})")
 
     def has_screen(self, output: Path | None) -> bool:
         """Whether the screen is idlint's alone. A pager at the end of a pipe draws on it too."""
@@ -68,10 +77,10 @@ class Status:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Status]:
+def progress_bar(*, logs: bool = False) -> Iterator[Status]:
     """It leaves no trace on the screen."""
     with ExitStack() as stack:
-        yield Status(stack)
+        yield Status(stack, logs=logs)
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO, Any, Self, TypeVar, cast
 
 from idlint.errors import IdlintError
@@ -21,6 +22,15 @@ _T = TypeVar("_T")
 
 # Isolated, and given our own import path: no module in the checked project can shadow one of ours.
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; from idlint.engine.worker import serve; serve(sys.argv[1])"
+
+# glibc would hand each page cache back to the kernel, and fault the next one in again, 4 KiB at a time.
+_KEPT_HEAP = {
+    "arena_max": 1,
+    "hugetlb": 1,
+    "top_pad": 2**22,
+    "mmap_threshold": 2**25,
+    "trim_threshold": 2**28,
+}
 
 _standing_by: list["subprocess.Popen[bytes]"] = []
 
@@ -32,8 +42,11 @@ class WorkerLostError(IdlintError):
 class Worker:
     """Calls module-level functions in a child process, one at a time. Use it in a `with`."""
 
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = _standing_by.pop() if _standing_by else _start()
+    def __init__(self, *, keeps_heap: bool = False) -> None:
+        """`keeps_heap` suits one that opens many large databases in turn."""
+        self._start = partial(_start, keeps_heap=keeps_heap)
+        is_ready = _standing_by and not keeps_heap
+        self._process: subprocess.Popen[bytes] | None = _standing_by.pop() if is_ready else self._start()
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -56,7 +69,7 @@ class Worker:
         """
         if self._closed:
             raise WorkerLostError("the run was stopped")
-        process = self._process = self._process or _start()
+        process = self._process = self._process or self._start()
         finished, timed_out = threading.Event(), threading.Event()
         requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         deadline = time.monotonic() + patience
@@ -112,12 +125,16 @@ def head_start(*modules: str) -> Iterator[None]:
             _kill(_standing_by.pop())
 
 
-def _start(modules: Sequence[str] = ()) -> "subprocess.Popen[bytes]":
+def _start(modules: Sequence[str] = (), *, keeps_heap: bool = False) -> "subprocess.Popen[bytes]":
     paths = [path for path in sys.path if os.path.isabs(path)]  # noqa: PTH117
     python = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}"]
     command = [*python, "-c", _BOOT, " ".join(modules), *paths]
+    tunables = ":".join(f"glibc.malloc.{name}={value}" for name, value in _KEPT_HEAP.items())
+    environment = {"GLIBC_TUNABLES": tunables, **os.environ} if keeps_heap else None
     # Its own session keeps Ctrl-C from it: the parent decides when it ends.
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True, env=environment
+    )
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

@@ -6,16 +6,21 @@ is treated as empty.
 """
 
 import functools
+import json
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from enum import Enum
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
 from idlint import __version__
+from idlint.model import measurement, profile
 from idlint.model.measurement import Figures, Outcome
 from idlint.model.schema import Column, Schema, Table
 
@@ -25,15 +30,19 @@ KEPT_DAYS = 60
 #: The answer to a request, or for each version in a run its figures or why it has none.
 Record = Outcome | tuple[Figures | str, ...]
 
+#: All that reading an entry may call.
+_TYPES: dict[str, Callable[..., object]] = {"dict": dict} | {
+    name: item
+    for module in (measurement, profile)
+    for name, item in vars(module).items()
+    if isinstance(item, type) and item.__module__ == module.__name__
+}
+
 
 class Cache:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
         self._memory: dict[str, Record] = {}
-        if folder:
-            from pydantic import TypeAdapter
-
-            self._records: TypeAdapter[Record] = TypeAdapter(Record)
 
     @classmethod
     def open(cls, *, enabled: bool) -> Self:
@@ -45,15 +54,15 @@ class Cache:
             return self._memory.get(key)
         try:
             check, _, text = (self._folder / f"{key}.json").read_bytes().partition(b"\n")
-            return self._records.validate_json(text) if check == _checksum(key, text) else None
-        except (OSError, ValueError):
+            return _restored(json.loads(text)) if check == _checksum(key, text) else None
+        except (OSError, ValueError, TypeError, KeyError, RecursionError):
             return None
 
     def put(self, key: str, record: Record) -> None:
         self._memory[key] = record
         if self._folder is None:
             return
-        text = self._records.dump_json(record)
+        text = json.dumps(_plain(record), separators=(",", ":")).encode()
         draft = self._folder / f"{key}.{os.getpid()}.{threading.get_ident()}.json"
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -121,6 +130,24 @@ def _code_version() -> str:
             with suppress(OSError):
                 code.update(os.fsencode(path.relative_to(package)) + sha256(path.read_bytes()).digest())
     return code.hexdigest()
+
+
+def _plain(value: object) -> object:
+    """For JSON. An object is its type's name and the arguments that make it. pydantic is too slow to load."""
+    if isinstance(value, Enum):
+        return {type(value).__name__: [value.value]}
+    if is_dataclass(value):
+        return {type(value).__name__: [_plain(getattr(value, field.name)) for field in fields(value)]}
+    if isinstance(value, Mapping):
+        return {"dict": [_plain(tuple(value.items()))]}
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _restored(value: object) -> object:
+    if isinstance(value, dict):
+        [(name, arguments)] = value.items()
+        return _TYPES[name](*map(_restored, arguments))
+    return tuple(map(_restored, value)) if isinstance(value, list) else value
 
 
 def _checksum(key: str, text: bytes) -> bytes:

@@ -40,7 +40,9 @@ class MeasurementPlan:
         stored = tuple(item for item in request.edits if not isinstance(item, NotNull))
         edited = edit.apply(request.schema, request.table, request.edits, request.profile.target)
         self._proposed = edited.schema if stored else request.schema
-        self._mixed = bool(stored) and all(isinstance(item, TimeOrderKey) for item in stored)
+        only_reorders = bool(stored) and all(isinstance(item, TimeOrderKey) for item in stored)
+        self._mixed = only_reorders and request.is_detailed
+        self._takes_children = request.is_detailed
         wanted = expected_rows(self._table, self._profile)
         largest = self._run(self._table.name, wanted).versions[0]
         self._expected = largest.rows
@@ -53,7 +55,7 @@ class MeasurementPlan:
         """What to measure next: the table, then its children. Each has a current and a proposed version."""
         rows, name = self._sizes[0], self._table.name
         runs = [replace(self._run(name, rows), mixed=frozenset([1] if self._mixed else []))]
-        for child in self._children[: versions.MOST_CHILDREN]:
+        for child in self._children[: versions.MOST_CHILDREN] if self._takes_children else ():
             # Only the table itself is followed past the size of a quick run.
             theirs = expected_rows(child, self._profile)
             theirs = theirs if self._profile.full else min(theirs, QUICK_ROWS)
@@ -64,7 +66,7 @@ class MeasurementPlan:
     def conclude(
         self, measured: Sequence[tuple[TableVersion, RunFigures]], engine: MeasuringEngine
     ) -> Outcome | None:
-        """Takes each run's current version and figures. None if this size cannot tell: ask `runs` again."""
+        """Takes each run's current version and figures. None if they cannot tell: ask `runs` again."""
         (version, own), *others = measured
         if reason := next((each for each in own if isinstance(each, str)), None):
             return unmeasured(reason)
@@ -74,7 +76,12 @@ class MeasurementPlan:
             for child, (now, then) in others
             if isinstance(now, Figures) and isinstance(then, Figures)
         )
-        differences = self._differences(current, proposed, children)
+        differences = self._differences(current, proposed, ())
+        if self._children and not any(change.is_gain and verdict.counts(change) for change in differences):
+            if not self._takes_children:
+                self._takes_children = True
+                return None
+            differences = self._differences(current, proposed, children)
         changes = tuple(change for change in differences if verdict.counts(change))
         reasons = {**proposed.left_out, **current.left_out, **self._left_out}
         left_out = {name: f"the query {name} left out ({reason})" for name, reason in reasons.items()}
@@ -95,7 +102,7 @@ class MeasurementPlan:
             mixed=mixed[0] if mixed else None,
             children=children,
             assumptions=(*versions.assumptions(version), *notes, *left_out.values()),
-            hurts_from_rows=verdict.hurts_from(current, proposed),
+            hurts_from_rows=verdict.hurts_from(current, proposed) if self._request.is_detailed else None,
         )
         self._sizes.pop(0)
         if not self._sizes or is_certain(found, differences):
@@ -129,7 +136,7 @@ class MeasurementPlan:
             # A new unique key can leave room for fewer rows.
             return self._run(table, proposed.rows, along)
         both = (replace(v, workloads=tuple(self._workloads(v))) if is_own else v for v in (current, proposed))
-        return Run(tuple(both), self._profile)
+        return Run(tuple(both), self._profile, has_curve=self._request.is_detailed)
 
     def _workloads(self, version: TableVersion) -> Iterator[WorkloadPlan]:
         plan, table = version.plan, version.plan.schema.table(version.table)
@@ -137,7 +144,8 @@ class MeasurementPlan:
         named = [item.column for item in self._request.edits if isinstance(item, AddPublicId)]
         if any(isinstance(item, IntegerKey) for item in self._request.edits):
             named += self._table.primary_key[:1]
-        if key := workloads.lookup_key(table, named[0] if named else None):
+        looks_up = self._request.is_detailed or Workload.LOOKUP in self._criteria.workloads
+        if looks_up and (key := workloads.lookup_key(table, named[0] if named else None)):
             yield workloads.reading(
                 plan, workloads.lookup(table, key, plan.schema.dialect), workloads.LOOKUPS
             )

@@ -11,6 +11,7 @@ from idlint.edit import EditError
 from idlint.engine.process import WorkerLostError
 from idlint.engine.rows import UnfillableError
 from idlint.engine.temporary import unwinding_on_signals
+from idlint.measure.budget import Budget
 from idlint.measure.cache import Cache
 from idlint.measure.plan import MeasurementPlan
 from idlint.measure.request import Request
@@ -28,7 +29,7 @@ def measure_on(
     requests: Sequence[Request],
     engine: MeasuringEngine,
     cache: Cache,
-    budget: float | None,
+    budget: Budget | None,
     progress: Progress,
 ) -> list[Outcome]:
     """Take the tables in the order given, one to a core. A table's proposals share its current figures."""
@@ -38,7 +39,7 @@ def measure_on(
     groups = list(by_table.values())
     with (
         unwinding_on_signals(),
-        WorkerPool(engine, budget) as workers,
+        WorkerPool(engine, budget.left() if budget else None) as workers,
         ThreadPoolExecutor(cores()) as threads,
     ):
         scheduler = _Scheduler(workers, cache, len(groups), progress)
@@ -55,8 +56,9 @@ def measure_on(
             threads.shutdown(wait=False, cancel_futures=True)
             workers.stop()
             raise
-    late = unmeasured("the time budget ran out")
-    return [outcomes.get(request, late) for request in requests]
+    if budget:
+        outcomes = dict.fromkeys(requests, unmeasured(budget.reason)) | outcomes
+    return [outcomes[request] for request in requests]
 
 
 class _Scheduler:
@@ -92,12 +94,15 @@ class _Scheduler:
             waiting = [request for request in reached if request not in outcomes]
         with self._lock:
             self._finished += 1
-        self._report(requests[0], 1.0)
+        self._report(requests[0], 1.0, requests[0].table)
         return outcomes
 
     def _measure(self, wanted: Sequence[CachedRun], request: Request) -> dict[CachedRun, RunFigures]:
         def report(position: int, share: float) -> None:
-            self._report(request, (position + share) / len(batches) * 0.9)
+            # It names the size, since a table that goes on to a larger one no longer moves the bar.
+            version = list(batches.values())[position][0].run.versions[0]
+            what = f"{version.table}, {share:.0%} of {version.rows:,} rows"
+            self._report(request, (position + share) / len(batches) * 0.9, what)
 
         batches: dict[tuple[str, str], list[CachedRun]] = defaultdict(list)
         for each in wanted:
@@ -116,7 +121,7 @@ class _Scheduler:
             figures |= {each: found for each in batch if (found := each.load(self._cache))}
         return figures
 
-    def _report(self, request: Request, share: float) -> None:
+    def _report(self, request: Request, share: float, what: str) -> None:
         with self._lock:
             self._steps[request] = max(self._steps.get(request, 0), round(share * _STEPS))
-            self._progress(sum(self._steps.values()), self._tables * _STEPS, request.table)
+            self._progress(sum(self._steps.values()), self._tables * _STEPS, what)

@@ -21,7 +21,8 @@ class CachedRun:
         settings = replace(run.profile, rows=0, rows_declared=False, full=False)
         #: Runs that agree in this can share one filling of their first version.
         self.base = digest(engine.name, settings, self.shapes[0].key)
-        self._key = digest(self.base, [(s.key, s.workloads()) for s in self.shapes], sorted(run.mixed))
+        shapes = [(shape.key, shape.workloads()) for shape in self.shapes]
+        self._key = digest(self.base, shapes, sorted(run.mixed), run.has_curve)
         # The reason for a failure has names in it, so it is not shared with tables that have others.
         self._failure_key = digest(self._key, [shape.names for shape in self.shapes])
 
@@ -58,7 +59,8 @@ def fill_cache(
         workloads = dict.fromkeys(known.workloads + shape.version.workloads)
         versions[shape.key] = replace(known, workloads=tuple(workloads))
     mixed = frozenset(list(versions).index(each.shapes[n].key) for each in missing for n in each.run.mixed)
-    run = Run(tuple(versions.values()), missing[0].run.profile, mixed, threads)
+    has_curve = any(each.run.has_curve for each in missing)
+    run = Run(tuple(versions.values()), missing[0].run.profile, mixed, threads, has_curve)
     results = {
         key: r if isinstance(r, str) else replace(r, figures=shapes[key].anonymous(r.figures))
         for key, r in zip(versions, workers.measure(run, on_step), strict=True)

@@ -79,5 +79,5 @@ class WorkerPool:
                 raise OutOfTimeError
             if self._idle:
                 return self._idle.pop()
-            self._workers.append(Worker())
+            self._workers.append(Worker(keeps_heap=True))
             return self._workers[-1]

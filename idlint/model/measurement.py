@@ -192,11 +192,6 @@ class Change:
     #: It counts only with the children's share added. The figures are then for a row and its children.
     with_children: bool = False
 
-    def __post_init__(self) -> None:
-        # The cache gives a workload back as a plain string.
-        if self.workload in tuple(Workload):
-            object.__setattr__(self, "workload", Workload(self.workload))
-
     @property
     def is_gain(self) -> bool:
         return self.proposed < self.current

@@ -1,12 +1,11 @@
 """Putting figures and proofs on findings and recommendations, within one time budget."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from idlint.engine.process import Worker
 from idlint.measure import Request, measure_all
-from idlint.measure.proof import prove
+from idlint.measure.budget import SERVER_SECONDS, Budget
 from idlint.model.edits import Edit
 from idlint.model.evidence import Estimate, Inserts, Source
 from idlint.model.finding import Finding, Proposal, Recommendation, Severity
@@ -25,18 +24,28 @@ _NOT_SHOWN = unmeasured("notes are measured with --verbose")
 class Benchmark:
     def __init__(self, analysis: Analysis, options: Options, progress: Progress) -> None:
         self._analysis, self._options, self._progress = analysis, options, progress
-        self._started = time.monotonic()
+        self._budget = None if options.full else Budget(SERVER_SECONDS, is_default=True)
+        if options.budget is not None:
+            self._budget = Budget(options.budget)
         self._outcomes: dict[_Change, Outcome] = {}
+        #: The tables that are measured in detail even if the others are not, each with its schema's path.
+        self._detailed: set[tuple[str, str]] = set()
 
     @property
     def has_run(self) -> bool:
         return any(outcome.measurement for outcome in self._outcomes.values())
 
-    def findings(self, ranked: Sequence[Finding]) -> list[Finding]:
-        """The same findings, with an outcome on each proposal and a proof where one can be had."""
+    def findings(self, ranked: Sequence[Finding], likely: Iterable[Recommendation]) -> list[Finding]:
+        """The same findings, with an outcome on each proposal and a proof where one can be had.
+
+        In SQLite the `likely` recommendations are measured with them, since they can share the same fills.
+        """
         wanted = [f for f in ranked if self._is_wanted(f)]
         wanted.sort(key=lambda finding: finding.severity.rank)
-        self._measure([_change(f, p) for f in wanted for p in f.proposals])
+        changes = [_change(f, p) for f in wanted for p in f.proposals]
+        if self._options.detail == "first":
+            self._detailed = {change[:2] for change in changes[:1]}
+        self._measure([*changes, *(_whole(r) for r in likely if self._repeats_exactly(r.schema))])
         measured = [
             replace(f, proposals=tuple(self._with_outcome(f, p) for p in f.proposals)) for f in ranked
         ]
@@ -47,39 +56,56 @@ class Benchmark:
 
     def recommendations(self, recommended: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
         """Each is measured as it is, since that is what its migration will do."""
-        changes = [(r.schema, r.table, r.edits, r.criteria) for r in recommended]
+        changes = [_whole(r) for r in recommended]
         self._measure(changes)
         return tuple(
             replace(r, outcome=self._outcome(change, [caveat for p in r.proposals for caveat in p.caveats]))
             for r, change in zip(recommended, changes, strict=True)
         )
 
+    def in_detail(self, finding: Finding) -> Finding:
+        """With all that explains its verdicts, measured now if another table was expected to come first."""
+        changes = [_change(finding, p) for p in finding.proposals if p.measurement]
+        changes = [c for c in changes if c[:2] not in self._detailed and self._repeats_exactly(c[0])]
+        found = zip(changes, self._ask(changes, is_detailed=True), strict=True)
+        again = {change: outcome.measurement for change, outcome in found if outcome.measurement}
+
+        def explained(proposal: Proposal) -> Proposal:
+            if (change := _change(finding, proposal)) not in again:
+                return proposal
+            self._outcomes[change] = replace(self._outcomes[change], measurement=again[change])
+            return self._with_outcome(finding, proposal)
+
+        return replace(finding, proposals=tuple(map(explained, finding.proposals)))
+
     def _is_wanted(self, finding: Finding) -> bool:
         return self._options.measure_notes or finding.severity is not Severity.NOTE
+
+    def _repeats_exactly(self, path: str) -> bool:
+        return self._analysis.schema(path).engine.is_embedded
 
     def _measure(self, changes: Sequence[_Change]) -> None:
         sides = (side for change in changes for side in (change, _below_limit(change)))
         new = [change for change in dict.fromkeys(sides) if change not in self._outcomes]
-        if not new:
-            return
-        analysis, options, spent = self._analysis, self._options, time.monotonic() - self._started
-        outcomes = measure_all(
-            [
-                Request(
-                    _sized(analysis.schema(path), table, criteria),
-                    table,
-                    edits,
-                    criteria,
-                    analysis.profiles[path],
-                )
-                for path, table, edits, criteria in new
-            ],
-            cache=options.cache,
-            budget=None if options.budget is None else max(0.0, options.budget - spent),
-            server=options.server,
-            progress=self._progress,
-        )
+        outcomes = self._ask(new, is_detailed=self._options.detail == "all")
         self._outcomes.update(zip(new, outcomes, strict=True))
+
+    def _ask(self, changes: Sequence[_Change], *, is_detailed: bool) -> list[Outcome]:
+        analysis, options = self._analysis, self._options
+        requests = [
+            Request(
+                _sized(analysis.schema(path), table, criteria),
+                table,
+                edits,
+                criteria,
+                analysis.profiles[path],
+                is_detailed or (path, table) in self._detailed,
+            )
+            for path, table, edits, criteria in changes
+        ]
+        return measure_all(
+            requests, cache=options.cache, budget=self._budget, server=options.server, progress=self._progress
+        )
 
     def _outcome(self, change: _Change, notes: Sequence[str]) -> Outcome:
         outcome = self._outcomes.get(change, _NOT_SHOWN)
@@ -105,6 +131,8 @@ class Benchmark:
     def _proved(self, finding: Finding, worker: Worker) -> Finding:
         if finding.claim is None or not self._is_wanted(finding):
             return finding
+        from idlint.measure.proof import prove
+
         return replace(finding, proof=prove(self._analysis.schema(finding.schema), finding.claim, worker))
 
 
@@ -138,6 +166,10 @@ def _below_limit(change: _Change) -> _Change:
     path, table, edits, criteria = change
     smaller = criteria.supposed and replace(criteria.supposed, above=criteria.supposed.below)
     return path, table, edits, replace(criteria, supposed=smaller)
+
+
+def _whole(recommendation: Recommendation) -> _Change:
+    return recommendation.schema, recommendation.table, recommendation.edits, recommendation.criteria
 
 
 def _change(finding: Finding, proposal: Proposal) -> _Change:

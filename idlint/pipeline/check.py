@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -44,21 +45,21 @@ def run(
     findings = merge_siblings(findings, analysis.schemas)
     benchmark, started = None, time.monotonic()
     if options.bench and findings:
+        found = rank(fold_causes(rank(findings), analysis.schemas, new_tables))
         if on_found:
-            found = rank(fold_causes(rank(findings), analysis.schemas, new_tables))
             on_found(Report(analysis.project.root, analysis.schemas, found))
         from idlint.pipeline.benchmark import Benchmark
 
         benchmark = Benchmark(analysis, options, progress)
-        findings = analysis.settled(benchmark.findings(rank(findings)))
+        likely = _recommended(found, analysis, baseline)
+        findings = analysis.settled(benchmark.findings(rank(findings), likely))
     # After the benchmark, so that a warning which it refutes does not stand for others.
     findings = fold_causes(rank(findings), analysis.schemas, new_tables)
     recommendations = _recommended(rank(findings), analysis, baseline)
     if benchmark:
         recommendations = benchmark.recommendations(recommendations)
-    seconds = time.monotonic() - started if benchmark and benchmark.has_run else None
     fail_on = options.fail_on or analysis.settings.fail_on or Severity.ERROR
-    return Report(
+    report = Report(
         root=analysis.project.root,
         schemas=analysis.schemas,
         findings=rank(findings),
@@ -68,10 +69,18 @@ def run(
         known=baseline.known,
         suppressed=analysis.suppressed,
         new_tables=baseline.new_tables,
-        measured_seconds=seconds,
         fail_on=None if fail_on == "never" else Severity(fail_on),
         strict=options.strict,
     )
+    if not (benchmark and benchmark.has_run):
+        return report
+    if options.detail == "first":
+        from idlint.report.view import ReportView
+
+        shown = {id(advice.finding) for advice in ReportView(report).in_detail}
+        explained = (benchmark.in_detail(f) if id(f) in shown else f for f in report.findings)
+        report = replace(report, findings=tuple(explained))
+    return replace(report, measured_seconds=time.monotonic() - started)
 
 
 def _analyse(options: Options) -> tuple[Analysis, Baseline]:

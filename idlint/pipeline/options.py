@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from idlint.config import values
 from idlint.config.connections import refuse_connection
@@ -62,6 +62,8 @@ class Options(Assumptions, Choices):
     ] = field(default=None, repr=False)
     #: False saves the time of measuring notes, for a report that will not show them.
     measure_notes: bool = True
+    #: The findings whose verdicts the report explains. The others need no growth curve, and seldom children.
+    detail: Literal["all", "first", "none"] = "all"
     #: False saves the time of reviewing migrations, for a command that only needs the schema.
     review: bool = True
 

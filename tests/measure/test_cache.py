@@ -11,6 +11,7 @@ import pytest
 
 import idlint
 from idlint.measure import Request, measure_all
+from idlint.measure.budget import Budget
 from idlint.measure.cache import Cache, cache_folder
 from idlint.measure.sqlite import SqliteEngine
 from idlint.model.edits import TimeOrderKey
@@ -87,10 +88,25 @@ def test_the_folder_is_the_chosen_one_or_else_the_systems(home, tmp_path, monkey
 
 def test_a_spent_budget_leaves_unmeasured_only_what_is_not_cached(schema):
     measure(schema, "a")
-    known, late = measure(schema, "a", "c", budget=0)
+    known, late = measure(schema, "a", "c", budget=Budget(0))
     assert known.measurement
     assert (late.verdict, late.reason) == (Verdict.UNMEASURED, "the time budget ran out")
     assert measure(schema, "c")[0].measurement
+
+
+def test_the_bound_on_servers_leaves_sqlite_alone(schema):
+    assert measure(schema, "a", budget=Budget(0, is_default=True))[0].measurement
+
+
+def test_a_cached_check_does_not_load_pydantic(folder):
+    folder.write("schema.sql", "CREATE TABLE t (id BLOB PRIMARY KEY) WITHOUT ROWID; -- idlint: key=uuid4")
+    check = "idlint.check('schema.sql', rows=2000).findings[0].proposals[0].measurement.current"
+    program = f"import idlint, sys; print({check}, 'pydantic' in sys.modules)"
+    measured, cached = (
+        subprocess.check_output([sys.executable, "-c", program], cwd=folder.root) for _ in "12"
+    )
+    assert cached == measured
+    assert cached.split()[-1] == b"False"
 
 
 def test_any_change_to_the_package_changes_the_key(tmp_path):

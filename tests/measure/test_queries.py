@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 
 from idlint.measure import Request, measure_all
+from idlint.measure.budget import Budget
 from idlint.model.edits import AddIndex, DropIndex
 from idlint.model.engine import Dialect
 from idlint.model.measurement import INDEX_COSTS, SIZE_ALONE, Counter, Criteria, Verdict
@@ -116,9 +117,9 @@ def test_advice_is_not_refuted_by_a_query_that_did_not_run():
 
 def test_a_querys_text_and_parameters_are_part_of_the_caches_key():
     judge(ON_LABEL, BY_LABEL)
-    assert judge(ON_LABEL, BY_LABEL, budget=0).verdict is Verdict.CONFIRMED
+    assert judge(ON_LABEL, BY_LABEL, budget=Budget(0)).verdict is Verdict.CONFIRMED
     for other in (Query("by label", BY_SENDER.sql, (LABEL,)), Query("by label", BY_LABEL.sql, (LABEL, 1))):
-        assert "budget" in judge(ON_LABEL, other, budget=0).reason
+        assert "budget" in judge(ON_LABEL, other, budget=Budget(0)).reason
 
 
 def test_criteria_add_up_and_a_query_that_is_judged_is_no_guard():

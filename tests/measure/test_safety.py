@@ -13,6 +13,7 @@ import pytest
 
 from idlint.errors import IdlintError
 from idlint.measure import Request, measure_all, sqlite
+from idlint.measure.budget import Budget
 from idlint.model.edits import TimeOrderKey
 from idlint.model.measurement import KEY_COSTS, Verdict
 from idlint.model.profile import Profile
@@ -62,7 +63,7 @@ def test_triggers_do_not_run():
 
 
 def test_the_budget_stops_a_run_that_is_under_way():
-    assert "budget" in measure(EVENT.format(""), rows=10_000_000, budget=1).reason
+    assert "budget" in measure(EVENT.format(""), rows=10_000_000, budget=Budget(1)).reason
 
 
 def test_a_disk_with_too_little_room_is_refused_before_the_fill(monkeypatch):

@@ -1,18 +1,18 @@
 """Measuring MySQL and PostgreSQL tables: on a real server, or InnoDB's on a stand-in."""
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from idlint.engine.process import Worker
+from idlint.engine.process import Worker, WorkerLostError
 from idlint.engine.rows import UnfillableError
 from idlint.engine.servers import LOCAL, RejectedError, Scratch, dialect_of, scratch
 from idlint.engine.servers.database import LOCAL_CACHE_KIB
 from idlint.errors import IdlintError
+from idlint.measure.budget import Budget, without_server
 from idlint.measure.cache import Cache
 from idlint.measure.request import Request
 from idlint.measure.run import Result, Run
@@ -38,10 +38,9 @@ _NEEDS_INNODB = "only a real InnoDB can show {}: measure it with --server local,
 
 
 def measure_all(
-    requests: Sequence[Request], *, cache: bool, budget: float | None, server: str | None, progress: Progress
+    requests: Sequence[Request], *, cache: bool, budget: Budget | None, server: str | None, progress: Progress
 ) -> list[Outcome]:
     """A URL serves one dialect, so a project's schemas in the other are measured with no server."""
-    started = time.monotonic()
     outcomes: dict[Request, Outcome] = {}
     groups: dict[tuple[Dialect, Profile], list[Request]] = defaultdict(list)
     for request in requests:
@@ -55,11 +54,11 @@ def measure_all(
         else:
             groups[dialect, request.profile].append(request)
     for (dialect, profile), group in groups.items():
-        with engine_for(group[0].schema, profile, server if _serves(server, dialect) else None) as engine:
+        used = server if _serves(server, dialect) else None
+        with engine_for(group[0].schema, profile, used) as engine:
             store = Cache.open(enabled=cache and engine.is_private)
-            left = None if budget is None else max(0.0, budget - (time.monotonic() - started))
             settled = [replace(request, profile=engine.profile) for request in group]
-            found = measure_on(settled, engine, store, left, progress)
+            found = measure_on(settled, engine, store, budget if used else without_server(budget), progress)
             outcomes |= {r: engine.reviewed(outcome, r) for r, outcome in zip(group, found, strict=True)}
             store.prune()
     return [outcomes[request] for request in requests]
@@ -118,6 +117,10 @@ class ServerEngine(ServerLikeEngine):
                     results.append(str(error))
                 except RejectedError as error:
                     results.append(f"{self.name} refused the table or its generated rows: {error.reason}")
+                except WorkerLostError:
+                    # The next run may need the same names.
+                    table.clear()
+                    raise
                 table.clear()
         return results
 

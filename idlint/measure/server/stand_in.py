@@ -134,7 +134,7 @@ def _create_index(table: Table, index: Index, position: int) -> str:
         return (f"substr({name}, 1, {part.prefix})" if part.prefix else name) + " DESC" * part.descending
 
     # MySQL's index names are unique only within their table.
-    name = quote(f"{table.name} index {position}")
+    name = quote(f"{table.name} index {index.name or position}")
     terms = ", ".join(map(term, index.parts))
     return f"CREATE {'UNIQUE ' * index.unique}INDEX {name} ON {quote(table.name)} ({terms})"
 

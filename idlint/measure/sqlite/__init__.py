@@ -9,6 +9,7 @@ from idlint.engine.process import Worker
 from idlint.engine.sqlite import ENGINE
 from idlint.errors import IdlintError
 from idlint.measure.run import MeasuringEngine, Result, Run
+from idlint.measure.sqlite.indexes import families
 from idlint.measure.sqlite.run import measure_run
 from idlint.measure.versions import disk_bytes
 
@@ -23,7 +24,9 @@ class SqliteEngine(MeasuringEngine):
         self, run: Run, worker: Worker, folder: Path, on_step: Callable[[float], None]
     ) -> list[Result | str]:
         sizes = [disk_bytes(version, run.profile) for version in run.versions]
-        needed, free = sum(sizes) + sizes[0] * len(run.mixed), shutil.disk_usage(folder).free
+        # Versions that share a fill have one more file between them.
+        shared = sum(max(sizes[n] for n in family) for family in families(run.versions) if len(family) > 1)
+        needed, free = sum(sizes) + sizes[0] * len(run.mixed) + shared, shutil.disk_usage(folder).free
         if needed > free:
             raise IdlintError(
                 f"measuring {run.versions[0].table} at {run.versions[0].rows:,} rows needs about "

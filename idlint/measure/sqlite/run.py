@@ -19,14 +19,24 @@ from idlint.engine.rows.fill import REFUSALS
 from idlint.engine.rows.plan import UnfillableError
 from idlint.engine.worker import HEAP_LIMIT, emit
 from idlint.errors import IdlintError
-from idlint.measure.run import REPEATS, InsertSchedule, Result, Run, TableVersion, Tally, WorkloadPlan
-from idlint.measure.sqlite import anatomy
+from idlint.measure.run import (
+    REPEATS,
+    InsertSchedule,
+    Result,
+    Run,
+    TableVersion,
+    Tally,
+    WorkloadPlan,
+)
+from idlint.measure.sqlite import anatomy, indexes
 from idlint.measure.sqlite.table import LARGE_FILL_KIB, TableInSqlite
 from idlint.measure.workloads import QueryError
 from idlint.model.measurement import Cost, Figures, GrowthPoint, PageMap, Tree, Workload
 
 #: With less than this free, a write that fails is the disk's fault.
 _NEARLY_FULL = 64 * 2**20
+#: What the caches of the versions that take turns may hold between them. Two always take turns.
+_TURNS_BYTES = 128 * 2**20
 _QUERY_FAILURES = (*REFUSALS, QueryError, MemoryError, apsw.AuthError, apsw.BindingsError, apsw.NoMemError)
 
 
@@ -54,6 +64,8 @@ class _Version:
     costs: dict[WorkloadPlan, Cost | str] = field(default_factory=dict)
     growth: list[GrowthPoint] = field(default_factory=list)
     page_map: PageMap | None = None
+    #: The pages that one bulk commit wrote, by their numbers in the file.
+    written: tuple[int, ...] = ()
     trees: tuple[Tree, ...] = ()
     bytes_per_row: float = 0.0
 
@@ -73,16 +85,18 @@ class _SqliteRun:
         self._rows_done = 0
         self._versions = [self._new(version, str(n)) for n, version in enumerate(run.versions)]
         self._mixed: dict[int, _Version] = {}
+        self._families = [[self._versions[n] for n in family] for family in indexes.families(run.versions)]
 
     def results(self) -> list[Result | str]:
         with ThreadPoolExecutor(self._run.threads) as threads:
-            list(threads.map(lambda version: self._each([version], self._grow), self._versions))
+            list(threads.map(self._grow, self._families))
         for position in sorted(self._run.mixed):
             if not (self._versions[0].failure or self._versions[position].failure):
                 self._mixed[position] = self._copy_of_first(position)
-        self._insert([*self._versions, *self._mixed.values()])
-        for workloads in self._rounds():
-            self._operate(workloads)
+        for versions in self._turns():
+            self._insert(versions)
+            for workloads in _rounds([version for version in versions if version in self._versions]):
+                self._operate(workloads)
         return [self._result(position, version) for position, version in enumerate(self._versions)]
 
     def close(self) -> None:
@@ -92,20 +106,54 @@ class _SqliteRun:
     def _new(self, version: TableVersion, name: str) -> _Version:
         return _Version(TableInSqlite(version, self._folder / f"{name}.db", self._profile, self._advance))
 
-    def _grow(self, version: _Version) -> None:
-        """Fill all but the last rows, and count a few commits at each stop of the growth curve."""
-        table, commit = version.table, self._schedule.commit_size
-        table.create()
-        for stop, counted in self._schedule.growth_stops():
-            warming = self._schedule.warm_rows * min(stop * 10, self._rows) // self._rows
-            warm = min(max(warming // commit, 1), (stop - counted - table.rows) // commit) * commit
-            table.fill_to(stop - counted - warm)
-            table.open()
-            table.insert(warm, commit)
-            table.insert(counted, commit, tally := Tally())
-            version.growth.append(GrowthPoint(stop, table.bytes_per_row(), tally.cost()))
-            table.close()
-        table.fill_to(self._schedule.start)
+    def _grow(self, family: Sequence[_Version]) -> None:
+        """Give each version all but its last rows. If a shared fill fails, each is filled alone."""
+        self._each(family, lambda version: version.table.prepare())
+        family = [version for version in family if not version.failure]
+        if len(family) > 1:
+            union = indexes.union([version.table.version for version in family])
+            shared = self._new(union, f"{family[0].table.path.stem}s")
+            self._each([shared], partial(self._fill, family))
+            shared.table.discard()
+            if not shared.failure:
+                return
+        self._each(family, lambda version: self._fill([version], version))
+
+    def _fill(self, family: Sequence[_Version], source: _Version) -> None:
+        """On the way, count a few commits at each stop of the growth curve."""
+        filled, schedule, commit = source.table, self._schedule, self._schedule.commit_size
+        filled.create()
+        for version in family:
+            version.growth.clear()
+        last = 0
+        for stop, counted in schedule.growth_stops() if self._run.has_curve else ():
+            warming = schedule.warm_rows * min(stop * 10, self._rows) // self._rows
+            warm = min(max(warming // commit, 1), (stop - counted - last) // commit) * commit
+            self._hand_out(filled, family, stop - counted - warm, warm, stop)
+            for version in family:
+                version.table.open()
+                version.table.insert(stop - counted - version.table.rows, commit)
+                version.table.insert(counted, commit, tally := Tally())
+                version.growth.append(GrowthPoint(stop, version.table.bytes_per_row(), tally.cost()))
+                version.table.close()
+            last = stop
+        self._hand_out(filled, family, schedule.start, schedule.warm_rows, self._rows)
+
+    def _hand_out(
+        self, filled: TableInSqlite, family: Sequence[_Version], rows: int, warm: int, end: int
+    ) -> None:
+        """Give each version so many rows, after which it is to insert `warm` more to warm its cache.
+
+        One that the cache holds whole, up to `end` rows, needs no more than one commit of those.
+        """
+        filled.fill_to(rows)
+        spared = max(0, warm - self._schedule.commit_size)
+        cached = [v for v in family if spared and filled.will_be_cached(v.table.version, end)]
+        for version in (version for version in family if version not in cached):
+            version.table.take(filled)
+        for version in cached:
+            filled.fill_to(rows + spared)
+            version.table.take(filled)
 
     def _copy_of_first(self, position: int) -> _Version:
         version = self._run.versions[position]
@@ -113,9 +161,21 @@ class _SqliteRun:
         circular = bool(version.plan.schema.references_to(version.table))
         copy = self._new(replace(version, foreign_keys=version.foreign_keys and not circular), f"{position}m")
         with self._guard(copy):
-            shutil.copyfile(self._versions[0].table.path, copy.table.path)
-            copy.table.rows = self._schedule.start
+            copy.table.copy(self._versions[0].table)
         return copy
+
+    def _turns(self) -> Iterator[list[_Version]]:
+        """The versions in order, as many at a time as there is memory for."""
+        together: list[_Version] = []
+        held = 0
+        for version in (v for v in (*self._versions, *self._mixed.values()) if not v.failure):
+            size = min(version.table.path.stat().st_size, self._profile.cache_kib * 1024)
+            if len(together) > 1 and held + size > _TURNS_BYTES:
+                yield together
+                together, held = [], 0
+            together.append(version)
+            held += size
+        yield together
 
     def _insert(self, versions: Sequence[_Version]) -> None:
         """The versions take turns at each repeat, so that a change in the machine's load slows them alike."""
@@ -126,7 +186,7 @@ class _SqliteRun:
         self._each(versions, self._warm)
         for scheduled in self._schedule.repeats:
             self._each(versions, partial(repeat, *scheduled))
-        self._each(self._versions, self._inspect_trees)
+        self._each((version for version in versions if version in self._versions), self._inspect_trees)
         self._each(versions, lambda version: version.table.close())
 
     def _warm(self, version: _Version) -> None:
@@ -140,28 +200,22 @@ class _SqliteRun:
         threshold = table.db.pragma("wal_autocheckpoint")
         table.db.pragma("wal_autocheckpoint", 0)
         table.insert(commit, commit)
-        written = anatomy.logged_pages(table.path, self._profile.page_size)
-        version.page_map = PageMap(table.db.pragma("page_count"), written)
+        version.written = anatomy.logged_pages(table.path, self._profile.page_size)
+        version.page_map = table.page_map(version.written)
         table.db.pragma("wal_autocheckpoint", threshold)
         table.db.execute("PRAGMA wal_checkpoint").fetchall()
         table.db.pragma("journal_mode", self._profile.journal_mode)
+        if self._profile.journal_mode != "wal":
+            # Leaving WAL mode can empty the cache.
+            table.preload()
         table.extend_log()
-        table.insert(self._schedule.warm_rows - commit, commit)
+        table.insert(self._schedule.start + self._schedule.warm_rows - table.rows, commit)
 
     def _inspect_trees(self, version: _Version) -> None:
         table, built = version.table, version.table.version
-        written = version.page_map.written if version.page_map else ()
         version.bytes_per_row = table.bytes_per_row()
-        version.trees = anatomy.trees(table.db, (*built.growing, *built.children), written)
+        version.trees = anatomy.trees(table.db, (*built.growing, *built.children), version.written)
         self._advance(0)
-
-    def _rounds(self) -> Iterator[dict[_Version, WorkloadPlan]]:
-        """Each workload runs on all the versions side by side. Those that change rows come last."""
-        changes_rows = {w.name: bool(w.setup) for version in self._run.versions for w in version.workloads}
-        for name in sorted(changes_rows, key=changes_rows.__getitem__):
-            waiting = [[w for w in version.workloads if w.name == name] for version in self._run.versions]
-            for workloads in zip_longest(*waiting):
-                yield {version: w for version, w in zip(self._versions, workloads, strict=True) if w}
 
     def _operate(self, workloads: dict[_Version, WorkloadPlan]) -> None:
         """Each workload gets a new connection, so that its counts do not depend on what ran before."""
@@ -169,7 +223,8 @@ class _SqliteRun:
 
         def operate(version: _Version) -> None:
             workload, first = workloads[version], done[version]
-            count = workload.operations if first else workload.warming_operations(self._rows, self._profile)
+            is_warm = first or version.table.is_cached
+            count = workload.operations if is_warm else workload.warming_operations(self._rows, self._profile)
             try:
                 version.table.operate(workload, first, count, tallies[version] if first else None)
             except _QUERY_FAILURES as error:
@@ -225,4 +280,13 @@ class _SqliteRun:
     def _advance(self, rows: int) -> None:
         with self._lock:
             self._rows_done += rows
-            emit(min(1.0, self._rows_done / (1.2 * self._rows * len(self._versions))))
+            emit(min(1.0, self._rows_done / self._rows / (len(self._families) + 0.2 * len(self._versions))))
+
+
+def _rounds(versions: Sequence[_Version]) -> Iterator[dict[_Version, WorkloadPlan]]:
+    """Each workload runs on all the versions side by side. Those that change rows come last."""
+    planned = [version.table.version.workloads for version in versions]
+    changes_rows = {w.name: bool(w.setup) for own in planned for w in own}
+    for name in sorted(changes_rows, key=changes_rows.__getitem__):
+        for workloads in zip_longest(*([w for w in own if w.name == name] for own in planned)):
+            yield {version: w for version, w in zip(versions, workloads, strict=True) if w}

@@ -1,9 +1,12 @@
 """One version of a table in one database file."""
 
+import shutil
 import time
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import apsw
@@ -15,9 +18,10 @@ from idlint.engine.rows.series import at, select
 from idlint.engine.sqlite import connect
 from idlint.measure import timing, workloads
 from idlint.measure.run import BoundStatement, TableVersion, Tally, WorkloadPlan, cache_pages
+from idlint.measure.sqlite import indexes
 from idlint.measure.versions import disk_bytes
 from idlint.model.engine import Dialect
-from idlint.model.measurement import Workload
+from idlint.model.measurement import PageMap, Workload
 from idlint.model.profile import QUICK_ROWS, Profile
 from idlint.model.schema import Kind, Table
 from idlint.sql.names import names_in, quote
@@ -31,6 +35,9 @@ SLOWEST_ROW_SECONDS = 0.002
 #: A scan takes about ten. They are counted, and not timed, so a busy machine changes no verdict.
 _MOST_STEPS_PER_ROW = 500
 _TICK_STEPS = 10**6
+
+#: Pages split in waves, and each takes a little more than its size in the cache.
+_CACHE_MARGIN = 1.2
 
 _CHUNK_ROWS = 20_000
 _CHUNK_BYTES = 8 * 2**20
@@ -59,15 +66,21 @@ class TableInSqlite:
         self._most_pages = (10 * disk_bytes(version, profile) + 2**28) // profile.page_size
         self._queries: dict[BoundStatement, str] = {}
         self._fixed_pages = 0
+        #: The pages, in order, of other versions' indexes. They are in the file, but not in its schema.
+        self._foreign_pages: list[int] = []
 
-    def create(self) -> None:
-        """Make the tables, and fill all but those that grow."""
+    def prepare(self) -> None:
+        """Choose values that pass the CHECKs. Call it before any row is made."""
         wanted = self.version.rows
         satisfy_checks(self._plan)
         if self.version.rows < wanted:
             raise UnfillableError(
                 f"its constraints leave room for only {self.version.rows:,} of {wanted:,} rows"
             )
+
+    def create(self) -> None:
+        """Make the tables in a new file, and fill all but those that grow."""
+        self.discard()
         with closing(self._connect_for_filling()) as db:
             for table in self._plan.tables:
                 if table.name not in self.version.growing:
@@ -86,6 +99,39 @@ class TableInSqlite:
                     self._fill(db, self._plan.schema.table(name), self.rows, rows)
             self.rows = rows
 
+    def copy(self, source: "TableInSqlite") -> None:
+        """Start from the file of another version, as it is."""
+        self.discard()
+        shutil.copyfile(source.path, self.path)
+        self.rows, self._fixed_pages = source.rows, source._fixed_pages
+        self._foreign_pages = source._foreign_pages
+
+    def take(self, source: "TableInSqlite") -> None:
+        """Start from the rows of a version that has all of this one's indexes, and perhaps more."""
+        if source is not self:
+            self.copy(source)
+            with closing(self._connect_for_filling()) as db:
+                self._foreign_pages = indexes.pages_beyond(db, source.version, self.version)
+                indexes.keep_only(db, source.version, self.version)
+
+    def discard(self) -> None:
+        self.close()
+        self.path.unlink(missing_ok=True)
+        self.rows, self._foreign_pages = 0, []
+
+    def will_be_cached(self, version: TableVersion, rows: int) -> bool:
+        """Whether the cache will hold a version whole at so many rows, judging by the rows here."""
+        if not self.rows:
+            return False
+        with closing(self._connect()) as db:
+            pages = db.pragma("page_count") - len(indexes.pages_beyond(db, self.version, version))
+        return self._fits(pages * rows / self.rows)
+
+    @property
+    def is_cached(self) -> bool:
+        """Whether `open` has put every page in the cache, so that no workload needs to warm it."""
+        return self._fits(self._pages())
+
     def open(self) -> None:
         """Connect with the profile's settings. A database that is near the cache's size starts in it."""
         self.db = self._connect()
@@ -96,7 +142,10 @@ class TableInSqlite:
         # With STAT4 built in, SQLite would compile a statement again for each new key that is bound to it.
         self.db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         self.db.execute("CREATE VIRTUAL TABLE temp.idlint_pages USING dbstat(main)")
-        if self.db.pragma("page_count") < 4 * cache_pages(self.profile):
+        self.preload()
+
+    def preload(self) -> None:
+        if self._pages() < 4 * cache_pages(self.profile):
             # The table's own indexes come last, as they are what stays cached.
             trees = self.db.execute(
                 "SELECT name FROM main.sqlite_schema WHERE rootpage ORDER BY tbl_name = ?, type = 'index'",
@@ -124,13 +173,15 @@ class TableInSqlite:
             self.db.close(True)
 
     def bytes_per_row(self) -> float:
-        pages: int = self.db.pragma("page_count") - self.db.pragma("freelist_count") - self._fixed_pages
+        pages: int = self._pages() - self.db.pragma("freelist_count") - self._fixed_pages
         return pages * self.profile.page_size / self.rows
 
+    def page_map(self, written: Sequence[int]) -> PageMap:
+        """With the pages numbered as in a file that holds this version alone."""
+        return PageMap(self._pages(), tuple(page - bisect(self._foreign_pages, page) for page in written))
+
     def insert(self, count: int, commit_size: int, tally: Tally | None = None) -> None:
-        inserts = [
-            workloads.insert(self._plan, name, verb="INSERT OR ABORT") for name in self.version.growing
-        ]
+        inserts = [self._insert_into(name) for name in self.version.growing]
         self._run(inserts, self.rows, count, commit_size, tally, writes=True)
         self.rows += count
 
@@ -146,6 +197,21 @@ class TableInSqlite:
             self._run(workload.setup, first, count, count, None, writes=True)
             self.db.pragma("foreign_keys", self.version.foreign_keys)
         self._run(workload.statements, first, count, 1, tally, writes=bool(workload.setup))
+
+    def _insert_into(self, table: str) -> BoundStatement:
+        statement = workloads.insert(self._plan, table, verb="INSERT OR ABORT")
+        inert = self._inert(self._plan.schema.table(table))
+        arguments = (replace(a, row="1") if a.column in inert else a for a in statement.arguments)
+        return replace(statement, arguments=tuple(arguments))
+
+    def _pages(self) -> int:
+        pages: int = self.db.pragma("page_count")
+        return pages - len(self._foreign_pages)
+
+    def _fits(self, pages: float) -> bool:
+        # dbstat, which loads the cache, does not read the last page of a row that overflows.
+        may_overflow = self._record > self.profile.page_size // 5
+        return not may_overflow and pages * _CACHE_MARGIN <= cache_pages(self.profile)
 
     def _limit_work(self) -> None:
         rows = sum(self._plan.count(table.name) for table in self._plan.tables)
@@ -262,7 +328,7 @@ class TableInSqlite:
         db.execute("COMMIT")
 
     def _inert(self, table: Table) -> set[str]:
-        """Text columns that no key, CHECK or query reads. All rows get one value, which is faster."""
+        """Columns of one size that no key, CHECK or query reads. All rows get one value, which is faster."""
         conditions = [*table.checks, *(index.where or "" for index in table.indexes)]
         formulas = [column.generated or "" for column in table.columns]
         queries = [w.statements[0].sql for w in self.version.workloads if w.is_query]
@@ -270,10 +336,9 @@ class TableInSqlite:
         watched.update(*(stored_columns(table, index, Dialect.SQLITE) for index in table.indexes))
         watched.update(*(key.columns for key in table.foreign_keys))
         watched.update(*(key.parent_columns for _, key in self._plan.schema.references_to(table.name)))
-        strings = (Kind.TEXT, Kind.BLOB, Kind.JSON, Kind.TIME)
-        return {
-            c.name for c in table.columns if c.kind in strings and not (c.generated or c.choices)
-        } - watched
+        kinds = (Kind.TEXT, Kind.BLOB, Kind.JSON, Kind.TIME, Kind.REAL)
+        plain = (c for c in table.columns if c.kind in kinds and not (c.generated or c.choices or c.key))
+        return {column.name for column in plain} - watched
 
 
 def _chunks(first: int, last: int, record: int, commit_size: int = 1) -> Iterator[tuple[int, int]]:

@@ -4,6 +4,7 @@ import pytest
 
 import idlint
 from idlint.engine.servers import ServerError, scratch
+from idlint.measure.budget import Budget
 from idlint.measure.server.innodb import InnodbMeter
 from idlint.model.edits import AddIndex, BinaryUuid, DropIndex, TimeOrderKey
 from idlint.model.engine import Dialect
@@ -140,8 +141,17 @@ def test_innodb_names_the_one_further_privilege_that_it_needs():
     assert measure(keyed("CHAR(36)"), MYSQL, BinaryUuid("id"), on=SIZE_ALONE, server=url).measurement
 
 
+def test_a_run_on_a_server_is_bounded_by_default_and_says_how_to_lift_that(folder, monkeypatch):
+    monkeypatch.setattr("idlint.pipeline.benchmark.SERVER_SECONDS", 0.5)
+    sql = keyed("binary(16)") + keyed("char(36)").replace("TABLE t", "TABLE u")
+    report = folder.check(sql, dialect="mysql", bench=True, cache=False, server=server_url("mysql"))
+    assert {p.outcome.reason for f in report.findings if f.table == "t" for p in f.proposals} == {
+        "a run on a server stops after 0.5 s; --budget SECONDS gives it longer"
+    }
+
+
 def test_a_spent_budget_leaves_the_proposal_unmeasured():
-    assert "budget" in on_server(keyed("uuid"), POSTGRES, ORDERED, budget=0).reason
+    assert "budget" in on_server(keyed("uuid"), POSTGRES, ORDERED, budget=Budget(0)).reason
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
