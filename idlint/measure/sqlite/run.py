@@ -97,6 +97,8 @@ class _SqliteRun:
             self._insert(versions)
             for workloads in _rounds([version for version in versions if version in self._versions]):
                 self._operate(workloads)
+            for version in versions:
+                version.table.close()
         return [self._result(position, version) for position, version in enumerate(self._versions)]
 
     def close(self) -> None:
@@ -187,7 +189,6 @@ class _SqliteRun:
         for scheduled in self._schedule.repeats:
             self._each(versions, partial(repeat, *scheduled))
         self._each((version for version in versions if version in self._versions), self._inspect_trees)
-        self._each(versions, lambda version: version.table.close())
 
     def _warm(self, version: _Version) -> None:
         """The first commit also shows, by its frames in the log, which pages a commit writes."""
@@ -218,7 +219,7 @@ class _SqliteRun:
         self._advance(0)
 
     def _operate(self, workloads: dict[_Version, WorkloadPlan]) -> None:
-        """Each workload gets a new connection, so that its counts do not depend on what ran before."""
+        """Each workload starts afresh, so that its counts do not depend on what ran before."""
         done, tallies = dict.fromkeys(workloads, 0), {version: Tally() for version in workloads}
 
         def operate(version: _Version) -> None:
@@ -233,12 +234,11 @@ class _SqliteRun:
                 version.costs[workloads.pop(version)] = str(error) or "it needs too much memory"
             done[version] += count
 
-        self._each(workloads, lambda version: version.table.open())
+        self._each(workloads, lambda version: version.table.reopen())
         self._each((v for v, w in workloads.items() if w.setup), lambda version: version.table.extend_log())
         for _ in range(1 + REPEATS):
             self._each(workloads, operate)
         self._each(workloads, lambda v: v.costs.update({workloads[v]: tallies[v].cost()}))
-        self._each(done, lambda version: version.table.close())
 
     def _result(self, position: int, version: _Version) -> Result | str:
         mixed, inserts = self._mixed.get(position), None

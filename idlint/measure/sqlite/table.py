@@ -144,6 +144,14 @@ class TableInSqlite:
         self.db.execute("CREATE VIRTUAL TABLE temp.idlint_pages USING dbstat(main)")
         self.preload()
 
+    def reopen(self) -> None:
+        """Forget what ran before. A cache that holds every page would only be filled again, and stays."""
+        if self.is_cached:
+            self.db.set_progress_handler(None)
+        else:
+            self.close()
+            self.open()
+
     def preload(self) -> None:
         if self._pages() < 4 * cache_pages(self.profile):
             # The table's own indexes come last, as they are what stays cached.
@@ -210,8 +218,8 @@ class TableInSqlite:
 
     def _fits(self, pages: float) -> bool:
         # dbstat, which loads the cache, does not read the last page of a row that overflows.
-        may_overflow = self._record > self.profile.page_size // 5
-        return not may_overflow and pages * _CACHE_MARGIN <= cache_pages(self.profile)
+        widest = max(self._plan.record_size(table.name) for table in self._plan.tables)
+        return widest <= self.profile.page_size // 5 and pages * _CACHE_MARGIN <= cache_pages(self.profile)
 
     def _limit_work(self) -> None:
         rows = sum(self._plan.count(table.name) for table in self._plan.tables)
