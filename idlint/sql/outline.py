@@ -110,7 +110,8 @@ def _outline_table(sql: str) -> TableOutline | None:
 
 
 # The reader outlines each table twice, and every edit once more.
-_remembered = lru_cache(maxsize=512)(_outline_table)
+# Room for the largest schema, since each pass goes through all of its tables.
+_remembered = lru_cache(maxsize=8192)(_outline_table)
 
 
 def outline_column(tokens: Sequence[Token]) -> ColumnOutline:
