@@ -41,8 +41,9 @@ def test_a_session_that_is_shown_is_what_the_command_prints(folder, block):
     shutil.copytree(ROOT / "examples", folder.root / "examples")
     line, _, shown = block.partition("\n")
     done = folder.run(*shlex.split(line.removeprefix("$ idlint")))
-    excerpts = re.sub(VARYING, "", shown).split("...\n")
-    printed = re.sub(VARYING, "", done.stdout + done.stderr)
+    # The widths of a table's columns follow its times.
+    shown, printed = (re.sub(" +", " ", re.sub(VARYING, "", t)) for t in (shown, done.stdout + done.stderr))
+    excerpts = shown.split("...\n")
     assert [excerpt for excerpt in excerpts if excerpt not in printed] == [], printed
 
 

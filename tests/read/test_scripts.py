@@ -5,10 +5,11 @@ import pytest
 from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.model.location import Cause, Location
-from idlint.read import discovery
+from idlint.read import schemas
 from idlint.read.scripts import SchemaSource, SqlText
 from idlint.source.files import Sources
 from idlint.source.strings import strings
+from idlint.source.values import StringValues
 from tests.read.workspace import names
 
 DIALECTS = pytest.mark.parametrize("dialect", [Dialect.SQLITE, Dialect.POSTGRES])
@@ -43,7 +44,7 @@ def read(workspace, monkeypatch):
     def read(scripts, dialect, **options):
         layout = Layout(Runner.SCHEMA_FILE, tuple(dict.fromkeys(script.name for script in scripts)))
         source = SchemaSource(scripts[0].name, dialect, layout, tuple(scripts))
-        monkeypatch.setattr(discovery, "in_code", lambda *_: [source])
+        monkeypatch.setattr(schemas, "in_code", lambda *_: [source])
         (schema,) = workspace.read(**options)
         return schema
 
@@ -51,8 +52,9 @@ def read(workspace, monkeypatch):
 
 
 def in_strings(workspace, name, code):
-    file = Sources(workspace.write({name: code}).root, [name]).file(name)
-    return [SqlText(name, string.text, string.source_map) for string in strings(file, "CREATE|ALTER|INSERT")]
+    sources = Sources(workspace.write({name: code}).root, [name])
+    found = (StringValues(sources).filled(s.node) for s in strings(sources.file(name), "CREATE|ALTER|INSERT"))
+    return [SqlText(name, string.text, string.source_map) for string in found]
 
 
 def cited(place):

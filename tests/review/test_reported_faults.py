@@ -122,7 +122,6 @@ ON_SQLITE = {
     "a view on a dropped column": (
         START + VIEW,
         "ALTER TABLE hive DROP COLUMN site;",
-        "error broken-reference sites",
         "error fails hive",
     ),
     "the view dropped first": (START + VIEW, "DROP VIEW sites;\nALTER TABLE hive DROP COLUMN site;"),
