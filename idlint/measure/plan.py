@@ -136,7 +136,7 @@ class MeasurementPlan:
             # A new unique key can leave room for fewer rows.
             return self._run(table, proposed.rows, along)
         both = (replace(v, workloads=tuple(self._workloads(v))) if is_own else v for v in (current, proposed))
-        return Run(tuple(both), self._profile, has_curve=self._request.is_detailed)
+        return Run(tuple(both), self._profile, is_detailed=self._request.is_detailed)
 
     def _workloads(self, version: TableVersion) -> Iterator[WorkloadPlan]:
         plan, table = version.plan, version.plan.schema.table(version.table)

@@ -17,6 +17,6 @@ class Request:
     edits: tuple[Edit, ...]
     criteria: Criteria
     profile: Profile
-    #: False leaves out what only explains a verdict: the growth curve, new keys among old ones, lookups
-    #: that it is not judged on, and the children of a table that gains by itself.
+    #: False leaves out what only explains a verdict: times, the growth curve, new keys among old ones,
+    #: lookups that it is not judged on, and the children of a table that gains by itself.
     is_detailed: bool = True

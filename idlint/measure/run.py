@@ -94,8 +94,8 @@ class Run:
     mixed: frozenset[int] = frozenset()
     #: How many versions may be filled at once. Workloads always run one at a time.
     threads: int = 1
-    #: False where the growth curve needs only its last point. No other figure depends on it.
-    has_curve: bool = True
+    #: False where no times are wanted, and only the last point of the growth curve. No count depends on it.
+    is_detailed: bool = True
 
 
 @dataclass

@@ -32,11 +32,14 @@ def measure_on(
     budget: Budget | None,
     progress: Progress,
 ) -> list[Outcome]:
-    """Take the tables in the order given, one to a core. A table's proposals share its current figures."""
+    """One table to a core, in the order given if there is a budget. Its proposals share its fills."""
     by_table: dict[tuple[int, str], list[Request]] = defaultdict(list)
     for request in requests:
         by_table[id(request.schema), request.table].append(request)
     groups = list(by_table.values())
+    if budget is None:
+        # All will be reached, and a long one that started last would leave the other cores idle.
+        groups.sort(key=_effort, reverse=True)
     with (
         unwinding_on_signals(),
         WorkerPool(engine, budget.left() if budget else None) as workers,
@@ -59,6 +62,12 @@ def measure_on(
     if budget:
         outcomes = dict.fromkeys(requests, unmeasured(budget.reason)) | outcomes
     return [outcomes[request] for request in requests]
+
+
+def _effort(requests: Sequence[Request]) -> int:
+    """Roughly how many B-trees one table's requests fill and probe."""
+    trees = 1 + len(requests[0].schema.table(requests[0].table).indexes)
+    return trees * (1 + sum(3 if request.is_detailed else 1 for request in requests))
 
 
 class _Scheduler:

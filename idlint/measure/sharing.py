@@ -22,7 +22,7 @@ class CachedRun:
         #: Runs that agree in this can share one filling of their first version.
         self.base = digest(engine.name, settings, self.shapes[0].key)
         shapes = [(shape.key, shape.workloads()) for shape in self.shapes]
-        self._key = digest(self.base, shapes, sorted(run.mixed), run.has_curve)
+        self._key = digest(self.base, shapes, sorted(run.mixed), run.is_detailed)
         # The reason for a failure has names in it, so it is not shared with tables that have others.
         self._failure_key = digest(self._key, [shape.names for shape in self.shapes])
 
@@ -59,8 +59,8 @@ def fill_cache(
         workloads = dict.fromkeys(known.workloads + shape.version.workloads)
         versions[shape.key] = replace(known, workloads=tuple(workloads))
     mixed = frozenset(list(versions).index(each.shapes[n].key) for each in missing for n in each.run.mixed)
-    has_curve = any(each.run.has_curve for each in missing)
-    run = Run(tuple(versions.values()), missing[0].run.profile, mixed, threads, has_curve)
+    is_detailed = any(each.run.is_detailed for each in missing)
+    run = Run(tuple(versions.values()), missing[0].run.profile, mixed, threads, is_detailed)
     results = {
         key: r if isinstance(r, str) else replace(r, figures=shapes[key].anonymous(r.figures))
         for key, r in zip(versions, workers.measure(run, on_step), strict=True)

@@ -1,6 +1,7 @@
 """Putting figures and proofs on findings and recommendations, within one time budget."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from idlint.engine.process import Worker
@@ -8,89 +9,107 @@ from idlint.measure import Request, measure_all
 from idlint.measure.budget import SERVER_SECONDS, Budget
 from idlint.model.edits import Edit
 from idlint.model.evidence import Estimate, Inserts, Source
-from idlint.model.finding import Finding, Proposal, Recommendation, Severity
-from idlint.model.measurement import BelowLimit, Criteria, Outcome, Verdict, unmeasured
+from idlint.model.finding import Finding, Proposal, Recommendation, Report, Severity
+from idlint.model.measurement import BelowLimit, Criteria, Outcome, Verdict, untried
 from idlint.model.progress import Progress
 from idlint.model.schema import Schema
 from idlint.pipeline.analysis import Analysis
 from idlint.pipeline.options import Options
+from idlint.report.view import ReportView
 
 #: A schema's path, a table, edits to it, and what they are judged on.
 _Change = tuple[str, str, tuple[Edit, ...], Criteria]
 
-_NOT_SHOWN = unmeasured("notes are measured with --verbose")
+_NOT_SHOWN = untried("notes are measured with --verbose")
 
 
 class Benchmark:
+    """It measures what a report shows, and no more."""
+
     def __init__(self, analysis: Analysis, options: Options, progress: Progress) -> None:
         self._analysis, self._options, self._progress = analysis, options, progress
         self._budget = None if options.full else Budget(SERVER_SECONDS, is_default=True)
         if options.budget is not None:
             self._budget = Budget(options.budget)
+        self._started = time.monotonic()
         self._outcomes: dict[_Change, Outcome] = {}
-        #: The tables that are measured in detail even if the others are not, each with its schema's path.
-        self._detailed: set[tuple[str, str]] = set()
+        #: Those of them that were asked for in detail.
+        self._detailed: set[_Change] = set()
 
-    @property
-    def has_run(self) -> bool:
-        return any(outcome.measurement for outcome in self._outcomes.values())
+    def measure_shown(self, report: Report) -> bool:
+        """Measure what the report shows and has no figures for yet. False if that is nothing."""
+        explained, advised = self._shown(report)
+        recommended = [r for r in report.recommendations if (r.schema, r.table) in advised]
+        wanted: dict[_Change, bool] = {}
+        for finding in sorted(report.findings, key=lambda finding: finding.severity.rank):
+            if self._is_listed(finding) or (finding.folded_into and _table_of(finding) in advised):
+                for change in (_change(finding, proposal) for proposal in finding.proposals):
+                    wanted[change] = wanted.get(change) or id(finding) in explained
+        is_open = any(change not in self._outcomes for change in wanted)
+        # A recommendation can still change, but in SQLite it costs little beside the fills that it shares.
+        for whole in (_whole(r) for r in recommended if self._repeats_exactly(r.schema) or not is_open):
+            wanted.setdefault(whole, self._options.detail == "all")
+        for change in list(wanted):
+            wanted.setdefault(_below_limit(change), False)
+        missing = {
+            change: is_detailed
+            for change, is_detailed in wanted.items()
+            if change not in self._outcomes or (is_detailed and self._lacks_detail(change))
+        }
+        self._measure(missing)
+        return bool(missing)
 
-    def findings(self, ranked: Sequence[Finding], likely: Iterable[Recommendation]) -> list[Finding]:
-        """The same findings, with an outcome on each proposal and a proof where one can be had.
+    def with_outcomes(self, findings: Sequence[Finding]) -> list[Finding]:
+        return [replace(f, proposals=tuple(self._with_outcome(f, p) for p in f.proposals)) for f in findings]
 
-        In SQLite the `likely` recommendations are measured with them, since they can share the same fills.
-        """
-        wanted = [f for f in ranked if self._is_wanted(f)]
-        wanted.sort(key=lambda finding: finding.severity.rank)
-        changes = [_change(f, p) for f in wanted for p in f.proposals]
-        if self._options.detail == "first":
-            self._detailed = {change[:2] for change in changes[:1]}
-        self._measure([*changes, *(_whole(r) for r in likely if self._repeats_exactly(r.schema))])
-        measured = [
-            replace(f, proposals=tuple(self._with_outcome(f, p) for p in f.proposals)) for f in ranked
-        ]
-        if not any(finding.claim for finding in wanted):
-            return measured
-        with Worker() as worker:
-            return [self._proved(finding, worker) for finding in measured]
-
-    def recommendations(self, recommended: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
-        """Each is measured as it is, since that is what its migration will do."""
-        changes = [_whole(r) for r in recommended]
-        self._measure(changes)
-        return tuple(
-            replace(r, outcome=self._outcome(change, [caveat for p in r.proposals for caveat in p.caveats]))
-            for r, change in zip(recommended, changes, strict=True)
+    def completed(self, report: Report) -> Report:
+        """With a proof where one can be had, and the outcome of each recommendation as a whole."""
+        findings = _with_unmeasured_told(report.findings)
+        if any(finding.claim and self._is_listed(finding) for finding in findings):
+            with Worker() as worker:
+                findings = [self._proved(finding, worker) for finding in findings]
+        recommendations = (
+            replace(r, outcome=self._outcome(_whole(r), [note for p in r.proposals for note in p.caveats]))
+            for r in report.recommendations
+        )
+        has_run = any(outcome.measurement for outcome in self._outcomes.values())
+        return replace(
+            report,
+            findings=tuple(findings),
+            recommendations=tuple(recommendations),
+            measured_seconds=time.monotonic() - self._started if has_run else None,
         )
 
-    def in_detail(self, finding: Finding) -> Finding:
-        """With all that explains its verdicts, measured now if another table was expected to come first."""
-        changes = [_change(finding, p) for p in finding.proposals if p.measurement]
-        changes = [c for c in changes if c[:2] not in self._detailed and self._repeats_exactly(c[0])]
-        found = zip(changes, self._ask(changes, is_detailed=True), strict=True)
-        again = {change: outcome.measurement for change, outcome in found if outcome.measurement}
+    def _shown(self, report: Report) -> tuple[set[int], set[tuple[str, str]]]:
+        """The ids of the findings that are explained, and the tables whose recommendations are given."""
+        match self._options.detail:
+            case "all":
+                return set(map(id, report.findings)), set(
+                    map(_table_of, filter(self._is_listed, report.findings))
+                )
+            case "first":
+                view = ReportView(report)
+                featured = {_table_of(topic.findings[0].finding) for topic in view.featured if topic.summary}
+                # Until there are figures, the view cannot tell which finding will be the first to have them.
+                likely = [] if self._outcomes else [advice for advice in view.findings if advice.rivals][:1]
+                return {id(advice.finding) for advice in (*view.in_detail, *likely)}, featured
+            case "fixes":
+                return set(), set(map(_table_of, report.findings))
+        return set(), set()
 
-        def explained(proposal: Proposal) -> Proposal:
-            if (change := _change(finding, proposal)) not in again:
-                return proposal
-            self._outcomes[change] = replace(self._outcomes[change], measurement=again[change])
-            return self._with_outcome(finding, proposal)
-
-        return replace(finding, proposals=tuple(map(explained, finding.proposals)))
-
-    def _is_wanted(self, finding: Finding) -> bool:
+    def _is_listed(self, finding: Finding) -> bool:
         return self._options.measure_notes or finding.severity is not Severity.NOTE
 
     def _repeats_exactly(self, path: str) -> bool:
         return self._analysis.schema(path).engine.is_embedded
 
-    def _measure(self, changes: Sequence[_Change]) -> None:
-        sides = (side for change in changes for side in (change, _below_limit(change)))
-        new = [change for change in dict.fromkeys(sides) if change not in self._outcomes]
-        outcomes = self._ask(new, is_detailed=self._options.detail == "all")
-        self._outcomes.update(zip(new, outcomes, strict=True))
+    def _lacks_detail(self, change: _Change) -> bool:
+        """On a server, a second run could give another verdict."""
+        is_measured = self._outcomes[change].measurement is not None
+        return is_measured and change not in self._detailed and self._repeats_exactly(change[0])
 
-    def _ask(self, changes: Sequence[_Change], *, is_detailed: bool) -> list[Outcome]:
+    def _measure(self, changes: Mapping[_Change, bool]) -> None:
+        """Each in detail or not."""
         analysis, options = self._analysis, self._options
         requests = [
             Request(
@@ -99,13 +118,18 @@ class Benchmark:
                 edits,
                 criteria,
                 analysis.profiles[path],
-                is_detailed or (path, table) in self._detailed,
+                is_detailed,
             )
-            for path, table, edits, criteria in changes
+            for (path, table, edits, criteria), is_detailed in changes.items()
         ]
-        return measure_all(
+        outcomes = measure_all(
             requests, cache=options.cache, budget=self._budget, server=options.server, progress=self._progress
         )
+        for change, outcome in zip(changes, outcomes, strict=True):
+            # The budget may run out before the detail of what has a verdict already.
+            if outcome.measurement or change not in self._outcomes:
+                self._outcomes[change] = outcome
+        self._detailed.update(change for change, is_detailed in changes.items() if is_detailed)
 
     def _outcome(self, change: _Change, notes: Sequence[str]) -> Outcome:
         outcome = self._outcomes.get(change, _NOT_SHOWN)
@@ -129,11 +153,26 @@ class Benchmark:
         return _with_slowed(replace(proposal, title=title, outcome=outcome))
 
     def _proved(self, finding: Finding, worker: Worker) -> Finding:
-        if finding.claim is None or not self._is_wanted(finding):
+        if finding.claim is None or not self._is_listed(finding):
             return finding
         from idlint.measure.proof import prove
 
         return replace(finding, proof=prove(self._analysis.schema(finding.schema), finding.claim, worker))
+
+
+def _with_unmeasured_told(findings: Sequence[Finding]) -> list[Finding]:
+    """A warning that stands for others says so if its figures do not."""
+    causes = {
+        (f.schema, f.folded_into, f.rule)
+        for f in findings
+        if f.folded_into != f.table and any(p.outcome is _NOT_SHOWN for p in f.proposals)
+    }
+    return [
+        replace(f, help=f"{f.help} --verbose measures the other tables too.")
+        if (*_table_of(f), f.rule) in causes and f.severity is Severity.WARNING
+        else f
+        for f in findings
+    ]
 
 
 def _with_slowed(proposal: Proposal) -> Proposal:
@@ -166,6 +205,10 @@ def _below_limit(change: _Change) -> _Change:
     path, table, edits, criteria = change
     smaller = criteria.supposed and replace(criteria.supposed, above=criteria.supposed.below)
     return path, table, edits, replace(criteria, supposed=smaller)
+
+
+def _table_of(finding: Finding) -> tuple[str, str]:
+    return finding.schema, finding.table
 
 
 def _whole(recommendation: Recommendation) -> _Change:

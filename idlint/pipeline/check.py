@@ -1,8 +1,6 @@
 """`check`: analyse, measure, and advise."""
 
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -42,45 +40,38 @@ def run(
         )
         for f in analysis.settled(analysis.findings)
     ]
-    findings = merge_siblings(findings, analysis.schemas)
-    benchmark, started = None, time.monotonic()
-    if options.bench and findings:
-        found = rank(fold_causes(rank(findings), analysis.schemas, new_tables))
-        if on_found:
-            on_found(Report(analysis.project.root, analysis.schemas, found))
-        from idlint.pipeline.benchmark import Benchmark
-
-        benchmark = Benchmark(analysis, options, progress)
-        likely = _recommended(found, analysis, baseline)
-        findings = analysis.settled(benchmark.findings(rank(findings), likely))
-    # After the benchmark, so that a warning which it refutes does not stand for others.
-    findings = fold_causes(rank(findings), analysis.schemas, new_tables)
-    recommendations = _recommended(rank(findings), analysis, baseline)
-    if benchmark:
-        recommendations = benchmark.recommendations(recommendations)
+    # Folding follows this order, so the warning that stands for others is the same whichever are measured.
+    ranked = rank(merge_siblings(findings, analysis.schemas))
     fail_on = options.fail_on or analysis.settings.fail_on or Severity.ERROR
-    report = Report(
-        root=analysis.project.root,
-        schemas=analysis.schemas,
-        findings=rank(findings),
-        recommendations=recommendations,
-        profiles=analysis.profiles,
-        skipped=analysis.skipped,
-        known=baseline.known,
-        suppressed=analysis.suppressed,
-        new_tables=baseline.new_tables,
-        fail_on=None if fail_on == "never" else Severity(fail_on),
-        strict=options.strict,
-    )
-    if not (benchmark and benchmark.has_run):
-        return report
-    if options.detail == "first":
-        from idlint.report.view import ReportView
 
-        shown = {id(advice.finding) for advice in ReportView(report).in_detail}
-        explained = (benchmark.in_detail(f) if id(f) in shown else f for f in report.findings)
-        report = replace(report, findings=tuple(explained))
-    return replace(report, measured_seconds=time.monotonic() - started)
+    def report_of(found: Sequence[Finding]) -> Report:
+        folded = rank(fold_causes(found, analysis.schemas, new_tables))
+        return Report(
+            root=analysis.project.root,
+            schemas=analysis.schemas,
+            findings=folded,
+            recommendations=_recommended(folded, analysis, baseline),
+            profiles=analysis.profiles,
+            skipped=analysis.skipped,
+            known=baseline.known,
+            suppressed=analysis.suppressed,
+            new_tables=baseline.new_tables,
+            fail_on=None if fail_on == "never" else Severity(fail_on),
+            strict=options.strict,
+        )
+
+    report = report_of(ranked)
+    if not (options.bench and ranked):
+        return report
+    if on_found:
+        on_found(report)
+    from idlint.pipeline.benchmark import Benchmark
+
+    benchmark = Benchmark(analysis, options, progress)
+    # Figures change what is shown: a warning that is refuted gives way to one that it stood for.
+    while benchmark.measure_shown(report):
+        report = report_of(analysis.settled(benchmark.with_outcomes(ranked)))
+    return benchmark.completed(report)
 
 
 def _analyse(options: Options) -> tuple[Analysis, Baseline]:

@@ -123,7 +123,7 @@ def _only(schemas: Sequence[Schema]) -> Schema:
 
 
 def _recommended(options: Options, progress: Progress) -> _Choice:
-    report = check.run(replace(options, measure_notes=False, detail="none"), progress)
+    report = check.run(replace(options, measure_notes=False, detail="fixes"), progress)
     schema = _only(report.schemas)
     proposals = tuple(proposal for advice in report.recommendations for proposal in advice.proposals)
     changes = tuple(TableEdits(advice.table, advice.edits) for advice in report.recommendations)

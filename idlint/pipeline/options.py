@@ -62,8 +62,9 @@ class Options(Assumptions, Choices):
     ] = field(default=None, repr=False)
     #: False saves the time of measuring notes, for a report that will not show them.
     measure_notes: bool = True
-    #: The findings whose verdicts the report explains. The others need no growth curve, and seldom children.
-    detail: Literal["all", "first", "none"] = "all"
+    #: The findings whose verdicts the report explains, with times and a growth curve, and the tables whose
+    #: recommendations it gives. `fixes` is every recommendation, unexplained.
+    detail: Literal["all", "first", "fixes", "none"] = "all"
     #: False saves the time of reviewing migrations, for a command that only needs the schema.
     review: bool = True
 

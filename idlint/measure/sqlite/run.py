@@ -70,7 +70,7 @@ class _Version:
     bytes_per_row: float = 0.0
 
     def figures(self) -> Figures:
-        costs: dict[str, Cost] = {name: tally.cost() for name, tally in self.inserts.items() if tally.times}
+        costs: dict[str, Cost] = {name: t.cost() for name, t in self.inserts.items() if t.operations}
         last = GrowthPoint(self.table.rows, self.bytes_per_row, costs[Workload.BULK_INSERT])
         size = sum(tree.bytes for tree in self.trees) / self.table.rows
         return Figures(size, costs, self.trees, (*self.growth, last), self.page_map)
@@ -78,7 +78,9 @@ class _Version:
 
 class _SqliteRun:
     def __init__(self, run: Run, folder: Path) -> None:
-        self._run, self._folder, self._profile = run, folder, run.profile
+        self._run, self._folder = run, folder
+        # Waiting for the disk changes no count.
+        self._profile = run.profile if run.is_detailed else replace(run.profile, synchronous="off")
         self._rows = run.versions[0].rows
         self._schedule = InsertSchedule(self._rows, run.profile)
         self._lock = threading.Lock()
@@ -93,12 +95,8 @@ class _SqliteRun:
         for position in sorted(self._run.mixed):
             if not (self._versions[0].failure or self._versions[position].failure):
                 self._mixed[position] = self._copy_of_first(position)
-        for versions in self._turns():
-            self._insert(versions)
-            for workloads in _rounds([version for version in versions if version in self._versions]):
-                self._operate(workloads)
-            for version in versions:
-                version.table.close()
+        for versions in self._turns() if self._run.is_detailed else ():
+            self._probe(versions)
         return [self._result(position, version) for position, version in enumerate(self._versions)]
 
     def close(self) -> None:
@@ -106,7 +104,10 @@ class _SqliteRun:
             version.table.close()
 
     def _new(self, version: TableVersion, name: str) -> _Version:
-        return _Version(TableInSqlite(version, self._folder / f"{name}.db", self._profile, self._advance))
+        path = self._folder / f"{name}.db"
+        return _Version(
+            TableInSqlite(version, path, self._profile, self._advance, timed=self._run.is_detailed)
+        )
 
     def _grow(self, family: Sequence[_Version]) -> None:
         """Give each version all but its last rows. If a shared fill fails, each is filled alone."""
@@ -119,7 +120,7 @@ class _SqliteRun:
             shared.table.discard()
             if not shared.failure:
                 return
-        self._each(family, lambda version: self._fill([version], version))
+        self._each((v for v in family if not v.trees), lambda version: self._fill([version], version))
 
     def _fill(self, family: Sequence[_Version], source: _Version) -> None:
         """On the way, count a few commits at each stop of the growth curve."""
@@ -128,22 +129,25 @@ class _SqliteRun:
         for version in family:
             version.growth.clear()
         last = 0
-        for stop, counted in schedule.growth_stops() if self._run.has_curve else ():
+        for stop, counted in schedule.growth_stops() if self._run.is_detailed else ():
             warming = schedule.warm_rows * min(stop * 10, self._rows) // self._rows
             warm = min(max(warming // commit, 1), (stop - counted - last) // commit) * commit
-            self._hand_out(filled, family, stop - counted - warm, warm, stop)
-            for version in family:
+            for version in list(self._hand_out(filled, family, stop - counted - warm, warm, stop)):
                 version.table.open()
                 version.table.insert(stop - counted - version.table.rows, commit)
                 version.table.insert(counted, commit, tally := Tally())
                 version.growth.append(GrowthPoint(stop, version.table.bytes_per_row(), tally.cost()))
                 version.table.close()
             last = stop
-        self._hand_out(filled, family, schedule.start, schedule.warm_rows, self._rows)
+        for version in self._hand_out(filled, family, schedule.start, schedule.warm_rows, self._rows):
+            # With no times to compare, the versions need not take turns, and one cache is held at a time.
+            if not self._run.is_detailed:
+                self._probe([version])
+                version.table.path.unlink()
 
     def _hand_out(
         self, filled: TableInSqlite, family: Sequence[_Version], rows: int, warm: int, end: int
-    ) -> None:
+    ) -> Iterator[_Version]:
         """Give each version so many rows, after which it is to insert `warm` more to warm its cache.
 
         One that the cache holds whole, up to `end` rows, needs no more than one commit of those.
@@ -151,11 +155,11 @@ class _SqliteRun:
         filled.fill_to(rows)
         spared = max(0, warm - self._schedule.commit_size)
         cached = [v for v in family if spared and filled.will_be_cached(v.table.version, end)]
-        for version in (version for version in family if version not in cached):
-            version.table.take(filled)
-        for version in cached:
-            filled.fill_to(rows + spared)
-            version.table.take(filled)
+        ordered = sorted(family, key=cached.__contains__)
+        for version in ordered:
+            filled.fill_to(rows + spared * (version in cached))
+            version.table.take(filled, is_last=version is ordered[-1] and end == self._rows)
+            yield version
 
     def _copy_of_first(self, position: int) -> _Version:
         version = self._run.versions[position]
@@ -178,6 +182,13 @@ class _SqliteRun:
             together.append(version)
             held += size
         yield together
+
+    def _probe(self, versions: Sequence[_Version]) -> None:
+        self._insert(versions)
+        for workloads in _rounds([version for version in versions if version in self._versions]):
+            self._operate(workloads)
+        for version in versions:
+            version.table.close()
 
     def _insert(self, versions: Sequence[_Version]) -> None:
         """The versions take turns at each repeat, so that a change in the machine's load slows them alike."""

@@ -55,10 +55,16 @@ class TableInSqlite:
     db: apsw.Connection
 
     def __init__(
-        self, version: TableVersion, path: Path, profile: Profile, on_rows: Callable[[int], None]
+        self,
+        version: TableVersion,
+        path: Path,
+        profile: Profile,
+        on_rows: Callable[[int], None],
+        *,
+        timed: bool = True,
     ) -> None:
         """`on_rows` hears of every batch of work, which shows that the worker is alive."""
-        self.version, self.path, self.profile = version, path, profile
+        self.version, self.path, self.profile, self._timed = version, path, profile, timed
         #: The rows in the table so far.
         self.rows = 0
         self._plan, self._on_rows = version.plan, on_rows
@@ -99,17 +105,17 @@ class TableInSqlite:
                     self._fill(db, self._plan.schema.table(name), self.rows, rows)
             self.rows = rows
 
-    def copy(self, source: "TableInSqlite") -> None:
-        """Start from the file of another version, as it is."""
+    def copy(self, source: "TableInSqlite", *, is_last: bool = False) -> None:
+        """Start from the file of another version, as it is. The last that needs the file takes it away."""
         self.discard()
-        shutil.copyfile(source.path, self.path)
+        (shutil.move if is_last else shutil.copyfile)(source.path, self.path)
         self.rows, self._fixed_pages = source.rows, source._fixed_pages
         self._foreign_pages = source._foreign_pages
 
-    def take(self, source: "TableInSqlite") -> None:
+    def take(self, source: "TableInSqlite", *, is_last: bool) -> None:
         """Start from the rows of a version that has all of this one's indexes, and perhaps more."""
         if source is not self:
-            self.copy(source)
+            self.copy(source, is_last=is_last)
             with closing(self._connect_for_filling()) as db:
                 self._foreign_pages = indexes.pages_beyond(db, source.version, self.version)
                 indexes.keep_only(db, source.version, self.version)
@@ -169,7 +175,7 @@ class TableInSqlite:
         still be appending while it is timed, and so look slower.
         """
         log = Path(f"{self.path}-wal")
-        if log.exists():
+        if self._timed and log.exists():
             missing = (
                 self.db.pragma("wal_autocheckpoint") + 100
             ) * self.profile.page_size - log.stat().st_size
@@ -274,7 +280,10 @@ class TableInSqlite:
             tally.writes += written
             tally.reads += misses
             tally.visits += misses + hits
-            tally.add_repeat(count, seconds, clock)
+            if self._timed:
+                tally.add_repeat(count, seconds, clock)
+            else:
+                tally.operations += count
 
     def _transact(
         self, statements: _Statements, batches: list[_Arguments], done: int, commit_size: int
