@@ -66,14 +66,14 @@ def _choice(finding: Finding, *, is_new: bool) -> Iterator[Proposal]:
 def _is_sound(proposal: Proposal, finding: Finding, *, is_new: bool) -> bool:
     if proposal.obstacle or proposal.slows or (proposal.changes_code and not is_new):
         return False
-    is_close_call = proposal.measurement is not None and proposal.measurement.is_close_call
+    found = proposal.measurement
     if proposal.kind in RULES[finding.rule].speculative:
-        return proposal.verdict is Verdict.CONFIRMED and not is_close_call
+        return proposal.verdict is Verdict.CONFIRMED and not (found and found.is_close_call)
     if finding.correctness or proposal.verdict is Verdict.CONFIRMED:
         return True
-    if proposal.verdict is Verdict.UNMEASURED:
-        return not proposal.outcome.was_tried
-    return proposal.verdict is Verdict.TRADE_OFF and not is_close_call
+    if found is None:
+        return proposal.verdict is Verdict.UNMEASURED and not proposal.outcome.was_tried
+    return proposal.verdict is Verdict.TRADE_OFF and (found.has_certain_gain or not found.is_close_call)
 
 
 def _without_needless(proposals: list[Proposal]) -> list[Proposal]:

@@ -55,9 +55,11 @@ def _measure_native(
         from idlint.measure.sqlite import SqliteEngine
 
         outcomes = measure_on(list(missing.values()), SqliteEngine(), store, budget, progress)
+        is_cut_short = budget is not None and not budget.left()
         for key, outcome in zip(missing, outcomes, strict=True):
             known[key] = outcome
-            if outcome.verdict is not Verdict.UNMEASURED:
+            is_unsettled = is_cut_short and outcome.measurement and outcome.measurement.is_close_call
+            if outcome.verdict is not Verdict.UNMEASURED and not is_unsettled:
                 store.put(key, outcome)
         store.prune()
     return [known[key] for key in keys]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from math import log10
 
 from idlint.measure.verdict import LEAST_RATIO, counts
+from idlint.model.edits import AddIndex, DropIndex, Edit, NotNull, TimeOrderKey
 from idlint.model.measurement import Change, Counter, Figures, Measurement, Workload
 from idlint.model.profile import Product
 
@@ -22,8 +23,9 @@ _UNSTEADY_DRIFT = 1.9
 
 #: A table that is smaller than this many caches reads fewer pages than a large one will.
 _NEAR_CACHE = 2
-#: A quick run follows a table that is still cached up to this size.
+#: How large a quick run lets a table grow to settle a verdict: any, and one that is costly to get wrong.
 _CHEAP_BYTES = 80 * 10**6
+_DEAR_BYTES = 500 * 10**6
 
 
 def is_certain(found: Measurement, differences: Sequence[Change]) -> bool:
@@ -43,9 +45,25 @@ def can_stand(found: Measurement, differences: Sequence[Change]) -> bool:
     return any(change.is_gain for change in found.changes) and not (_defers_writes(found) and is_held_whole)
 
 
-def is_cheap(found: Measurement, rows: int) -> bool:
-    """Whether a quick run can afford to take this table to so many rows."""
-    return _bytes(found.current, rows) <= _CHEAP_BYTES
+def has_certain_gain(found: Measurement, differences: Sequence[Change]) -> bool:
+    """Whether a larger table could at most add a loss, or take one away."""
+    is_held = _defers_writes(found) and _is_cached(found, found.current)
+    return not is_held and _answer(found, differences, gain=True) is True
+
+
+def is_worth_settling(
+    found: Measurement, differences: Sequence[Change], edits: Sequence[Edit], rows: int
+) -> bool:
+    """Whether a quick run goes on to so many rows, for a verdict that is not certain."""
+    size = _bytes(found.current, rows)
+    if _defers_writes(found):
+        # A server takes many times as long, so it is asked again only where it has told nothing.
+        return size <= _CHEAP_BYTES and not can_stand(found, differences)
+    rebuilds = not all(isinstance(edit, AddIndex | DropIndex | NotNull | TimeOrderKey) for edit in edits)
+    orders_key = any(isinstance(edit, TimeOrderKey) for edit in edits)
+    if rebuilds or (orders_key and not any(change.is_gain for change in found.changes)):
+        return size <= _DEAR_BYTES
+    return size <= _CHEAP_BYTES and not has_certain_gain(found, differences)
 
 
 def _answer(found: Measurement, differences: Sequence[Change], *, gain: bool) -> bool | None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from idlint import edit
 from idlint.measure import verdict, versions, workloads
-from idlint.measure.certainty import can_stand, is_certain, is_cheap
+from idlint.measure.certainty import can_stand, has_certain_gain, is_certain, is_worth_settling
 from idlint.measure.request import Request
 from idlint.measure.run import MeasuringEngine, Run, TableVersion, WorkloadPlan
 from idlint.measure.sharing import RunFigures
@@ -50,6 +50,8 @@ class MeasurementPlan:
         self._record = largest.plan.record_size(self._table.name)
         self._children = versions.largest_children(request.schema, self._table, self._profile, self._changes)
         self._sizes = self._stages()
+        #: The outcome so far, if it can stand where the budget does not reach the next size.
+        self.close_call: Outcome | None = None
 
     def runs(self) -> list[Run]:
         """What to measure next: the table, then its children. Each has a current and a proposed version."""
@@ -107,12 +109,15 @@ class MeasurementPlan:
         self._sizes.pop(0)
         if not self._sizes or is_certain(found, differences):
             return Outcome(verdict.verdict(changes), found)
-        # Settling a close call can take ten times as long, so that is left to --full.
         if can_stand(found, differences):
-            return Outcome(verdict.verdict(changes), replace(found, is_close_call=True))
-        if is_cheap(found, self._sizes[0]):
+            found = replace(found, is_close_call=True, has_certain_gain=has_certain_gain(found, differences))
+            self.close_call = Outcome(verdict.verdict(changes), found)
+        else:
+            self.close_call = None
+        if is_worth_settling(found, differences, self._request.edits, self._sizes[0]):
             return None
-        return unmeasured(f"at {found.rows:,} rows the cache still hides any gain; --full settles it")
+        hidden = f"at {found.rows:,} rows the cache still hides any gain; --full settles it"
+        return self.close_call or unmeasured(hidden)
 
     def _stages(self) -> list[int]:
         """The sizes to try in turn, until one can tell."""

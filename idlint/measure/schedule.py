@@ -101,6 +101,7 @@ class _Scheduler:
                 if outcome := plans[request].conclude(measured, self._engine):
                     outcomes[request] = outcome
             waiting = [request for request in reached if request not in outcomes]
+        outcomes = {r: plan.close_call for r, plan in plans.items() if plan.close_call} | outcomes
         with self._lock:
             self._finished += 1
         self._report(requests[0], 1.0, requests[0].table)

@@ -228,6 +228,8 @@ class Measurement:
     hurts_from_rows: int | None = None
     #: The verdict could differ at the expected size, and only a full run can tell.
     is_close_call: bool = False
+    #: Of a close call: it is only between `confirmed` and `trade-off`.
+    has_certain_gain: bool = False
     below_limit: BelowLimit | None = None
     #: Every insert that the application was seen to make into the table is of one row, outside any loop.
     is_written_singly: bool = False

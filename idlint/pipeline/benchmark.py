@@ -42,7 +42,8 @@ class Benchmark:
         recommended = [r for r in report.recommendations if (r.schema, r.table) in advised]
         wanted: dict[_Change, bool] = {}
         for finding in sorted(report.findings, key=lambda finding: finding.severity.rank):
-            if self._is_listed(finding) or (finding.folded_into and _table_of(finding) in advised):
+            is_advised = self._options.detail == "fixes" or _table_of(finding) in advised
+            if self._is_listed(finding) or (finding.folded_into and is_advised):
                 for change in (_change(finding, proposal) for proposal in finding.proposals):
                     wanted[change] = wanted.get(change) or id(finding) in explained
         is_open = any(change not in self._outcomes for change in wanted)
@@ -93,8 +94,6 @@ class Benchmark:
                 # Until there are figures, the view cannot tell which finding will be the first to have them.
                 likely = [] if self._outcomes else [advice for advice in view.findings if advice.rivals][:1]
                 return {id(advice.finding) for advice in (*view.in_detail, *likely)}, featured
-            case "fixes":
-                return set(), set(map(_table_of, report.findings))
         return set(), set()
 
     def _is_listed(self, finding: Finding) -> bool:

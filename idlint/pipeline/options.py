@@ -63,7 +63,7 @@ class Options(Assumptions, Choices):
     #: False saves the time of measuring notes, for a report that will not show them.
     measure_notes: bool = True
     #: The findings whose verdicts the report explains, with times and a growth curve, and the tables whose
-    #: recommendations it gives. `fixes` is every recommendation, unexplained.
+    #: recommendations it gives. `fixes` explains none, but measures every proposal that may be recommended.
     detail: Literal["all", "first", "fixes", "none"] = "all"
     #: False saves the time of reviewing migrations, for a command that only needs the schema.
     review: bool = True

@@ -70,19 +70,20 @@ def test_a_link_table_gets_a_unique_pair_and_no_redundant_index_and_may_drop_its
 
 
 @pytest.mark.parametrize(
-    ("verdict", "is_close_call", "is_recommended"),
+    ("verdict", "doubt", "is_recommended"),
     [
-        (Verdict.CONFIRMED, True, True),
-        (Verdict.TRADE_OFF, False, True),
-        (Verdict.TRADE_OFF, True, False),
-        (Verdict.UNMEASURED, False, False),
+        (Verdict.CONFIRMED, {"is_close_call": True}, True),
+        (Verdict.TRADE_OFF, {}, True),
+        (Verdict.TRADE_OFF, {"is_close_call": True}, False),
+        (Verdict.TRADE_OFF, {"is_close_call": True, "has_certain_gain": True}, True),
+        (Verdict.UNMEASURED, {}, False),
     ],
 )
-def test_what_the_benchmark_left_open_is_not_recommended(folder, verdict, is_close_call, is_recommended):
+def test_what_the_benchmark_left_open_is_not_recommended(folder, verdict, doubt, is_recommended):
     report = folder.check(published("event-uuid4"))
     [finding] = report.findings
     figures = Figures(None, {})
-    found = Measurement("", Method.QUICK, 1, 1, Profile(), figures, figures, is_close_call=is_close_call)
+    found = Measurement("", Method.QUICK, 1, 1, Profile(), figures, figures, **doubt)
     outcome = unmeasured("too close to call") if verdict is Verdict.UNMEASURED else Outcome(verdict, found)
     finding = replace(finding, proposals=(replace(finding.proposals[0], outcome=outcome),))
     assert len(report.recommendations) == 1

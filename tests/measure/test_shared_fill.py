@@ -105,6 +105,25 @@ def test_less_detail_spares_the_children_of_a_table_that_gains_and_changes_no_co
     assert all((more.children, more.mixed, more.hurts_from_rows))
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{"synchronous": "full"}, {"synchronous": "normal", "journal_mode": "delete"}, {"cache_kib": 8000}],
+    ids=str,
+)
+def test_versions_that_are_not_timed_count_the_same_and_show_no_time(schema, settings):
+    profile = replace(SMALL, rows=3000, **settings)
+    brief, timed = (
+        measure(schema, (BY_A,), (DROP,), profile=profile, is_detailed=each) for each in (False, True)
+    )
+    for less, more in zip(brief, timed, strict=True):
+        for side in ("current", "proposed"):
+            ours, theirs = getattr(less.measurement, side), getattr(more.measurement, side)
+            assert ours.bytes_per_row == theirs.bytes_per_row
+            assert ours.costs == {
+                n: replace(theirs.costs[n], times=(), is_disturbed=False) for n in ours.costs
+            }
+
+
 @pytest.mark.parametrize("is_detailed", [False, True])
 def test_children_decide_for_a_table_that_gains_too_little_by_itself(schema, is_detailed):
     larger = schema_of(TABLES.replace("CREATE TABLE link", "-- idlint: rows=60000\nCREATE TABLE link"))

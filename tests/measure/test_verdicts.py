@@ -5,7 +5,9 @@ from dataclasses import replace
 import pytest
 
 from idlint.measure import Request, measure_all, plan, versions
+from idlint.measure.budget import Budget
 from idlint.measure.verdict import counts
+from idlint.measure.workers import OutOfTimeError, WorkerPool
 from idlint.model.edits import AddIndex, BinaryUuid, TimeOrderKey, UseRowid
 from idlint.model.measurement import (
     INDEX_COSTS,
@@ -132,6 +134,40 @@ def test_a_close_call_is_flagged_and_a_full_run_settles_it(schema, monkeypatch):
     assert [(m.rows, m.is_close_call) for m in found] == [(5000, True), (10_000, False)]
 
 
+def test_a_key_that_shows_no_gain_yet_is_followed_until_that_is_certain():
+    # Its time field wraps, which costs little until the table has outgrown a few laps.
+    schema = schema_of("CREATE TABLE t (id BLOB PRIMARY KEY, data BLOB) WITHOUT ROWID; -- idlint: key=uuid1")
+    request = Request(schema, "t", ORDER, KEY_COSTS, Profile(rows=300_000), is_detailed=False)
+    [outcome] = measure_all([request], cache=False)
+    assert (outcome.verdict, outcome.measurement.rows) == (Verdict.CONFIRMED, 300_000)
+
+
+def test_a_close_call_on_a_rebuild_is_followed_to_the_expected_size(schema, monkeypatch):
+    monkeypatch.setattr(versions, "QUICK_ROWS", 5000)
+    monkeypatch.setattr(plan, "is_certain", lambda *_: False)
+    found = measure(schema, "event", ROWID).measurement
+    assert (found.rows, found.is_close_call) == (10_000, False)
+
+
+def test_a_close_call_stands_if_the_budget_ends_before_it_is_settled(schema, monkeypatch):
+    monkeypatch.setattr(versions, "QUICK_ROWS", 5000)
+    monkeypatch.setattr(plan, "is_certain", lambda *_: False)
+    monkeypatch.setattr(plan, "is_worth_settling", lambda *_: True)
+    run = WorkerPool.measure
+
+    def only_the_first_size(pool, asked, on_step):
+        if asked.versions[0].rows > 5000:
+            raise OutOfTimeError
+        return run(pool, asked, on_step)
+
+    monkeypatch.setattr(WorkerPool, "measure", only_the_first_size)
+    [outcome] = measure_all(
+        [Request(schema, "event", ORDER, KEY_COSTS, SMALL)], cache=False, budget=Budget(60)
+    )
+    assert (outcome.verdict, outcome.measurement.rows) == (Verdict.CONFIRMED, 5000)
+    assert outcome.measurement.is_close_call
+
+
 def test_unrelated_tables_change_no_verdict_and_no_count(folder, monkeypatch):
     monkeypatch.setattr(versions, "QUICK_ROWS", 3000)
     # Close calls are where a run could choose how far to go.
@@ -179,7 +215,7 @@ def test_a_change_counts_from_a_quarter_and_a_tenth_of_a_page(counter, before, a
 
 def test_a_table_that_is_too_dear_to_take_out_of_the_cache_is_not_refuted(schema, monkeypatch):
     monkeypatch.setattr(versions, "QUICK_ROWS", 1000)
-    monkeypatch.setattr(plan, "is_cheap", lambda *_: False)
+    monkeypatch.setattr(plan, "is_worth_settling", lambda *_: False)
     outcome = measure(schema, "event", ORDER, replace(SMALL, commit_size=1000, cache_kib=300))
     assert (outcome.verdict, outcome.measurement) == (Verdict.UNMEASURED, None)
     assert "--full" in outcome.reason
