@@ -39,7 +39,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"max_content_width": 110})
 @click.version_option(__version__, message="idlint %(version)s", help="Print the version.")
 def idlint() -> None:
-    """Find costly or unsafe keys in a schema, measure the fix, and write its migration."""
+    """Show what a migration loses, find costly keys and missing indexes, and measure each fix."""
 
 
 @idlint.command(params=flags_of("check"))
@@ -48,12 +48,16 @@ def idlint() -> None:
 @_OUTPUT
 @click.option("--verbose", "-v", is_flag=True, help="Show every finding in full, notes too.")
 def check(paths: tuple[str, ...], format_name: str, output: Path | None, verbose: bool, **flags: Any) -> None:
-    """Find faults in a schema, and measure each fix.
+    """Check schemas and new migrations, and measure each fix.
 
-    A PATH is a .sql file, a migration folder, a SQLite database, or - for stdin. With none, the project's.
+    A PATH is a .sql file, a migration folder, a file of models, a SQLite database, or - for stdin. With none,
+    every schema of the project is checked. A migration is new if the default branch lacks it.
+
+    The exit code is 1 for a finding at or above --fail-on, and 2 if the check could not be made.
     """
     from idlint.pipeline.check import run
     from idlint.report import concise, text
+    from idlint.report.view import ReportView
 
     report.require_format(format_name)
     shows_notes = verbose or flags["fail_on"] == "note" or format_name == "json"
@@ -73,6 +77,9 @@ def check(paths: tuple[str, ...], format_name: str, output: Path | None, verbose
         console.write("" if is_silent else shown, output)
     else:
         console.write(report.render(result, format_name, verbose), output, exact=True)
+    if output and result.exit_code == 1:
+        # Otherwise a job would fail with an empty log.
+        console.tell(f"idlint: {ReportView(result).tally}; the report is in {output}.")
     for item in () if result.schemas else result.skipped:
         console.tell(f"idlint: {item.location}: {item.reason}.")
     if result.strict and result.unchecked:
@@ -87,9 +94,9 @@ def check(paths: tuple[str, ...], format_name: str, output: Path | None, verbose
 )
 @click.option("--write", is_flag=True, help="Add it to the migrations, or edit the schema file.")
 def migrate(path: str | None, proposal: tuple[str, ...], write: bool, **flags: Any) -> None:
-    """Print the migration for the recommended advice, once it has been rehearsed.
+    """Print a rehearsed migration for the recommended advice.
 
-    PATH is a .sql file, a migration folder, a SQLite database, or - for stdin.
+    PATH is as for `idlint check`. It may be left out if the project has one schema.
     """
     from idlint.pipeline.migrate import run
     from idlint.report.migration import account
@@ -105,7 +112,7 @@ def migrate(path: str | None, proposal: tuple[str, ...], write: bool, **flags: A
 @idlint.command(params=flags_of("compare"))
 @click.argument("path", required=False)
 @click.option("--table", metavar="NAME", help="The table to measure.")
-@click.option("--strategy", multiple=True, metavar="NAME", help="Only this strategy. May be repeated.")
+@click.option("--strategy", multiple=True, metavar="NAME", help="Only this strategy. Repeatable.")
 @click.option("--format", "format_name", default="text", metavar="NAME", help="text, json, markdown, html.")
 @_OUTPUT
 @click.option("--verbose", "-v", is_flag=True, help="Show each strategy's B-trees and DDL.")
@@ -120,7 +127,7 @@ def compare(
 ) -> None:
     """Measure one table under every key strategy.
 
-    PATH is a .sql file, a migration folder or a SQLite database. With no path or table, an example.
+    PATH is as for `idlint check`. With no path and no table, an example is measured.
     """
     from idlint.pipeline.compare import run
     from idlint.report import comparison
@@ -136,7 +143,10 @@ def compare(
 @idlint.command(params=flags_of("init"))
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def init(paths: tuple[str, ...], **flags: Any) -> None:
-    """Write idlint.toml: the schemas found, the keys inferred, and sizes to fill in."""
+    """Write a first idlint.toml.
+
+    It lists the schemas that were found, the keys that were inferred, and sizes to fill in.
+    """
     from idlint.model.prose import plural
     from idlint.pipeline.init import run
 

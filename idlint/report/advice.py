@@ -47,7 +47,7 @@ class FindingAdvice:
             is_harmless = not (option.proposals[0].obstacle or option.proposals[0].slows)
             is_alternative = is_good and is_harmless and option in self.rivals
             if option is not self.lead and (option.role is Role.FIX or is_alternative):
-                yield from option.instructions
+                yield from option.with_flag
 
     @property
     def statement(self) -> str:
@@ -88,7 +88,7 @@ class FindingAdvice:
         lines = tuple(line for sql in ended for line in visible_lines(sql))
         engine = figures.engine_name(proof.engine)
         is_said = self.finding.message.endswith(proof.result)
-        said = f"It happened on {engine}, with these statements." if is_said else f"{engine}: {proof.result}"
+        said = f"It happened in a scratch database, on {engine}:" if is_said else f"{engine}: {proof.result}"
         return [say("proof", said), Listing("sql", lines)]
 
     @property
@@ -140,6 +140,9 @@ class TopicAdvice:
         #: None where the final schema lacks the table.
         self._table = self._schema.find_table(name) if name else None
         self.is_new = (path, name) in report.new_tables
+        framework = FRAMEWORKS.get(self._schema.layout.runner)
+        #: A framework makes the table's DDL, so no statement is to be edited.
+        self._is_generated = bool(self.model or (framework and framework.phrases))
         self.name = migration or name or path
         kind = "migration" if migration else "table" if name else "schema"
         self.kind = "new table" if self.is_new else kind
@@ -200,8 +203,9 @@ class TopicAdvice:
         """The lead option in full: what to do, then the changes to the code and to the DDL."""
         if (lead := self.lead) is None:
             return []
-        changed = lead.diff(context=3)
-        ddl: list[Block] = [*self._how(lead), *self.model, *changed] if changed else []
+        # The lines around a change help to find it only in DDL that someone wrote.
+        changed = lead.diff(context=0 if self._is_generated else 3)
+        ddl: list[Block] = [*self.model, *self._how(lead), *changed] if changed else []
         # A change to the code follows the instruction that it belongs to.
         in_code = [r for p in lead.proposals if p.code_changes for r in replace(lead, change=p).instructions]
         others = [remark for remark in lead.instructions if remark not in in_code]
@@ -209,12 +213,15 @@ class TopicAdvice:
 
     def _how(self, lead: Option) -> Iterator[Remark]:
         drops_index = [proposal.kind is ProposalKind.DROP_INDEX for proposal in lead.proposals]
-        if self._table and self.is_new:
+        if self._is_generated and self.is_new:
+            yield say("", "The table is new, so its migration can be made again with this change.")
+        elif self._table and self.is_new:
             indexes = [a.finding.location for a in self.findings if a.finding.index]
             place = indexes[0] if indexes and drops_index == [True] else self._table.location
             yield say("", "The table is new, so edit this statement, at ", place, ".")
         elif self._table:
-            unshipped = " If the index has not shipped yet, just remove its statement." * any(drops_index)
+            is_written = any(drops_index) and not self._is_generated
+            unshipped = " If the index has not shipped yet, just remove its statement." * is_written
             yield say("", f"A database that has this table needs a migration.{unshipped}")
 
     @property

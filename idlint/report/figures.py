@@ -248,15 +248,21 @@ def headline(measurement: Measurement) -> str:
     return f"{main_gain(measurement)} at {row_count(measurement.rows)} rows"
 
 
+def by_importance(measurement: Measurement) -> list[Change]:
+    """The changes: the application's queries, a parent's delete, and then the way that rows are written."""
+    ranks: dict[str | None, int] = dict.fromkeys((None, *WORKLOADS), 3)
+    ranks[Workload.PARENT_DELETE] = 1
+    if measurement.is_written_singly:
+        ranks |= {Workload.SINGLE_INSERT: 2, Workload.BULK_INSERT: 4}
+    return sorted(measurement.changes, key=lambda change: ranks.get(change.workload, 0))
+
+
 def main_gain(measurement: Measurement) -> str:
-    """The gain that matters most: a query's or a parent's delete, else that for the way rows are written."""
-    gains = [change for change in measurement.changes if change.is_gain]
-    aims = [c for c in gains if c.workload == Workload.PARENT_DELETE or c.workload not in (None, *WORKLOADS)]
-    if aims or not (gains and measurement.is_written_singly):
-        return describe((aims or gains)[0]) if gains else "no gain"
-    own = [change for change in gains if change.workload == Workload.SINGLE_INSERT]
-    own += [change for change in gains if change.workload != Workload.BULK_INSERT]
-    return describe(own[0]) if own else f"{label(Workload.SINGLE_INSERT)}: no gain"
+    """The gain that matters most. One in bulk inserts is none to an application that makes no such insert."""
+    gain = next((change for change in by_importance(measurement) if change.is_gain), None)
+    if gain and measurement.is_written_singly and gain.workload == Workload.BULK_INSERT:
+        return f"{label(Workload.SINGLE_INSERT)}: no gain"
+    return describe(gain) if gain else "no gain"
 
 
 def _explanations(measurement: Measurement) -> Iterator[str]:

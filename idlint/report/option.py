@@ -1,5 +1,6 @@
 """What is said of a proposal: how strongly it is advised, what to do, and what was measured."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
@@ -60,7 +61,7 @@ class Option:
         """One sentence in place of its table of figures: the verdict, the main gain and the main costs."""
         if (measured := self.change.outcome.measurement) is None:
             return []
-        losses = [change for change in measured.changes if not change.is_gain]
+        losses = [change for change in figures.by_importance(measured) if not change.is_gain]
         main = dict.fromkeys([*losses[:1], *(change for change in losses if change.workload is None)])
         effect = ", ".join(map(figures.describe, main))
         if self.gain:
@@ -69,13 +70,23 @@ class Option:
         stand_in = " as a stand-in for InnoDB" * (measured.method is Method.STAND_IN)
         where = f"{figures.engine_name(measured.engine)}{stand_in} at {figures.row_count(measured.rows)} rows"
         doubt = "; a close call, which --full settles" * measured.is_close_call
-        return [say("measured", f"{self.verdict}{joint} on {where} ({effect or 'no cost'}){doubt}.")]
+        effect = effect or "too small to count"
+        return [say("measured", f"{self.verdict}{joint} on {where} ({effect}){doubt}.")]
 
     @property
     def instructions(self) -> list[Remark]:
         """For each proposal: what to do and what that needs, or else what stands in its way."""
         own = (p for p in self.proposals if not any(overlap.includes(other, p) for other in self.proposals))
         return [say(self.role, obstacles([p]) or self._advice(p)) for p in own]
+
+    @property
+    def with_flag(self) -> list[Remark]:
+        """The instructions; for one that is made only on request, with the flag that asks for it."""
+        proposal = self.proposals[0]
+        if self.role is Role.FIX or proposal.obstacle or proposal.current_ddl == proposal.ddl:
+            return self.instructions
+        flag = f" (migrate --proposal={shlex.quote(proposal.id)})"
+        return [say(remark.word, *remark.parts, flag) for remark in self.instructions]
 
     def _advice(self, proposal: Proposal) -> str:
         needs = proposal.needs and f"It needs {proposal.needs}."

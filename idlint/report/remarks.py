@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.model.prose import plural
 from idlint.model.schema import Schema
@@ -13,6 +14,15 @@ from idlint.report.visible import visible, visible_lines
 
 #: The line of a diff that stands for unchanged ones.
 GAP = " ..."
+#: The frameworks whose schemas are read, and whose migrations are not reviewed.
+_UNREVIEWED = {
+    Runner.DJANGO: "Django",
+    Runner.ALEMBIC: "Alembic",
+    Runner.RAILS: "Rails",
+    Runner.EF_CORE: "EF Core",
+    Runner.ROOM: "Room",
+    Runner.SQLDELIGHT: "SQLDelight",
+}
 
 
 class Remark(NamedTuple):
@@ -71,3 +81,9 @@ def guesses(schemas: Iterable[Schema]) -> list[str]:
         for schema in schemas
         if schema.layout.guessed_dialect
     ]
+
+
+def unreviewed(schemas: Iterable[Schema]) -> list[str]:
+    """A sentence for each framework whose migrations a clean report does not vouch for."""
+    titles = dict.fromkeys(_UNREVIEWED.get(schema.layout.runner) for schema in schemas)
+    return [f"{title} migrations are not reviewed: only the schema was checked." for title in titles if title]

@@ -27,6 +27,8 @@ _DIFF_STYLES = {"+": "green", "-": "red"}
 _DIFF_LINES, _CALL_SITES, _UNCHECKED, _LISTED = 12, 2, 10, 10
 #: Longer names are not aligned with the rest of their list.
 _NAME_COLUMN = 50
+#: A line of code is not broken inside one, since that would change its value.
+_STRING = re.compile(r"'[^']*'|\"[^\"]*\"")
 
 
 def render(report: Report, *, verbose: bool = False, colour: bool = False, cwd: Path | None = None) -> str:
@@ -88,7 +90,7 @@ class _Page:
             yield from (*self._group(group), [])
         yield from self._unchecked()
         yield from paragraph([], view.totals, "bold")
-        for sentence in filter(None, (view.assumptions, *view.guesses, *view.next_steps(self._path))):
+        for sentence in filter(None, (view.assumptions, *view.caveats, *view.next_steps(self._path))):
             yield from paragraph([], sentence, "dim", whole=[*self.spaced, *re.findall("`.+?`", sentence)])
 
     def _heading(self, severity: Severity, rule: str, message: str) -> list[Line]:
@@ -134,7 +136,7 @@ class _Page:
             said += [*advice.in_brief, *unmeasured([advice.lead])]
         if lead := advice.lead:
             most, changed = None if self.verbose else _CALL_SITES, lead.diff(context=0)
-            said += [*lead.instructions, *changed, *lead.code_changes(most, most)]
+            said += [*lead.with_flag, *changed, *lead.code_changes(most, most)]
             said += [*(table.model if changed else ()), *advice.besides(verbose=self.verbose)]
         if said := [*said, *advice.asides, *advice.rows, *advice.repair]:
             yield from ([], *self._blocks(said))
@@ -166,11 +168,15 @@ class _Page:
                 yield from paragraph([Span("    ")], text, "dim", whole=self.spaced)
 
     def _listing(self, listing: Listing) -> Iterator[Line]:
-        """A long line of a diff goes on under its own mark."""
+        """A long line of a diff goes on under its own mark, unless the listing is to be copied whole."""
         for line in listing.first(None if self.verbose else _DIFF_LINES):
             mark, code = (line[:1], line[1:]) if listing.language == "diff" else (" ", line)
             style = _DIFF_STYLES.get(mark, "")
-            first, *others = paragraph([Span(f"    {mark} ", style)], code.strip(), style, indent=8)
+            lead, code = [Span(f"    {mark} ", style)], code.strip()
+            if listing.is_whole:
+                yield [*lead, Span(visible(code), style)]
+                continue
+            first, *others = paragraph(lead, code, style, 8, _STRING.findall(code))
             yield first
             yield from ([Span(f"    {mark}{other[0].text[5:]}", style)] for other in others)
 

@@ -15,7 +15,7 @@ from idlint.read.project import STDIN
 from idlint.report import figures
 from idlint.report.advice import FindingAdvice, TopicAdvice, printed_product
 from idlint.report.option import Role
-from idlint.report.remarks import Remark, guesses, migrate_command, say
+from idlint.report.remarks import Remark, guesses, migrate_command, say, unreviewed
 
 _TABLES_IN_FULL, _MIGRATIONS_IN_FULL = 3, 10
 #: Up to this many findings are all shown in full.
@@ -118,7 +118,8 @@ class ReportView:
         #: The findings with their table of figures and their proof's statements. Others get a sentence.
         self.in_detail = self.in_full if verbose else _in_detail([a for a in ranked if a in self.in_full])
         self.result = "fails" if report.exit_code else "passes"
-        self.guesses = guesses(report.schemas)
+        #: What a reader could wrongly take for granted.
+        self.caveats = [*guesses(report.schemas), *unreviewed(report.schemas)]
         is_sized = any(not topic.migration for topic in listed)
         self.assumptions = figures.assumptions(report) if is_sized else ""
 
@@ -134,7 +135,7 @@ class ReportView:
 
     @property
     def _left_out(self) -> list[str]:
-        counts = {"already in the baseline": self.report.known, "ignored": self.report.suppressed}
+        counts = {"from before this change": self.report.known, "ignored": self.report.suppressed}
         return [f"{count:,} {what}" for what, count in counts.items() if count]
 
     @property

@@ -210,3 +210,19 @@ def test_explain_lists_the_rules_and_tells_of_one(folder):
 def test_source_that_is_not_text_is_named_where_no_schema_is_found(folder):
     folder.write("models.py", "from django.db import models\0")
     assert "models.py was not read: it is not text." in folder.run("check").stderr
+
+
+def test_the_list_of_commands_cuts_no_summary_short(folder):
+    summaries = folder.run("--help").stdout.partition("Commands:\n")[2].splitlines()
+    assert len(summaries) == 5
+    assert [line for line in summaries if line.endswith("...")] == []
+
+
+@pytest.mark.parametrize(
+    ("level", "said"),
+    [("error", ""), ("warning", "idlint: 1 warning in 1 table; the report is in found.json.\n")],
+)
+def test_a_run_that_fails_into_a_file_says_why(folder, level, said):
+    folder.write("schema.sql", WARNED)
+    done = folder.run("check", "--no-bench", "--fail-on", level, "--format", "json", "--output", "found.json")
+    assert (done.stdout, done.stderr) == ("", said)

@@ -158,6 +158,11 @@ def test_a_long_repair_is_shown_whole_or_not_at_all(report):
     assert "DROP VIEW" not in idlint.render(long, "github")
 
 
+def test_the_terminal_breaks_no_line_of_a_repair(report):
+    line = f"UPDATE garden SET soil = 'two  spaces' WHERE id > {10**20};--> statement-breakpoint"
+    assert f"+ {line}\n" in idlint.render(with_first(report, repair=Repair(PATH, "", line, "Do")), "text")
+
+
 def test_a_repair_stays_text(report):
     hostile = "```\n<img src=x> @someone\n::error::a \x1b[2J\n"
     changed = with_first(report, repair=Repair(PATH, "", hostile, "Do"), rows_query=hostile)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -83,3 +84,18 @@ def test_wide_characters_are_wrapped_and_aligned_by_their_cells():
 def test_a_long_path_is_never_broken():
     path = "some-folder/" * 10 + "schema.sql:1"
     assert to_text(paragraph([], f"see {path} now"), colour=False) == f"see\n{path}\nnow\n"
+
+
+def test_an_option_names_the_flag_that_migrates_it_and_a_fix_needs_none(folder):
+    sql = """CREATE TABLE a (id CHAR(36) PRIMARY KEY NOT NULL); -- idlint: key=uuid7
+    CREATE TABLE b (id INT PRIMARY KEY NOT NULL);"""
+    [asked_for] = re.findall(r"--proposal=(\S+)\)", idlint.render(folder.check(sql), "text"))
+    assert asked_for == "a:binary-uuid"
+    assert "unhex" in idlint.plan_migration("schema.sql", proposals=[asked_for], cwd=folder.root).script
+
+
+def test_a_long_line_of_a_diff_is_not_broken_inside_a_string(folder):
+    value = f"'{'a few words ' * 5}'"
+    report = folder.check(f"CREATE TABLE t (id INT PRIMARY KEY NOT NULL, said TEXT DEFAULT {value});")
+    changed = [line for line in idlint.render(report, "text").splitlines() if re.match(" {4}[-+]", line)]
+    assert sum(value in line for line in changed) == 2

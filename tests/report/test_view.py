@@ -12,8 +12,9 @@ import pytest
 import idlint
 from idlint.model.evidence import CodeChange
 from idlint.model.location import Location, Unchecked
-from idlint.model.measurement import Change, Cost, Counter, Outcome, Verdict
+from idlint.model.measurement import Change, Cost, Counter, Outcome, Verdict, Workload
 from idlint.report import FORMATS
+from idlint.report.figures import by_importance, main_gain
 from tests.conftest import Folder
 from tests.distribution import ROOT
 from tests.report.rendered import Rendered
@@ -155,7 +156,7 @@ def test_the_lead_is_the_recommended_proposal_and_not_just_the_first(folder):
 
 def test_the_pages_close_with_the_same_facts(links):
     report = replace(links, known=2, suppressed=3, skipped=(Unchecked(Location("app.py"), "too large"),))
-    facts = ["2 already in the baseline, 3 ignored", "1 place skipped", "SQLite is a guess", "Figures assume"]
+    facts = ["2 from before this change, 3 ignored", "1 place skipped", "SQLite is a guess", "Figures assume"]
     for name in PAGES:
         assert [fact for fact in facts if fact not in words(report, name)] == []
 
@@ -238,3 +239,44 @@ def test_a_query_s_name_stays_text(links):
     for name in PAGES:
         assert "@someone \\x1b[2J [red]" in words(report, name)
     assert not [name for name in FORMATS if "\x1b" in idlint.render(report, name)]
+
+
+def test_a_querys_gain_leads_and_bulk_inserts_come_last_where_there_are_none(links):
+    measured = next(p.measurement for f in links.findings for p in f.proposals if p.measurement)
+    workloads = [Workload.BULK_INSERT, Workload.SINGLE_INSERT, Workload.PARENT_DELETE, "app.py:9"]
+    changes = tuple(Change(workload, Counter.VISITS, 40, 1) for workload in workloads)
+    measured = replace(measured, changes=changes, is_written_singly=True)
+    assert [change.workload for change in by_importance(measured)] == workloads[::-1]
+    assert main_gain(measured) == "app.py:9: 40x fewer page visits"
+
+
+DJANGO = """\
+-- shop/models.py --
+from django.db import models
+
+class Order(models.Model):
+    pass
+
+class Tag(models.Model):
+    pass
+
+class OrderTag(models.Model):
+    order = models.ForeignKey(Order, on_delete=models.CASCADE)
+    tag = models.ForeignKey(Tag, on_delete=models.CASCADE)
+"""
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_report_on_models_says_that_their_migrations_were_not_reviewed(folder, links, name):
+    assert "Django migrations are not reviewed" in words(folder.project(DJANGO), name)
+    assert "not reviewed" not in words(links, name)
+
+
+@pytest.mark.parametrize("name", ["markdown", "html"])
+def test_a_new_table_that_has_a_model_is_changed_in_one_place(folder, name):
+    report = folder.project(DJANGO)
+    said = words(replace(report, new_tables=frozenset({(report.schemas[0].path, "shop_ordertag")})), name)
+    assert "In the model: add models.UniqueConstraint" in said
+    assert "its migration can be made again" in said
+    assert "edit this statement" not in said
+    assert "FOREIGN KEY" not in said

@@ -30,7 +30,7 @@ def render(report: Report, *, verbose: bool = False) -> str:
     drawn = len(tables) if verbose else _TABLES_WITH_PICTURES
     schemas = ((code(schema.path), f" ({schema.engine.title}). ") for schema in report.schemas)
     gaps = (h.li[code(i.location), " ", prose(i.reason)] for i in (*report.unchecked, *report.skipped))
-    remarks = " ".join([*view.guesses, view.not_shown]).strip()
+    remarks = " ".join([*view.caveats, view.not_shown]).strip()
     content = [
         h.h1[view.tally],
         h.p(".lead")[chip(view.result), " ", schemas, prose(remarks)],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import htpy as h
 
 from idlint.model.measurement import Change, Counter, Workload
-from idlint.report.figures import HEADINGS, FigureColumn, FigureTable, amount, caption
+from idlint.report.figures import HEADINGS, FigureColumn, FigureTable, amount, by_importance, caption
 from idlint.report.html import pictures
 from idlint.report.html.markup import chip, folded, prose, row, table
 from idlint.report.html.pictures import ALTERNATIVES, NOW, Design
@@ -18,7 +18,7 @@ def measured(tables: Sequence[FigureTable], *, with_pictures: bool) -> Iterator[
     """Every table of figures. The first, which holds the leading option, has tiles and pictures too."""
     for number, figures in enumerate(tables):
         yield h.h3["Measured", h.small[figures.conditions.removeprefix("Measured ")]]
-        yield _tiles(figures.columns[0].measurement.changes) if number == 0 else None
+        yield _tiles(by_importance(figures.columns[0].measurement)) if number == 0 else None
         yield [_figure_table(figures), h.p(".aside")[prose(" ".join(figures.notes))]]
         yield _pictures(figures.columns) if number == 0 and with_pictures else None
 

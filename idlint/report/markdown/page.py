@@ -93,7 +93,7 @@ class Page:
     def _standing(self) -> str:
         view, result = self._view, f"The check {self._view.result}."
         result = f"**{result}**" if self._report.exit_code else "" if self.is_clean else result
-        return " ".join(filter(None, (result, *map(prose, view.guesses), view.not_shown)))
+        return " ".join(filter(None, (result, *map(prose, view.caveats), view.not_shown)))
 
     def _groups(self, listed: int, detailed: int) -> Iterator[str]:
         for _, members in groupby(enumerate(self._entries[:listed]), key=lambda pair: id(pair[1].group)):
