@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from idlint.checks.registry import RULES
 from idlint.checks.sizes import rough_bytes_per_row
-from idlint.evidence.growth import is_unsearched, known_rows
+from idlint.evidence.growth import known_rows
 from idlint.evidence.names import stem, vocabulary, words
 from idlint.model.evidence import Inserts, Trend
 from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
@@ -12,6 +12,7 @@ from idlint.model.measurement import Verdict, Workload
 from idlint.model.profile import Profile
 from idlint.model.prose import plural
 from idlint.model.schema import Schema, Table
+from idlint.queries.wanted import is_unsearched
 
 #: From this many rows on, a table can repay a change that breaks its queries.
 _LARGE = 100_000

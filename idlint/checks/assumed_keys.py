@@ -43,9 +43,15 @@ class AssumedKey(NamedTuple):
 
 def assumed_keys(schema: Schema, table: Table) -> list[AssumedKey]:
     """Surest first. The table may have some of them."""
-    own = (query for query in schema.queries if query.tables[0] == table.name)
+    own = [query for query in schema.queries_on(table.name) if query.tables[0] == table.name]
     found = (key for query in own for key in _assumed_by(query, schema, table))
-    return sorted(found, key=lambda key: (key.assumption.value, key.query.location))
+    kept = (key for key in found if key.assumption is not Assumption.TAKES_ONE or _is_alone(key.query, own))
+    return sorted(kept, key=lambda key: (key.assumption.value, key.query.location))
+
+
+def _is_alone(query: ApplicationQuery, queries: list[ApplicationQuery]) -> bool:
+    """Code that sometimes adds a filter gives several queries, and its key may include that filter."""
+    return all(other is query or other.location != query.location for other in queries)
 
 
 def _assumed_by(query: ApplicationQuery, schema: Schema, table: Table) -> Iterator[AssumedKey]:

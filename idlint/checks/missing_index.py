@@ -100,7 +100,7 @@ def _widened(subject: TableSubject, added: AddIndex, planner: Planner) -> Index 
         except edit.EditError:
             continue
         wide = after.table(table.name).find_index(added.name)
-        queries = [query for query in planner.planned if table.name in query.tables]
+        queries = [query for query in schema.queries_on(table.name) if planner.plans[query].steps is not None]
         plans = zip(queries, planner.on(after, queries, {n for q in queries for n in q.tables}), strict=True)
         if (
             wide

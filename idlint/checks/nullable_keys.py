@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from idlint.checks.proposals import listed
 from idlint.checks.rule import TableSubject
-from idlint.model.finding import Finding, Severity
+from idlint.model.finding import Claim, Fault, Finding, Severity
 from idlint.model.schema import Origin, fold
 from idlint.model.server import ServerIndex
 from idlint.sql.names import names_in
@@ -33,4 +33,5 @@ def nullable_keys(subject: TableSubject) -> Iterator[Finding]:
                 label=f"rows with no {' or no '.join(nullable)} can repeat",
                 hint="If they should not, declare the column NOT NULL, or add a unique index for those rows.",
                 index=index.name,
+                claim=Claim(Fault.ADMITS_NULL, table.name, nullable),
             )

@@ -25,9 +25,6 @@ _EVENTS = names.vocabulary(
 _SETTINGS = names.vocabulary("setting config configuration preference option")
 _SHORT_LISTS = names.vocabulary("role permission provider api apis currency country language locale")
 _INSERT = re.compile(r"(?is)\s*(?:WITH\b.*?\)\s*)?(?:INSERT|REPLACE|MERGE)\b(?!\s*\()")
-_CONDITIONS = re.compile(r"(?is)\b(?:WHERE|ON|USING)\b.*")
-_ALTERNATIVES = re.compile(r"(?i)\b(?:OR|SELECT)\b")
-_EQUALITY = re.compile(r'\b(\w+)["`]?\s*=\s*\?')
 
 
 def with_growth(schema: Schema, profile: Profile, unused_models: Container[str] = ()) -> Schema:
@@ -55,23 +52,6 @@ def known_rows(table: Table, profile: Profile) -> int | None:
     declared = table.rows.value if table.rows else profile.rows if profile.rows_declared else None
     seen = table.sample.total if table.sample else None
     return max((rows for rows in (declared, seen) if rows is not None), default=None)
-
-
-def is_unsearched(schema: Schema, table: Table, column: str) -> bool:
-    """Whether queries that search the table were found, and none could use an index on this column."""
-    own = (query for query in schema.queries if table.name in query.tables and not _INSERT.match(query.sql))
-    searches = [(query, match[0]) for query in own if (match := _CONDITIONS.search(query.sql))]
-    return bool(searches) and all(
-        fold(column) not in names_in(conditions, schema.dialect)
-        or (len(query.tables) == 1 and _gives_unique_key(table, conditions))
-        for query, conditions in searches
-    )
-
-
-def _gives_unique_key(table: Table, conditions: str) -> bool:
-    given = set() if _ALTERNATIVES.search(conditions) else set(map(fold, _EQUALITY.findall(conditions)))
-    keys = (index for index in table.unique_indexes if not index.where)
-    return any(all(fold(part.column or "") in given for part in key.parts) for key in keys)
 
 
 def _counted_rows(table: Table, profile: Profile) -> int | None:

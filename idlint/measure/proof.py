@@ -93,7 +93,10 @@ def _show(db: apsw.Connection, table: Table, rows: list[_Row], claim: Claim) -> 
     columns = [table.column(column).name for column in claim.columns] or list(first)
     if claim.fault is Fault.ADMITS_NULL:
         first = first | dict.fromkeys(columns)
-        columns = list(dict.fromkeys((*table.primary_key, *columns)))
+        # The two rows agree in each key that the NULLs let repeat.
+        keys = (table.primary_key, *(index.columns for index in table.unique_indexes))
+        keyed = (name for key in keys if set(key) & set(columns) for name in key)
+        columns = list(dict.fromkeys((*keyed, *columns)))
     second = second | {column: first[column] for column in columns if column in first}
     statements = (_insert(table, first), _insert(table, second))
     for statement in statements:

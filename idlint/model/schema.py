@@ -362,6 +362,10 @@ class Schema:
         """Those of `column_references` that have this column at either end."""
         return self._graph.by_column.get((table, column), ())
 
+    def queries_on(self, table: str) -> Sequence[ApplicationQuery]:
+        """The queries that read or write a table."""
+        return self._queries_by_table.get(table, ())
+
     def has_name(self, name: str) -> bool:
         """Whether the name, folded, is one of `names`. After `with_table` this is the quicker way to ask."""
         return self._name_counts[fold(name)] > 0
@@ -420,6 +424,14 @@ class Schema:
     def _replaced(self) -> frozenset[int]:
         """The places that `with_table` has filled, on the way to this schema."""
         return frozenset()
+
+    @cached_property
+    def _queries_by_table(self) -> dict[str, list[ApplicationQuery]]:
+        found: dict[str, list[ApplicationQuery]] = {}
+        for query in self.queries:
+            for table in query.tables:
+                found.setdefault(table, []).append(query)
+        return found
 
     @cached_property
     def _graph(self) -> _ReferenceGraph:

@@ -7,7 +7,7 @@ from idlint.model.query import ApplicationQuery, ColumnValue, Query
 from idlint.model.schema import Schema, Table, fold
 from idlint.queries.columns import is_waiting_state
 from idlint.queries.parsed import Predicate, QueryScope, compared, is_below
-from idlint.queries.syntax import numbered, tree_of
+from idlint.queries.syntax import as_read, numbered, tree_of
 from idlint.sql.names import names_in
 
 #: The rows that a LIMIT with a parameter asks for, and those on the far side of a range with one bound.
@@ -39,19 +39,16 @@ def as_measured(query: ApplicationQuery, schema: Schema) -> Query | None:
 
 
 def _search(tree: exp.Expr) -> exp.Expr | None:
+    for part in list(tree.find_all(exp.CTE)):
+        if isinstance(part.this, exp.Insert | exp.Update | exp.Delete):
+            part.set("this", as_read(part.this))
     if isinstance(tree, exp.Insert):
         return tree.expression.pop() if isinstance(tree.expression, exp.Query) else None
     if not isinstance(tree, exp.Update | exp.Delete):
         return tree if isinstance(tree, exp.Query) else None
     # It reads each row whole, as the change must.
-    select = exp.select("*").from_(tree.this)
-    origin = tree.args.get("from_") or tree.args.get("from")
-    others = [*([origin.this] if origin else []), *(tree.args.get("using") or ())]
-    select.set("joins", [exp.Join(this=other) for other in others])
-    for clause in ("with", "with_", "where", "order", "limit"):
-        if tree.args.get(clause):
-            select.set(clause, tree.args[clause])
-    return select
+    tree.set("returning", None)
+    return as_read(tree)
 
 
 def _bind(condition: exp.Expr, scope: QueryScope, schema: Schema) -> None:

@@ -53,6 +53,8 @@ class TableUse:
     order: tuple[str, ...] = ()
     #: It wants only the first rows: by LIMIT, or as a lone MIN or MAX, whose column is then the order.
     is_limited: bool = False
+    #: It returns only the number of rows.
+    is_counted: bool = False
 
     def columns(self, *predicates: Predicate) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.column for each in self.filters if each.predicate in predicates))
@@ -155,6 +157,8 @@ class QueryScope:
         stated = [where and where.this, *(join.args.get("on") for join in self._joins)]
         conditions = [part for condition in filter(None, stated) for part in _split(condition, exp.And)]
         using = [name.name for join in self._joins for name in join.args.get("using") or ()]
+        outputs = self._node.expressions
+        is_counted = bool(outputs) and all(isinstance(output.unalias(), exp.Count) for output in outputs)
         for alias, table in self.sources.items():
             if table is None:
                 continue
@@ -168,10 +172,8 @@ class QueryScope:
                     (filters if len(branches) == 1 else alternatives).extend(filter(None, branches))
                 else:
                     has_others = True
-            order, is_limited = self._order(alias)
-            yield TableUse(
-                table.name, tuple(filters), tuple(alternatives), tuple(joins), has_others, order, is_limited
-            )
+            found = tuple(filters), tuple(alternatives), tuple(joins)
+            yield TableUse(table.name, *found, has_others, *self._order(alias), is_counted)
 
     def _aliases_in(self, node: exp.Expr) -> set[str]:
         """Those of this scope's sources that an expression depends on."""

@@ -33,6 +33,7 @@ class Planner:
         self.schema, self.worker = schema, worker
         #: A server's statements that SQLite cannot take as they are, in its own words.
         self._translated: dict[str, str] = {}
+        self._views: list[str] = []
 
     @cached_property
     def plans(self) -> Mapping[ApplicationQuery, QueryPlan]:
@@ -43,10 +44,13 @@ class Planner:
         if foreign := [
             query for query in foreign if query.tables and not found[query].error.startswith("it ran")
         ]:
-            from idlint.queries.syntax import in_sqlite
+            from idlint.queries.translation import in_sqlite, view_in_sqlite
 
-            self._translated = {q.sql: in_sqlite(q.sql, self.schema.dialect) or q.sql for q in foreign}
-            found.update(zip(foreign, self.on(self.schema, foreign), strict=True))
+            schema = self.schema
+            self._translated = {q.sql: in_sqlite(q.sql, schema.dialect) or q.sql for q in foreign}
+            views = (item for item in schema.objects if item.kind is ObjectKind.VIEW)
+            self._views = list(filter(None, (view_in_sqlite(view, schema.dialect) for view in views)))
+            found.update(zip(foreign, self.on(schema, foreign, schema.table_names), strict=True))
         return found
 
     @property
@@ -68,7 +72,10 @@ class Planner:
     def on(
         self, schema: Schema, queries: Sequence[ApplicationQuery], tables: Collection[str] | None = None
     ) -> list[QueryPlan]:
-        """Their plans on another version of the schema. Naming the `tables` that they need saves time."""
+        """Their plans on another version of the schema. Naming the `tables` that they need saves time.
+
+        Without `tables` a server's views are left out: their text does not follow a rename, as they do.
+        """
         return self._explain(schema, tables, [(query, ()) for query in queries])
 
     def with_indexes(
@@ -101,7 +108,7 @@ class Planner:
     ) -> list[QueryPlan]:
         wanted = [(self._translated.get(query.sql, query.sql), indexes) for query, indexes in trials]
         jobs, plans = sorted(set(wanted), key=lambda job: job[::-1]), list[QueryPlan]()
-        ddl = list(_ddl(schema, tables)) if jobs else []
+        ddl = [*_ddl(schema, tables), *(self._views if tables else ())] if jobs else []
         while len(plans) < len(jobs):
             try:
                 self.worker.call(

@@ -1,7 +1,7 @@
 """The index that would best serve one query's use of one table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from idlint.model.query import ApplicationQuery
@@ -27,6 +27,8 @@ class TableSearch:
     stops_early: bool = False
     #: Its columns alone may select much of the table.
     is_broad: bool = False
+    #: It counts the rows that are in some state, as a page of statistics does, and fetches none.
+    is_tally: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -50,7 +52,9 @@ def searches(query: ApplicationQuery, schema: Schema) -> list[TableSearch]:
     found: list[TableSearch] = []
     for table, use in uses:
         follows = bool(starts and use.joins) and use not in starts
-        found += _by_filters(table, use, can_order=can_order and not follows)
+        is_tally = use.is_counted and all(each.constants for each in (*use.filters, *use.alternatives))
+        own = _by_filters(table, use, can_order=can_order and not follows)
+        found += (replace(search, is_tally=is_tally) for search in own)
     if picked or any(use.is_limited for _, use in uses):
         found += [
             TableSearch(t.name, (column,))
@@ -61,10 +65,28 @@ def searches(query: ApplicationQuery, schema: Schema) -> list[TableSearch]:
     return list(dict.fromkeys(found))
 
 
+def may_search_by(query: ApplicationQuery, schema: Schema, table: Table, column: str) -> bool:
+    """Whether a query that names a column could use an index on it. One that cannot be made out could."""
+    parsed = parse(query, schema)
+    uses = [use for use in parsed.uses if use.table == table.name] if parsed else []
+    if not uses:
+        return not (parsed and parsed.verb == "INSERT" and query.tables[0] == table.name)
+    return any(
+        use.has_other_conditions
+        or column in (*use.joins, *(each.column for each in (*use.filters, *use.alternatives)))
+        for use in uses
+        if not _gives_unique_key(table, use)
+    )
+
+
+def _gives_unique_key(table: Table, use: TableUse) -> bool:
+    return any(set(index.columns) <= set(use.columns(Predicate.EQUAL)) for index in table.unique_indexes)
+
+
 def _by_filters(table: Table, use: TableUse, *, can_order: bool) -> Iterator[TableSearch]:
-    narrow = _columns(table, [f for f in use.filters if _is_selective(table, f)])
-    if any(set(index.columns) <= set(use.columns(Predicate.EQUAL)) for index in table.unique_indexes):
+    if _gives_unique_key(table, use):
         return
+    narrow = _columns(table, [f for f in use.filters if _is_selective(table, f)])
     lists = set(use.columns(Predicate.ONE_OF))
     order = (
         [c for c in use.order if c not in use.columns(Predicate.EQUAL)][:_MOST_ORDERED] if can_order else []

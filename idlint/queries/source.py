@@ -8,14 +8,15 @@ from idlint.model.layout import Runner
 from idlint.model.location import HOLE
 from idlint.model.query import QueryOrigin
 from idlint.model.schema import Schema
+from idlint.queries.additions import BUILDERS, completed
 from idlint.queries.found import FoundQuery, statements
 from idlint.queries.text import VERBS
-from idlint.source.definitions import Function, functions_at, owner_at, read_binding
+from idlint.source.definitions import Function, functions_at, functions_named, owner_at, read_binding
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.languages import language_of
 from idlint.source.names import pattern
-from idlint.source.strings import String, is_docstring, is_joined, strings
+from idlint.source.strings import String, is_docstring, read_string, strings
 from idlint.source.tree import File, Node
 from idlint.source.values import StringValues
 
@@ -25,9 +26,10 @@ _START = (
     r"|(?:INSERT|insert|REPLACE|replace)\s++(?i:or|ignore|into)\b|(?:DELETE|delete)\s++(?i:from)\b"
     r"|(?:UPDATE|update)\s(?=[^;]{1,200}?\b(?:SET|set)\b)|(?:WITH|with)\s(?=[^;]{1,200}?\b(?:AS|as)\s*\())"
 )
+#: What follows a start that is written elsewhere, as in `ALL_USERS + " WHERE id = ?"`.
+_REST = r"""["'`}]\s{0,200}+(?:WHERE|where|(?:INNER |LEFT )?JOIN)\s"""
 _MIGRATING = r"(?i)migrat|upgrade|downgrade"
-_BUILDERS = r"(?i)\w*(?:builder|buffer)|(?:write|push|append)\w*|concat|add_?sql"
-_KEEPS_SQL = rf"{_BUILDERS}|prep\w*|to_?\w+|into|from|new|trim\w*|strip|dedent|text|sql|s?printf|format"
+_KEEPS_SQL = rf"{BUILDERS}|prep\w*|to_?\w+|into|from|new|trim\w*|strip|dedent|text|sql|s?printf|format"
 _BATCHES = r"(?i)execute_?many|\w*batch(?:update|insert)|addbatch|execute_values|insert_?many|push_values"
 _ITERATORS = r"(?i)(?:try_?)?for_?each\w*|each\w*|map|flat_?map|times"
 _LOOPS = (
@@ -49,8 +51,8 @@ def in_source(sources: Sources, schemas: Sequence[Schema]) -> Iterator[FoundQuer
             if not language.grammar:
                 yield from _in_bare_text(file)
                 continue
-            for string in strings(file, _START):
-                yield from _in_string(string, values)
+            for string in strings(file, f"{_START}|{_REST}"):
+                yield from _in_string(string, values, sources)
 
 
 def function_around(node: Node) -> Function | None:
@@ -83,25 +85,40 @@ def _repeated_part(node: Node) -> Node | None:
     return (node.field("body") or node.parts[-1]) if is_loop else None
 
 
-def _in_string(string: String, values: StringValues) -> Iterator[FoundQuery]:
+def _in_string(string: String, values: StringValues, sources: Sources) -> Iterator[FoundQuery]:
     node = string.node
     if is_docstring(node) or is_migrating(node):
         return
     text, offsets = _filled(string, values)
+    if text.startswith(HOLE) and 0 in string.holes and (head := _returned(string.holes[0], values, sources)):
+        text, offsets = head + text[1:], offsets[:1] * len(head) + offsets[1:]
     uses = _uses(node)
     sites = [node, *uses]
     function = next(filter(None, map(function_around, sites)), None)
     is_repeated = any(is_in_loop(site) or _is_batched(site) for site in sites)
-    is_extended = _is_given_to_a_builder(node) or any(map(_is_extended, uses))
     for start, end, is_last in _spans(text):
-        sql = text[start:end] + HOLE * (is_extended and is_last)
-        yield FoundQuery(
-            sql,
-            node.file.locate(offsets[start], offsets[end - 1] + 1),
-            QueryOrigin.ASSEMBLED if HOLE in sql else QueryOrigin.LITERAL,
-            function.node.location if function else None,
-            is_repeated,
-        )
+        written, place = text[start:end], node.file.locate(offsets[start], offsets[end - 1] + 1)
+        gap = " " * text[end : end + 1].isspace()
+        texts = completed(written + gap, node, uses, values) if is_last else [written]
+        # A look with an optional filter says nothing of the keys that its function assumes.
+        owner = function.node.location if function and len(texts) == 1 else None
+        for sql in map(str.rstrip, texts):
+            origin = QueryOrigin.LITERAL if sql == written and HOLE not in sql else QueryOrigin.ASSEMBLED
+            yield FoundQuery(sql, place, QueryOrigin.ASSEMBLED if texts[1:] else origin, owner, is_repeated)
+
+
+def _returned(call: Node, values: StringValues, sources: Sources) -> str:
+    """The text that a function of the same folder gives, as in `select_all("users") + " WHERE ..."`."""
+    if call.kind is not Syntax.CALL or call.receiver or any(item.key for item in call.items):
+        return ""
+    files = (file for file in sources.holding(call.file.family, call.name) if file.folder == call.file.folder)
+    found = [function for file in files for function in functions_named(file, call.name)]
+    if len(found) != 1 or len(found[0].results) != 1:
+        return ""
+    given = dict(zip((parameter.name for parameter in found[0].parameters), call.values, strict=False))
+    result = read_string(found[0].results[0])
+    parts = {at: values.of(given.get(hole.text, hole)) for at, hole in result.holes.items()}
+    return "".join(part.text if (part := parts.get(at)) else mark for at, mark in enumerate(result.text))
 
 
 def _spans(text: str) -> Iterator[tuple[int, int, bool]]:
@@ -142,25 +159,6 @@ def _uses(node: Node) -> list[Node]:
     name = left.label.text if left.label else ""
     found = node.file.mentions(name, scope.start if scope is node.file.root else binding.node.end, scope.end)
     return [use for use in found if not binding.node.holds(use.start)]
-
-
-def _is_extended(use: Node) -> bool:
-    """Whether more text is put after it, as in `sql += ...`, `sql + ...` and `sql.push_str(...)`."""
-    after = use.file.text[use.end : use.end + 24]
-    adds = re.match(r"\s*(?:\+=|\.=|<<|\.\s*(?:push|append|add|concat|Write))", after)
-    is_operand = is_joined(use.holder) or use.within(Syntax.STRING) is not None
-    is_formatted = use.holder.kind is Syntax.CALL and re.fullmatch(r"(?i)s?printf|format", use.holder.name)
-    return bool(adds or is_operand or is_formatted or _is_given_to_a_builder(use))
-
-
-def _is_given_to_a_builder(node: Node) -> bool:
-    call = node.holder
-    if call.kind is Syntax.COLLECTION:
-        # Its items may be the lines of one statement.
-        later = call.values[1:2] if call.values[:1] == [node] else []
-        return any(re.match(r"(?i)\W*(?:where|and|order|(?:\w+ )?join)\b", item.text) for item in later)
-    names = (link.name for link in call.chain[-2:]) if call.kind is Syntax.CALL else ()
-    return any(pattern(_BUILDERS).fullmatch(name) for name in names)
 
 
 def _is_batched(site: Node) -> bool:

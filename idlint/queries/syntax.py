@@ -49,33 +49,18 @@ def numbered(tree: exp.Expr, dialect: Dialect) -> tuple[str, list[exp.Expr]]:
     return re.sub(f"(?i){_DISGUISE}", "", sql), ordered
 
 
-def in_sqlite(sql: str, dialect: Dialect) -> str | None:
-    """A server's query as one that SQLite can plan. It searches and sorts alike; its results can differ."""
-    if (tree := tree_of(sql, dialect)) is None:
-        return None
-    tree = tree.copy()
-    for node in reversed(list(tree.walk())):
-        if isinstance(node, exp.Table):
-            node.set("hints", None)
-            if node.db:
-                name = node.name if node.db == "public" else f"{node.db}.{node.name}"
-                node.set("alias", node.args.get("alias") or exp.TableAlias(this=node.this))
-                node.set("this", exp.to_identifier(name, quoted=True))
-                node.set("db", None)
-        elif isinstance(node, exp.Column):
-            node.set("db", None)
-        elif isinstance(node, exp.Cast) and not isinstance(node.this, exp.Column):
-            node.replace(node.this)
-        elif isinstance(node, exp.Interval):
-            node.replace(exp.Literal.number(1))
-        elif isinstance(node, exp.Ordered):
-            node.set("nulls_first", not node.args.get("desc"))
-        elif isinstance(node, exp.OnConflict | exp.Lock):
-            node.pop()
-    try:
-        return numbered(tree, Dialect.SQLITE)[0]
-    except (SqlglotError, RecursionError, ValueError):
-        return None
+def as_read(write: exp.Expr) -> exp.Select:
+    """The SELECT that finds the rows of an UPDATE or DELETE, and none for an INSERT. The tree is spent."""
+    returning = write.args.get("returning")
+    table = write.this.this if isinstance(write.this, exp.Schema) else write.this
+    select = exp.select(*(returning.expressions if returning else ["*"])).from_(table, copy=False)
+    origin = write.args.get("from_") or write.args.get("from")
+    others = [*([origin.this] if origin else []), *(write.args.get("using") or ())]
+    select.set("joins", [exp.Join(this=other) for other in others])
+    for clause in ("with", "with_", "where", "order", "limit"):
+        if write.args.get(clause):
+            select.set(clause, write.args[clause])
+    return select.where(exp.false(), copy=False) if isinstance(write, exp.Insert) else select
 
 
 def _written(tree: exp.Expr, dialect: Dialect) -> str:

@@ -78,7 +78,8 @@ def _with_parameters(text: str, dialect: Dialect) -> Iterator[Token]:
         if token.start < done:
             continue
         mark = ""
-        if token.word in _MARKS:
+        # PostgreSQL's `path[1:depth]` has no parameter.
+        if token.word in _MARKS and not (token.word == ":" and text[token.start - 1 : token.start].isdigit()):
             match = _PARAMETER.match(text, token.start) or _FORMAT_FIELD.match(text, token.start)
             if match:
                 mark, done = "?" if match.re is _PARAMETER else HOLE, match.end()

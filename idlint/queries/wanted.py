@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from idlint.model.query import ApplicationQuery
-from idlint.model.schema import Table
+from idlint.model.schema import Schema, Table, fold
+from idlint.queries.columns import has_few_values
 from idlint.queries.explain import QueryPlan, TrialIndex
 from idlint.queries.planner import Effort, Planner
+from idlint.sql.names import names_in
 
 if TYPE_CHECKING:
     from idlint.queries.searches import TableSearch
@@ -27,8 +29,8 @@ class Need(NamedTuple):
 
     @property
     def is_minor(self) -> bool:
-        """The index would spare few pages: it reads all the rows that it sorts, or much of the table."""
-        return self.search.is_broad or not (self.scans or self.search.stops_early)
+        """It reads all the rows that it sorts, or much of the table; or it only gives a statistic."""
+        return self.search.is_broad or self.search.is_tally or not (self.scans or self.search.stops_early)
 
 
 @dataclass(slots=True)
@@ -60,6 +62,17 @@ def wanted_indexes(planner: Planner) -> list[WantedIndex]:
             served, key=lambda n: (n.is_minor, not n.scans, len(n.query.tables), n.query.location)
         )
     return [index for index in wanted if index.needs]
+
+
+def is_unsearched(schema: Schema, table: Table, column: str) -> bool:
+    """Whether queries that search the table were found, and none could use an index on this column."""
+    named = {query: names_in(query.sql, schema.dialect) for query in schema.queries_on(table.name)}
+    searching = [query for query, names in named.items() if names & {"where", "join"}]
+    if naming := [query for query in searching if fold(column) in named[query]]:
+        from idlint.queries.searches import may_search_by
+
+        return not any(may_search_by(query, schema, table, column) for query in naming)
+    return bool(searching)
 
 
 def _uses(plan: QueryPlan, index: TrialIndex) -> bool:
@@ -122,6 +135,8 @@ def _fewest(table: Table, needs: Sequence[Need]) -> list[WantedIndex]:
         elif need.scans and not search.stops_early:
             leads = search.equal or search.then[:1]
             index = next((each for each in wanted if each.columns[0] in leads), None)
+        elif search.stops_early:
+            index = next((each for each in wanted if _gives_order(table, each.columns, search)), None)
         if index is None:
             wanted.append(index := WantedIndex(table.name, arranged(search)))
         index.needs.append(need)
@@ -137,6 +152,14 @@ def _fits(columns: tuple[str, ...], search: "TableSearch") -> bool:
     count = len(search.equal)
     follows = all(own == wanted for own, wanted in zip(columns[count:], search.then, strict=False))
     return set(columns[:count]) <= set(search.equal) and follows
+
+
+def _gives_order(table: Table, columns: tuple[str, ...], search: "TableSearch") -> bool:
+    """Whether an index has a search's order, and all its columns but states, which the walk can skip."""
+    lead = columns[: -len(search.then)]
+    skipped = (table.column(name) for name in search.equal if name not in lead)
+    is_ordered = bool(lead) and set(lead) <= set(search.equal) and columns[len(lead) :] == search.then
+    return is_ordered and all(has_few_values(table, column) for column in skipped)
 
 
 def _without_key(table: Table, columns: tuple[str, ...], others: list[tuple[str, ...]]) -> tuple[str, ...]:

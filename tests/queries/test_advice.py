@@ -43,6 +43,8 @@ def asked(folder, *arguments, **options):
         ),
         (["SELECT max(grams) FROM parcel"], ["grams"]),
         (["SELECT * FROM parcel WHERE status = 'pending'"], ["status"]),
+        (["SELECT count(*) FROM parcel WHERE status = 'pending'"], []),
+        (["SELECT count(*) FROM parcel WHERE code = ?"], ["code"]),
         (["SELECT * FROM parcel WHERE code = ? OR depot_id = ?"], ["code", "depot_id"]),
         (["SELECT * FROM depot d JOIN parcel p ON p.depot_id = d.id WHERE d.id = ?"], ["depot_id"]),
         (["SELECT (SELECT count(*) FROM parcel WHERE depot_id = depot.id) FROM depot"], ["depot_id"]),
@@ -114,6 +116,19 @@ def test_an_index_is_widened_unless_a_query_needs_it_as_it_is(folder, orders, is
     [advice] = checked(folder, map(NEWEST.format, orders), NARROW).recommendations
     assert "(depot_id, sent_at)" in advice.ddl
     assert ("narrow" in advice.ddl) == is_kept
+
+
+def test_a_page_that_is_sometimes_of_one_state_needs_no_second_index(folder):
+    page = NEWEST.format("sent_at")
+    queries = [page, page.replace("ORDER", "AND status = 'pending' ORDER")]
+    assert asked(folder, queries, NARROW) == ["depot_id,sent_at"]
+
+
+def test_a_unique_key_that_null_escapes_is_proved(folder):
+    sql = "CREATE TABLE seat (id INTEGER PRIMARY KEY, hall INT NOT NULL, place TEXT, UNIQUE (hall, place));"
+    [note] = folder.check(sql, bench=True).findings
+    assert note.proof.result == "accepted: 2 rows with NULL in place"
+    assert note.proof.statements[0] == note.proof.statements[1]
 
 
 def test_an_index_that_serves_a_foreign_key_too_is_asked_for_once(folder):

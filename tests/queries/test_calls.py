@@ -65,6 +65,7 @@ PROJECTS = {
         {},
     ),
     "diesel": ("src/store.rs", "use diesel::prelude::*;\nfn f(x: i32, more: F) { CODE; }", {}),
+    "sql-builder": ("src/store.rs", "use sql_builder::SqlBuilder;\nfn f(x: i32, more: F) { CODE; }", {}),
     "jooq": (
         "Store.kt",
         "import org.jooq.DSLContext\nclass Store {\n  private val p = Tables.POSTS\n"
@@ -183,6 +184,18 @@ def read(folder, schemas):
             ".orderBy(x ? asc(posts.at) : desc(posts.at)).limit(9)",
             NEWEST,
         ),
+        (
+            "drizzle",
+            "db.select({ n: count() }).from(posts).where(eq(posts.slug, x))",
+            "SELECT count(*) FROM posts WHERE slug = ?",
+        ),
+        (
+            "sql-builder",
+            'let mut q = SqlBuilder::select_from("posts"); q.field("*").and_where_eq("room_id", x);'
+            ' q.order_desc("sent_at").limit(9); q.sql()',
+            NEWEST,
+        ),
+        ("sql-builder", 'SqlBuilder::delete_from("posts").and_where("sent_at < ?").sql()', PURGE),
         ("diesel", "posts.filter(slug.eq(x)).first(c)", BY_SLUG),
         ("diesel", "diesel::delete(posts::table.filter(posts::sent_at.lt(x))).execute(c)", PURGE),
         (
@@ -245,6 +258,10 @@ def test_a_call_is_written_as_sql(read, orm, code, expected):
         ("gorm", 'more.Where("slug = ?", x).Find(&found)'),
         ("gorm", 'db.Scopes(more).Order("sent_at").First(&found)'),
         ("gorm", "db.Delete(&found)"),
+        (
+            "sql-builder",
+            'let mut q = SqlBuilder::select_from("posts"); q.and_where_eq("slug", x); more(&mut q); q.sql()',
+        ),
         ("diesel", "posts::table.filter(more).order(posts::sent_at).first(c)"),
         ("jooq", "dsl.selectFrom(p).where(p.SLUG.eq(x)).apply { and(more) }.fetch()"),
     ],
@@ -283,6 +300,13 @@ ROOM, BOTH = "room_id = ?", "room_id = ? AND slug = ?"
             "q = Post.objects.filter(room=x)\nif x:\n    q = q.filter(slug=x)\nelse:"
             "\n    q = q.filter(id=x)\nlist(q)",
             [BOTH, f"{ROOM} AND id = ?"],
+        ),
+        (
+            "sql-builder",
+            'let mut q = SqlBuilder::select_from(SqlName::new("posts").alias("p")); for each in more {'
+            ' match each { A => &mut q, B => q.and_where_eq("room_id", x), C => q.and_where_eq("slug", x) };'
+            " } q.sql()",
+            [ROOM, "slug = ?"],
         ),
         ("rails", "q = Post.where(room_id: x)\nq = q.where(slug: x) if x\nq.to_a", [ROOM, BOTH]),
         (
@@ -330,6 +354,9 @@ def test_a_call_that_inserts_what_it_does_not_find_assumes_a_key(read, orm, code
         ("django", "Post.objects.create(slug=x)", False),
         ("django", "for slug in x:\n    Post.objects.create(slug=slug)", True),
         ("drizzle", "await db.insert(posts).values(x.map((slug) => ({ slug })))", True),
+        ("drizzle", "async function g(rows: Row[]) { await db.insert(posts).values(rows) }", True),
+        ("drizzle", "async function g(row: { tags: Tag[] }) { await db.insert(posts).values(row) }", False),
+        ("drizzle", "const rows = []; rows.push(x); await db.insert(posts).values(rows)", True),
         ("rails", "Post.insert_all(x)", True),
     ],
 )

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.source.variables import assigned_name, later_uses
-from idlint.queries.calls.branches import Branch, branch_of
+from idlint.queries.calls.branches import Branch, branch_of, variants
 from idlint.queries.calls.orms import CallRole, Orm
 from idlint.queries.calls.statement import UnreadCallError
 from idlint.queries.calls.terms import held
@@ -67,7 +67,9 @@ def chains(whole: Node, orm: Orm) -> Iterator[CallChain]:
             is_run = True
             yield from _variants(chain, [*added, (None, more)])
             continue
-        if not (more and again and again.text == use.text):
+        if orm.changes_in_place and not more and use.holder.kind not in (Syntax.CALL, Syntax.BINDING):
+            continue
+        if not (more and (orm.changes_in_place or (again and again.text == use.text))):
             break
         try:
             added.append((branch_of(use, whole), more))
@@ -79,28 +81,11 @@ def chains(whole: Node, orm: Orm) -> Iterator[CallChain]:
 
 
 def _variants(chain: CallChain, added: Sequence[tuple[Branch | None, list[CallStep]]]) -> Iterator[CallChain]:
-    """The statement with each branch that adds to it, and with none unless one may always be taken."""
-    branches = list(dict.fromkeys(branch for branch, _ in added if branch))
-    choices = {branch.choice for branch in branches if branch.choice}
-    if not choices or len(choices) > 1:
-        always = [step for branch, more in added if branch is None for step in more]
-        yield chain._replace(steps=chain.steps + always, has_options=bool(branches), is_open=bool(choices))
-    for taken in branches if len(choices) <= 1 else ():
-        has_inner = any(other != taken and taken.body.holds(other.body.start) for other in branches)
-        if choices and (has_inner or not taken.choice):
-            continue
-        steps = [
-            step
-            for branch, more in added
-            if branch is None or branch.body.holds(taken.body.start) or _only_pages(more)
-            for step in more
-        ]
-        yield chain._replace(steps=chain.steps + steps, has_options=True, is_variant=True)
-
-
-def _only_pages(steps: Sequence[CallStep]) -> bool:
-    """An optional limit goes with any filter and any order."""
-    return all(step.role in (CallRole.LIMIT, CallRole.PASS) for step in steps)
+    branches, paging = [branch for branch, _ in added], (CallRole.LIMIT, CallRole.PASS)
+    limits = [place for place, (_, more) in enumerate(added) if all(step.role in paging for step in more)]
+    for taken, is_open, is_optional in variants(branches, limits):
+        steps = chain.steps + [step for place in taken for step in added[place][1]]
+        yield CallChain(chain.receiver, steps, is_open, any(branches), is_optional)
 
 
 def _start(whole: Node, orm: Orm) -> int | None:

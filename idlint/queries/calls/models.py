@@ -71,6 +71,8 @@ class ModelIndex:
             return self.table(text, path) if self._orm.takes_sql else None
         if node.name in ("table", "c", "__table__") and node.receiver:
             return self.of(node.receiver, depth)
+        if node.chain[0].name == "SqlName" and node.calls and node.calls[0].values:
+            return self.of(node.calls[0].values[0], depth)
         if node.kind is Syntax.CALL:
             is_type = node.type == "composite_literal" and not node.items
             return self.named(node.name, path) if is_type else None

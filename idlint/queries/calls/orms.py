@@ -22,9 +22,12 @@ class CallRole(Flag):
     NOT = auto()
     #: The filter belongs to the join before it.
     ON = auto()
+    #: Its name ends with a comparison, and its arguments are a column's name and a value.
+    COMPARES = auto()
     #: Its argument is a value of the primary key.
     KEY = auto()
     ORDER = auto()
+    DESCENDING = auto()
     #: GROUP BY or DISTINCT, after which an order is no longer one of the table's rows.
     GROUP = auto()
     LIMIT = auto()
@@ -88,6 +91,8 @@ class Orm:
     takes_sql: bool = False
     #: `room.messages` stands for the rows that refer to the room.
     has_associations: bool = False
+    #: A method changes the statement that it is called on, whether or not its result is kept.
+    changes_in_place: bool = False
 
     @cached_property
     def roles(self) -> dict[str, CallRole]:
@@ -340,6 +345,30 @@ DIESEL = Orm(
     },
 )
 
+SQL_BUILDER = Orm(
+    family="rust",
+    signs="sql_builder",
+    mapper=Mapper.NAME,
+    anchors="select_from update_table delete_from",
+    file_signs="SqlBuilder",
+    methods={
+        CallRole.PASS: "field fields offset having set",
+        CallRole.FROM: "select_from update_table delete_from",
+        CallRole.FILTER: "and_where",
+        CallRole.FILTER | CallRole.COMPARES: "and_where_eq and_where_ne and_where_lt and_where_le"
+        " and_where_gt and_where_ge and_where_in and_where_between and_where_is_null and_where_is_not_null",
+        CallRole.ORDER: "order_asc order_desc order_by",
+        CallRole.DESCENDING: "order_desc",
+        CallRole.GROUP: "group_by distinct",
+        CallRole.LIMIT: "limit",
+        CallRole.UPDATE: "update_table",
+        CallRole.DELETE: "delete_from",
+        CallRole.RUN: "sql",
+    },
+    takes_sql=True,
+    changes_in_place=True,
+)
+
 JOOQ = Orm(
     family="jvm",
     signs="jooq",
@@ -373,4 +402,4 @@ JOOQ = Orm(
     },
 )
 
-ORMS = (PRISMA, DRIZZLE, DJANGO, SQLALCHEMY, ACTIVE_RECORD, GORM, SQUIRREL, DIESEL, JOOQ)
+ORMS = (PRISMA, DRIZZLE, DJANGO, SQLALCHEMY, ACTIVE_RECORD, GORM, SQUIRREL, DIESEL, SQL_BUILDER, JOOQ)

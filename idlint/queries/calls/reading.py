@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from idlint.evidence.names import words
+from idlint.evidence.source.variables import local_bindings
 from idlint.queries.calls.chains import UNKNOWN, CallChain, CallStep
 from idlint.queries.calls.models import MappedTable, ModelIndex, is_local
 from idlint.queries.calls.orms import CallRole, Orm
@@ -26,6 +27,8 @@ _CONFLICT_FLAGS = {
     "UpdateAll": CallRole.UPSERT,
 }
 _NAMES_A_TABLE = CallRole.FROM | CallRole.TABLE
+_LIST_TYPE = r"(?s)[:&*\s]*(?:(?:Readonly)?Array<|Vec<|[Ll]ist[<\[]|Sequence\[|\[).*|.*\[\]"
+_COUNT = r"""(?i)(?:sql(?:<\w+>)?`|["']|\w+\.)?count\("""
 
 
 def statements_of(chain: CallChain, orm: Orm, index: ModelIndex) -> Iterator[CallStatement]:
@@ -96,6 +99,24 @@ def _is_a_handle(receiver: Node | None, orm: Orm) -> bool:
     return bool(pattern(orm.handle).fullmatch(receiver.name)) and not is_started
 
 
+def _is_a_list(value: Node) -> bool:
+    """Whether it is a variable that items are added to, or one that is declared as a list."""
+    if value.kind is not Syntax.NAME:
+        return False
+    bound = local_bindings(value)
+    if bound.parameter and not bound.parameter[2]:
+        function, position, _ = bound.parameter
+        written = function.parameters[position].node.field("type")
+        return bool(written and pattern(_LIST_TYPE).fullmatch(written.text))
+    return bool(bound.added)
+
+
+def _only_counts(outputs: Sequence[Node]) -> bool:
+    """`count()`, or a record of such."""
+    values = [value for output in outputs for value in (output.values if is_record(output) else [output])]
+    return bool(values) and all(pattern(_COUNT).match(value.text) for value in values)
+
+
 class _StepReader:
     def __init__(self, orm: Orm, index: ModelIndex, statement: CallStatement, option: int | None) -> None:
         self._orm, self._index, self._statement = orm, index, statement
@@ -108,13 +129,20 @@ class _StepReader:
         items = step.items[1:] if role & (_NAMES_A_TABLE | CallRole.JOIN) else step.items
         is_after_conflict = bool(statement.roles & (CallRole.UPSERT | CallRole.IGNORE))
         statement.roles |= role
+        given = [item.value for item in step.items if not item.key]
+        is_rows = role & (CallRole.ROW | CallRole.INSERT) and CallRole.INSERT in statement.roles
+        if is_rows and given and _is_a_list(given[0]):
+            statement.roles |= CallRole.BATCH
+        if step.node.name.lower() == "select" and _only_counts(given):
+            statement.roles |= CallRole.COUNT
         try:
             self._narrow(step, items)
         except UnreadCallError:
             statement.is_unread = True
         if CallRole.ORDER in role and statement.order is not None:
             try:
-                statement.order += self._terms.order(items)
+                ending = " DESC" * (CallRole.DESCENDING in role)
+                statement.order += (term + ending for term in self._terms.order(items))
             except UnreadCallError:
                 statement.order = None
         is_row = CallRole.ROW in role and (CallRole.INSERT in role or not is_after_conflict)
@@ -145,6 +173,8 @@ class _StepReader:
                 raise UnreadCallError
             key = statement.model.table.primary_key
             statement.conditions += [f"{statement.qualified(statement.model, column)} = ?" for column in key]
+        elif CallRole.COMPARES in role:
+            statement.conditions.append(self._terms.comparison(step.node.name, step.node.values))
         elif CallRole.FILTER in role:
             if CallRole.ON in role and statement.joins:
                 self._open = statement.joins[-1].conditions

@@ -84,6 +84,13 @@ class Terms:
                 found += self._keyed(key, value, depth + 1) if key else self._condition(value, depth + 1)
         return found
 
+    def comparison(self, method: str, values: Sequence[Node]) -> str:
+        """`and_where_lt("age", x)`. A string in the place of the value is SQL."""
+        if not values or any(value.kind is Syntax.STRING for value in values[1:]):
+            raise UnreadCallError
+        column = self._field(text_of(values[0]) or "")
+        return self._compared(column, method.partition("where")[2], next(iter(values[1:]), None))
+
     def order(self, items: Sequence[Item], depth: int = 0) -> Iterator[str]:
         for key, node, spread in items:
             value = _result(held(node))
