@@ -128,7 +128,8 @@ def test_a_unique_key_that_null_escapes_is_proved(folder):
     sql = "CREATE TABLE seat (id INTEGER PRIMARY KEY, hall INT NOT NULL, place TEXT, UNIQUE (hall, place));"
     [note] = folder.check(sql, bench=True).findings
     assert note.proof.result == "accepted: 2 rows with NULL in place"
-    assert note.proof.statements[0] == note.proof.statements[1]
+    # Their ids differ, and the rest is the same.
+    assert len({tuple(statement.split(", ")[-2:]) for statement in note.proof.statements}) == 1
 
 
 def test_an_index_that_serves_a_foreign_key_too_is_asked_for_once(folder):
