@@ -31,7 +31,8 @@ def recommend(
     while chosen:
         edits = combine(chosen)
         try:
-            edited = edit.apply(schema, table, edits, target)
+            is_as_proposed = len(chosen) == 1 and edits == chosen[0].edits
+            edited = chosen[0] if is_as_proposed else edit.apply(schema, table, edits, target)
         except edit.EditError:
             # Each can be made alone. The least urgent waits for the next run.
             chosen.pop()

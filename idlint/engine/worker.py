@@ -39,6 +39,8 @@ def serve(modules: str) -> None:
     for name in modules.split():
         import_module(name)
     gc.freeze()
+    # A replay keeps nearly all that it makes, so frequent collections find nothing.
+    gc.set_threshold(100_000)
     gc.enable()
     while True:
         function, arguments = requests.get()

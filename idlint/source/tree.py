@@ -1,6 +1,7 @@
 """A file's syntax tree. The file is parsed, and each node is made, when it is first asked for."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -127,6 +128,9 @@ class Item(NamedTuple):
 
 
 class Node:
+    # An application has some 100,000. Only those with a cached property get a dictionary.
+    __slots__ = ("__dict__", "_raw", "_shift", "end", "file", "is_token", "kind", "parent", "start", "type")
+
     def __init__(
         self,
         file: File,
@@ -139,9 +143,9 @@ class Node:
     ) -> None:
         self.file, self.parent, self.start, self.end = file, parent, start, end
         #: The grammar's own name for it. For a keyword or a mark, its text.
-        self.type = node_type
-        self._raw, self._shift = raw, shift
+        self.type = sys.intern(node_type)
         self.is_token = raw is not None and not raw.is_named() and node_type != "this"
+        self._raw, self._shift = None if parent and raw and raw.is_leaf() else raw, shift
         self.kind = Syntax.OTHER if self.is_token else self._kind()
 
     def _kind(self) -> Syntax:
