@@ -8,8 +8,8 @@ from idlint.model.location import Cause, Location
 from idlint.model.review import Standing
 from idlint.model.schema import Schema, fold
 from idlint.review.references import BrokenReference, ObjectCompiler, broken_keys
-from idlint.review.statements import opening
 from idlint.review.unread import is_absent, is_qualified, namesake
+from idlint.sql.opening import opening
 
 
 def check_migration(subject: MigrationSubject) -> Iterator[Finding]:

@@ -16,10 +16,10 @@ from idlint.review.flow import RowFlow
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.mending import repair_for
 from idlint.review.rehearsal import SeenHarm, rehearse_migration, with_real_rows
-from idlint.review.statements import opening
 from idlint.review.syntax import excuse
 from idlint.review.unread import is_absent
 from idlint.source.languages import language_of
+from idlint.sql.opening import opening
 
 _FROM_FOREIGN_KEYS = (HarmKind.CASCADE, HarmKind.CLEARED, HarmKind.BLOCKED_DROP)
 _SHOWN_AS_WRITTEN = ("CREATE", "ALTER", "DROP", "PRAGMA", "BEGIN", "COMMIT", "END", "VACUUM")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from idlint.model.schema import fold
-from idlint.review.statements import WRITES, opening_of
+from idlint.sql.opening import WRITES, opening_of
 from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
 
 _NAMES = (TokenKind.WORD, TokenKind.QUOTED)

@@ -12,11 +12,11 @@ from idlint.model.location import Cause, Location, Unchecked
 from idlint.model.review import ReviewedMigration
 from idlint.model.schema import Schema, fold
 from idlint.read.project import Project
-from idlint.review.statements import opening
 from idlint.review.syntax import excuse, is_recent
 from idlint.review.undoing import differences, is_refused_on_purpose, is_said_to_be_partial, undone
 from idlint.review.unread import is_absent
 from idlint.sql.names import names_in
+from idlint.sql.opening import opening
 
 _NOT_CREATED = r"no statement that idlint read creates (the index )?(.+)"
 _MOST_DIFFERENCES = 4

@@ -11,8 +11,8 @@ from idlint.rehearse.compare import Rename, compare
 from idlint.review.files import other_files, own_files, says, word
 from idlint.review.flow import RowFlow
 from idlint.review.intent import Droppable, Intent, columns_of
-from idlint.review.statements import WRITES, opening
 from idlint.sql.names import names_in
+from idlint.sql.opening import WRITES, opening
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,8 @@ from idlint.review.flow import MigrationStep, RowFlow, descendants
 from idlint.review.harms import Harm, HarmKind
 from idlint.review.rehearsal import SeenHarm, rehearse_statements
 from idlint.review.rewriting import MigrationFile
-from idlint.review.statements import opening
 from idlint.sql.names import identifier
+from idlint.sql.opening import opening
 from idlint.sql.outline import outline_column
 from idlint.sql.tokens import text_of
 

@@ -13,8 +13,8 @@ from idlint.engine.worker import emit
 from idlint.model.location import Location
 from idlint.model.schema import ObjectKind, Schema, SchemaObject, Stubs, Table, fold
 from idlint.read.limits import STATEMENT_SECONDS
-from idlint.review.statements import opening
 from idlint.sql.names import names_in, quote
+from idlint.sql.opening import opening
 from idlint.sql.tokens import TokenKind, tokenize
 
 

@@ -16,8 +16,8 @@ from idlint.rehearse.sqlite import REHEARSAL_PATIENCE, Database, scratch_file
 from idlint.rehearse.sqlite.execution import RunnerConnection
 from idlint.review.harms import Harm, HarmKind, not_rehearsed
 from idlint.review.real_rows import not_run_on, try_on_copy
-from idlint.review.statements import opening
 from idlint.review.trial import STOPPED, try_migration
+from idlint.sql.opening import opening
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from idlint.model.location import HOLE, Cause
 from idlint.model.review import ReviewedMigration
 from idlint.read.project import Project
 from idlint.read.templates import TAG
-from idlint.review.statements import opening
+from idlint.sql.opening import opening
 from idlint.sql.tokens import TokenKind, blanked
 
 #: The marks of template engines, format strings and preprocessors. PostgreSQL's `$body$` is none.

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from idlint.model.schema import fold
-from idlint.read.sqlite.heading import Heading
 from idlint.read.sqlite.sandbox import Sandbox
 from idlint.read.statements import Statement
 from idlint.sql.names import quote
+from idlint.sql.opening import Opening
 from idlint.sql.outline import ColumnOutline, TableOutline, outline_column, outline_table
 
 _OWN_TABLES = ("libsql_vector_meta_shadow", "libsql_wasm_func_table")
@@ -19,7 +19,7 @@ def is_libsqls_own(name: str, outline: TableOutline) -> bool:
     return fold(name) in _OWN_TABLES or (name.endswith("_shadow") and columns[:1] == ["index_key"])
 
 
-def new_definition(statement: Statement, head: Heading) -> ColumnOutline | None:
+def new_definition(statement: Statement, head: Opening) -> ColumnOutline | None:
     """What follows TO in `ALTER TABLE t ALTER COLUMN c TO c ...`."""
     words = [token.word for token in head.rest[:5]]
     if (head.verb, words[:2], words[3:4]) != ("ALTER", ["ALTER", "COLUMN"], ["TO"]) or len(words) < 5:

@@ -7,8 +7,8 @@ from idlint.model.evidence import Annotation
 from idlint.model.location import Location
 from idlint.model.schema import fold
 from idlint.read import annotations
-from idlint.read.sqlite.heading import Heading
 from idlint.read.statements import Statement
+from idlint.sql.opening import Opening
 from idlint.sql.outline import ColumnOutline, outline_column, outline_table
 from idlint.sql.tokens import Token
 
@@ -53,19 +53,19 @@ class SchemaPlaces:
     def begin_file(self) -> None:
         self._departed.clear()
 
-    def record(self, statement: Statement, head: Heading) -> None:
+    def record(self, statement: Statement, head: Opening) -> None:
         """Take note of a statement that changed the schema."""
-        name, table = fold(head.name), self.find(head.table)
+        name, table = head.name, self.find(head.own_table)
         if head.subject is None:
             return
-        if (head.verb, head.kind) == ("CREATE", "TABLE"):
+        if (head.verb, head.noun) == ("CREATE", "TABLE"):
             self._arrive(name, _created(statement, head.subject))
         elif head.verb == "ALTER" and table:
             self._alter(statement, head, table)
         elif head.verb == "ALTER" and name in self.objects:
-            self.objects[fold(head.rest[-1].name)] = self.objects.pop(name)
+            self.objects[head.new_name] = self.objects.pop(name)
         elif head.verb == "CREATE":
-            places = self.triggers if head.kind == "TRIGGER" else self.objects
+            places = self.triggers if head.noun == "TRIGGER" else self.objects
             places[name] = statement.place(head.subject)
             self.annotate(statement, head)
         else:
@@ -73,19 +73,18 @@ class SchemaPlaces:
                 self._departed[name] = self.tables.pop(name)
             self.strays += annotations.annotate(statement)
 
-    def redefine(self, statement: Statement, head: Heading, column: ColumnOutline) -> None:
-        if table := self.find(head.table):
+    def redefine(self, statement: Statement, head: Opening, column: ColumnOutline) -> None:
+        if table := self.find(head.own_table):
             _define(table, statement, (column,))
 
-    def annotate(self, statement: Statement, head: Heading) -> None:
+    def annotate(self, statement: Statement, head: Opening) -> None:
         """Keep the annotations of a statement that defines no column."""
         if not statement.comments:
             return
         lines = [Location(comment.location.path, comment.target_line) for comment in statement.comments]
-        found = annotations.annotate(
-            statement, indexes=[(head.name, at) for at in lines if head.kind == "INDEX"]
-        )
-        if table := self.find(head.table):
+        index = head.subject if head.noun == "INDEX" else None
+        found = annotations.annotate(statement, indexes=[(index.name, at) for at in lines if index])
+        if table := self.find(head.own_table):
             table.annotations += found
         else:
             self.strays += found
@@ -96,7 +95,7 @@ class SchemaPlaces:
             table.first_insert = old.first_insert or table.first_insert
         self.tables[name] = table
 
-    def _alter(self, statement: Statement, head: Heading, table: TablePlaces) -> None:
+    def _alter(self, statement: Statement, head: Opening, table: TablePlaces) -> None:
         action, *rest = [token for token in statement.tokens() if token.start >= head.rest[0].start]
         is_constraint = rest[0].word in ("CONSTRAINT", "CHECK")
         rest = rest[1:] if rest[0].word == "COLUMN" and len(rest) > 1 else rest
@@ -105,7 +104,7 @@ class SchemaPlaces:
             _define(table, statement, (outline_column(rest),))
             return
         if action.word == "RENAME" and rest[0].word == "TO":
-            self._departed[fold(head.name)] = replace(self.tables.pop(fold(head.name)))
+            self._departed[head.name] = replace(self.tables.pop(head.name))
             self._arrive(fold(rest[1].name), table)
         elif action.word == "RENAME":
             column = fold(rest[-1].name)

@@ -13,18 +13,18 @@ from idlint.engine.database import file_settings, open_readonly
 from idlint.errors import IdlintError
 from idlint.model.engine import Dialect
 from idlint.model.location import Cause, Unchecked
-from idlint.model.schema import ObjectKind, Schema, fold
+from idlint.model.schema import ObjectKind, Schema
 from idlint.read import limits
 from idlint.read.intake import Intake
 from idlint.read.replay import Replay
 from idlint.read.scripts import SchemaSource
 from idlint.read.sqlite import failures, libsql
 from idlint.read.sqlite.catalogue import SqliteCatalogue, is_shadow
-from idlint.read.sqlite.heading import Heading, heading
 from idlint.read.sqlite.places import SchemaPlaces
 from idlint.read.sqlite.sandbox import FAILURES, Sandbox
 from idlint.read.statements import Statement, split
 from idlint.sql.names import quote
+from idlint.sql.opening import Opening, opening
 from idlint.sql.outline import ColumnOutline
 from idlint.sql.tokens import TokenKind
 
@@ -79,13 +79,13 @@ class SqliteReplay(Replay):
         )
 
     def _attempt(self, statement: Statement, *, may_split: bool = True) -> None:
-        head = heading(statement)
+        head = opening(statement.text)
         try:
             self._apply(statement, head)
         except FAILURES as error:
             self._failed(statement, head, error, may_split)
 
-    def _apply(self, statement: Statement, head: Heading) -> None:
+    def _apply(self, statement: Statement, head: Opening) -> None:
         if column := libsql.new_definition(statement, head):
             self._alter_column(statement, head, column)
             return
@@ -108,7 +108,7 @@ class SqliteReplay(Replay):
             self._sandbox.run(statement.text)
         self._places.annotate(statement, head)
 
-    def _check(self, statement: Statement, head: Heading) -> None:
+    def _check(self, statement: Statement, head: Opening) -> None:
         """For the history, find the errors of a data statement that the replay has no need to run."""
         if self.intake.is_recording and not statement.truncated:
             try:
@@ -116,11 +116,11 @@ class SqliteReplay(Replay):
             except FAILURES as error:
                 self.intake.record(failures.explain(statement, error), is_certain=self._is_known(head, error))
 
-    def _note(self, statement: Statement, head: Heading) -> None:
+    def _note(self, statement: Statement, head: Opening) -> None:
         # This is how the shell's .dump and Python's iterdump begin.
         if statement.text == "BEGIN TRANSACTION" and not self._places.tables:
             self._is_dump = not self.source.layout.is_migrations
-        name = fold(head.name)
+        name = head.name
         value = "".join(token.name for token in head.rest if token.word not in ("=", "(", ")", "+")).lower()
         if head.verb != "PRAGMA" or not value:
             return
@@ -132,21 +132,21 @@ class SqliteReplay(Replay):
         elif name == "legacy_alter_table":
             self._sandbox.run(f"PRAGMA legacy_alter_table = {is_on}")
 
-    def _define(self, statement: Statement, head: Heading) -> None:
-        name = fold(head.name)
-        if name.startswith("sqlite_") and head.kind == "TABLE":
+    def _define(self, statement: Statement, head: Opening) -> None:
+        name = head.name
+        if name.startswith("sqlite_") and head.noun == "TABLE":
             return
-        if head.kind == "VIRTUAL":
+        if head.noun == "VIRTUAL":
             self._virtual.append(name)
         try:
-            changed = self._sandbox.define(statement.text, head.table)
+            changed = self._sandbox.define(statement.text, head.own_table)
         except apsw.SQLError as error:
             if failures.cause_of(error) is not Cause.EXISTS:
                 raise
             has_owner = any(is_shadow(name, owner) for owner in self._virtual)
-            if head.kind == "TABLE" and not self._places.find(name) and has_owner:
+            if head.noun == "TABLE" and not self._places.find(name) and has_owner:
                 return
-            if head.kind != "VIRTUAL" or not self._drop_shadows(name):
+            if head.noun != "VIRTUAL" or not self._drop_shadows(name):
                 raise
             changed = self._sandbox.define(statement.text, None)
         if changed:
@@ -154,7 +154,7 @@ class SqliteReplay(Replay):
         else:
             self._places.annotate(statement, head)
 
-    def _alter_column(self, statement: Statement, head: Heading, column: ColumnOutline) -> None:
+    def _alter_column(self, statement: Statement, head: Opening, column: ColumnOutline) -> None:
         try:
             libsql.alter_column(self._sandbox, head.name, statement, column)
         except libsql.AlterColumnError as error:
@@ -172,11 +172,11 @@ class SqliteReplay(Replay):
             del self._places.tables[name]
         return bool(shadows)
 
-    def _insert(self, statement: Statement, head: Heading) -> None:
-        if fold(head.name) in ("sqlite_master", "sqlite_schema"):
+    def _insert(self, statement: Statement, head: Opening) -> None:
+        if head.name in ("sqlite_master", "sqlite_schema"):
             self._define_dumped_virtual_table(statement)
             return
-        table = self._places.find(head.table)
+        table = self._places.find(head.own_table)
         is_wanted = self._inserted_text < limits.SAMPLE_TEXT
         if table:
             self._is_dump = self._is_dump and re.match(_DUMPED_INSERT, statement.text[:4000]) is not None
@@ -201,7 +201,7 @@ class SqliteReplay(Replay):
         reason = "this statement writes to sqlite_schema"
         self.intake.report(Unchecked(statement.location, reason, Cause.NOT_FOLLOWED))
 
-    def _failed(self, statement: Statement, head: Heading, error: Exception, may_split: bool) -> None:
+    def _failed(self, statement: Statement, head: Opening, error: Exception, may_split: bool) -> None:
         is_runaway = isinstance(error, failures.RUNAWAYS)
         self._runaways += is_runaway
         problem = failures.explain(statement, error)
@@ -221,30 +221,30 @@ class SqliteReplay(Replay):
                 for part in list(failures.swallowed(statement))[1:]:
                     self._attempt(part, may_split=False)
 
-    def _is_known(self, head: Heading, error: Exception) -> bool:
+    def _is_known(self, head: Opening, error: Exception) -> bool:
         """Whether every earlier statement about the table that a failure concerns was applied."""
-        table = self._places.find(head.table or head.name)
+        table = self._places.find(head.own_table or head.name)
         return failures.missing_table(error) not in self._unread and (table is None or table.complete)
 
-    def _is_harmless(self, statement: Statement, head: Heading, error: Exception) -> bool:
+    def _is_harmless(self, statement: Statement, head: Opening, error: Exception) -> bool:
         """Whether the schema is none the worse for a failure, or its cause is already reported."""
         drops_nothing = head.verb == "DROP" and failures.cause_of(error) is Cause.MISSING
         if statement.holds_data or head.verb in _IDLE or drops_nothing:
             return True
         if failures.missing_table(error) not in self._unread:
             return False
-        if [token.word for token in head.rest[:2]] == ["RENAME", "TO"]:
-            self._unread.add(fold(head.rest[-1].name))
+        if head.new_name:
+            self._unread.add(head.new_name)
         return True
 
-    def _report(self, head: Heading, problem: Unchecked, *, is_certain: bool = True) -> None:
+    def _report(self, head: Opening, problem: Unchecked, *, is_certain: bool = True) -> None:
         self.intake.report(problem, is_certain=is_certain)
-        if head.verb == "INSERT" or head.table is None:
+        if head.verb == "INSERT" or head.own_table is None:
             return
-        if table := self._places.find(head.table):
+        if table := self._places.find(head.own_table):
             table.complete = False
         else:
-            self._unread.add(fold(head.table))
+            self._unread.add(head.own_table)
 
 
 def _stored_statements(file: Path, name: str) -> Iterator[Statement]:

@@ -25,9 +25,9 @@ from idlint.review.runner.drivers import (
 from idlint.review.runner.files import RunnerFiles
 from idlint.review.runner.keys import KeyEvidence, KeySetting, by_default
 from idlint.review.runner.transactions import Transactions
-from idlint.review.statements import opening
 from idlint.source.grammar import Syntax
 from idlint.source.tree import Node
+from idlint.sql.opening import opening
 
 
 class ProjectRunner:

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from idlint.model.history import MigrationStatement
 from idlint.model.location import Cause, Location, Unchecked
 from idlint.review.runner.conventions import Conventions
-from idlint.review.statements import opening
+from idlint.sql.opening import opening
 
 Statements = Sequence[MigrationStatement]
 

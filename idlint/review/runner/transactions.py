@@ -9,7 +9,7 @@ from idlint.model.layout import Runner
 from idlint.model.schema import Schema
 from idlint.review.runner.conventions import CONVENTIONS
 from idlint.review.runner.files import RunnerFiles
-from idlint.review.statements import opening
+from idlint.sql.opening import opening
 
 #: What in a file's own text keeps it out of a transaction, as each runner reads that.
 _OPT_OUTS = {
