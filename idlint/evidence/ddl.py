@@ -10,7 +10,7 @@ from idlint.model.generators import GENERATORS, Generator
 from idlint.model.location import Location
 from idlint.model.profile import Product, Target
 from idlint.model.schema import Column, Kind, ObjectKind, Schema, SchemaObject, Table, fold
-from idlint.sql.tokens import Token, closing, split_commas, tokenize
+from idlint.sql.tokens import Token, closing, split_commas, tokenize, unenclosed
 
 #: For a (table, column), both folded: each trigger that assigns it, with the expression.
 Assignments = dict[tuple[str, str], list[tuple[SchemaObject, Sequence[Token]]]]
@@ -96,9 +96,7 @@ def _conjuncts(schema: Schema, table: Table, column: Column) -> Iterator[str]:
     for check in table.checks:
         if name not in fold(check):
             continue
-        tokens = tokenize(check, schema.dialect)
-        while tokens and tokens[0].word == "(" and closing(tokens, 0) == len(tokens) - 1:
-            tokens = tokens[1:-1]
+        tokens = unenclosed(tokenize(check, schema.dialect))
         spelt = " ".join("\0" if fold(token.name) == name else token.text.lower() for token in tokens)
         spelt = spelt.removeprefix("\0 is null or ")
         if " or " not in spelt and "not " not in spelt and "case " not in spelt:

@@ -14,7 +14,7 @@ def vocabulary(text: str) -> frozenset[str]:
 ID_WORDS = vocabulary("id uuid guid uid pk")
 #: SHA-1, SHA-256 and SHA-512. MD5 is the size of a UUID, and so tells nothing.
 DIGEST_BYTES = (20, 32, 64)
-_DIGEST = vocabulary("hash hashed checksum digest fingerprint md5 sha sha1 sha256 sha512 blake2 blake3 etag")
+DIGEST = vocabulary("hash hashed checksum digest fingerprint md5 sha sha1 sha256 sha512 blake2 blake3 etag")
 _SECRET = vocabulary("token secret nonce password passcode otp apikey jti sid csrf salt verifier challenge")
 _SECRET_TABLE = vocabulary(
     "token secret nonce reset invite invitation verification confirmation activation otp magic share"
@@ -132,7 +132,7 @@ def suggested_generator(column: Column) -> Generator | None:
     if column.kind not in (Kind.TEXT, Kind.BLOB, Kind.OTHER):
         return None
     is_digest_sized = column.type.upper().startswith("BINARY(") and column.length in DIGEST_BYTES
-    if is_digest_sized or _DIGEST.intersection(parts):
+    if is_digest_sized or DIGEST.intersection(parts):
         return GENERATORS["hash"]
     if parts[-1] in _SECRET:
         return GENERATORS["secret"]
@@ -144,7 +144,7 @@ def suggested_generator(column: Column) -> Generator | None:
 def looks_secret(table: Table, column: Column) -> bool:
     """Whether guessing the value might grant access. It errs towards yes, as wrong advice opens a hole."""
     parts = words(column.name)
-    if parts[-1] in _SECRET | {"key", "code"} or _DIGEST.intersection(parts):
+    if parts[-1] in _SECRET | {"key", "code"} or DIGEST.intersection(parts):
         return True
     if is_own_id(table, column):
         return _grants_access(stem(table.name), table) or _is_rationed(table)

@@ -3,6 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
+from idlint.model.difference import Difference
 from idlint.model.evidence import CodeChange
 from idlint.rehearse.losses import Rehearsal
 
@@ -70,3 +71,13 @@ def render(steps: tuple[Step, ...], separator: str = "") -> str:
     texts = [(f"\n{comment(step.comment)}\n" if step.comment else "") + f"{step.sql};\n" for step in steps]
     gaps = [f"{separator}\n" if separator and not step.runs_on else "" for step in steps[:-1]]
     return "".join(text + gap for text, gap in zip(texts, [*gaps, ""], strict=False))
+
+
+def why_irreversible(up: Difference) -> str | None:
+    """Why no down migration can undo it."""
+    for pair in up.changed:
+        if pair.dropped:
+            return f"the values of {pair.name}.{pair.dropped[0]} are gone"
+        if pair.converted:
+            return f"the letter case and hyphens of {pair.name}.{pair.converted[0]} are not kept"
+    return None

@@ -1,6 +1,5 @@
 """Chooses among the schemas that a search found in SQL and in code, so that each database is there once."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -11,9 +10,11 @@ from idlint.model.location import Cause, Unchecked
 from idlint.model.prose import first_few
 from idlint.model.schema import Schema, Table, fold
 from idlint.read.code.unread import Definitions, definitions, is_covered, not_read
-from idlint.read.folders import OUTDATED, RETIRED, is_illustration, is_marked
 from idlint.read.manifests import are_related
+from idlint.read.outdated import OUTDATED, RETIRED, is_marked
 from idlint.read.project import Project
+from idlint.read.runners import is_bookkeeping
+from idlint.source.paths import is_illustration
 
 # After SQL files, which stay the schema of a project that has them. What a tool wrote is nearer to the
 # database than models are, and strings beside either are only upgrades or extras.
@@ -23,9 +24,6 @@ _PREFERRED = (
     (Runner.SQLALCHEMY,),
     (Runner.ALEMBIC,),
     (Runner.SOURCE, Runner.SOURCE_MIGRATIONS),
-)
-_BOOKKEEPING = (
-    r"_*(?:\w+_)?migrations?(?:_?(?:meta|history|log|lock))?|_*(?:schema|db|database)_?(?:s|versions?)"
 )
 
 
@@ -64,7 +62,7 @@ def _rank(schema: Schema) -> int:
 
 def _tables(schema: Schema) -> dict[str, Table]:
     named = {fold(table.name.rpartition(".")[2]): table for table in schema.tables}
-    return {name: table for name, table in named.items() if not re.fullmatch(_BOOKKEEPING, name)}
+    return {name: table for name, table in named.items() if not is_bookkeeping(name)}
 
 
 def _shared(first: Schema, second: Schema) -> int:

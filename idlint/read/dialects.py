@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from idlint.model.engine import Dialect
+from idlint.read.drivers import drivers_in
 from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.survey import Survey
@@ -83,11 +84,6 @@ _SIGNS = (
 )
 # `KEY name (column)`, as against a column called `key` whose type has a length.
 _INLINE_INDEX = r", (?:key|index) \w+ \( [a-z`]"
-_DRIVERS = {
-    _SQLITE: r"sqlite|libsql|d1_databases",
-    _MYSQL: r"mysql|mariadb|myxql",
-    _POSTGRES: r'postgres|postgrex|psycopg|asyncpg|jackc/pgx|lib/pq|"pg"',
-}
 
 # Where Laravel and Rails name their engine.
 _SETTINGS = {
@@ -149,12 +145,12 @@ def is_guess(project: Project, path: Path, name: str, surveys: Iterable[Survey],
 
 def candidates(project: Project, folder: Path) -> list[Dialect]:
     """The engines that an application with no SQL may run on, by its settings or else its drivers."""
-    for above in (each for each in (folder, *folder.parents) if each.is_relative_to(project.root)):
+    for above in project.upwards(folder):
         for file, key in _SETTINGS.items():
             match = re.search(rf"{key}(\w+)", project.read_hints(above / file))
             if dialect := match and named_in(re.sub(r"\d+$", "", match[1])):
                 return [dialect]
-    return _drivers(project, folder) or list(_DRIVERS)
+    return _drivers(project, folder) or [_SQLITE, _MYSQL, _POSTGRES]
 
 
 def _words(part: str) -> list[str]:
@@ -190,6 +186,6 @@ def _configured(project: Project, folder: Path) -> Dialect | None:
 
 def _drivers(project: Project, folder: Path) -> list[Dialect]:
     for _, text in manifests(project, folder):
-        if found := [dialect for dialect, pattern in _DRIVERS.items() if re.search(pattern, text)]:
+        if found := drivers_in(text):
             return found
     return []

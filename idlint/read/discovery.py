@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from idlint.model.layout import Runner
-from idlint.read.folders import SUPERSEDED, is_foreign, is_illustration, is_marked, is_test_script
 from idlint.read.layouts import is_sql
+from idlint.read.outdated import SUPERSEDED, is_marked
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
 from idlint.read.survey import Surveyor
-from idlint.read.versions import is_down
+from idlint.read.versions import is_down, numbers_in
+from idlint.source.paths import is_foreign, is_illustration, is_test_script
 
 _NOT_DDL = r"(?:^|[-_. ])(?:seeds?|query|queries)(?:[-_. ]|$)"
 _A_SCHEMA = r"(?:^|[-_. ])(?:schema|structure|dump)(?:[-_. ]|$)"
@@ -110,7 +111,7 @@ def _schema_files(selector: Selector, files: list[Path]) -> Iterator[Path]:
 def _latest(selector: Selector, files: list[Path]) -> list[Path]:
     """Among versions of a schema, the one with the highest number."""
     whole = [file for file in files if selector.surveyor.stand_alone([file])]
-    return sorted(whole, key=lambda file: _numbers(file.name))[-1:]
+    return sorted(whole, key=lambda file: numbers_in(file.name))[-1:]
 
 
 def _without_copies(selector: Selector, sources: list[SchemaSource]) -> list[SchemaSource]:
@@ -152,12 +153,8 @@ def _upgrades_to(surveyor: Surveyor, source: SchemaSource, tables: set[str]) -> 
 def _is_superseded(source: SchemaSource, other: SchemaSource) -> bool:
     """Whether a source lies in a folder for old things and the other does not, or has the lower version."""
     if re.sub(r"\d+", "0", source.path) == re.sub(r"\d+", "0", other.path):
-        return _numbers(source.path) < _numbers(other.path) and not source.layout.is_migrations
+        return numbers_in(source.path) < numbers_in(other.path) and not source.layout.is_migrations
     return is_marked(source.path, other.path, SUPERSEDED)
-
-
-def _numbers(name: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d{1,30}", name)]
 
 
 def _same_package(dump: SchemaSource, migrations: SchemaSource) -> bool:

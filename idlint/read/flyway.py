@@ -34,7 +34,7 @@ def nested_files(folder: Path) -> list[Path]:
 
 def location(project: Project, folder: Path) -> Path:
     """The outermost folder whose series takes in this one's files."""
-    above = [parent for parent in folder.parents if parent.is_relative_to(project.root)]
+    above = project.upwards(folder)[1:]
     holding = (top for top in reversed(above) if any(f.is_relative_to(folder) for f in nested_files(top)))
     return next(holding, folder)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from idlint.model.layout import Runner
 from idlint.read import flyway
@@ -197,7 +198,7 @@ def _up_files(files: Sequence[Path], runner: Runner | None) -> list[Path]:
 
 
 def _ordered(project: Project, folder: Path, files: list[Path], runner: Runner | None) -> list[Path]:
-    if runner is Runner.DRIZZLE and (tags := _journal(project, folder)):
+    if runner is Runner.DRIZZLE and (tags := [tag for tag, _ in journal(project, folder)]):
         by_tag = {file.stem: file for file in files}
         # Drizzle runs only what its journal lists.
         return [by_tag[tag] for tag in dict.fromkeys(tags) if tag in by_tag] or files
@@ -215,10 +216,11 @@ def _ordered(project: Project, folder: Path, files: list[Path], runner: Runner |
     return sorted(files, key=place)
 
 
-def _journal(project: Project, folder: Path) -> list[str]:
+def journal(project: Project, folder: Path) -> list[tuple[str, Any]]:
+    """The tag and the `when` of each entry in Drizzle's journal."""
     with suppress(ValueError, KeyError, TypeError, RecursionError):
-        journal = json.loads(project.read_hints(folder / "meta" / "_journal.json"))
-        return [str(entry["tag"]) for entry in journal["entries"]]
+        entries = json.loads(project.read_hints(folder / "meta" / "_journal.json"))["entries"]
+        return [(str(entry["tag"]), entry.get("when")) for entry in entries]
     return []
 
 

@@ -1,15 +1,13 @@
 """The build files above a folder, which name the project's drivers and its migration runner."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from idlint.read.project import Project
 
-_MANIFESTS = (
-    "wrangler.toml",
-    "wrangler.json",
-    "wrangler.jsonc",
+_BUILD_FILES = (
     "Cargo.toml",
     "go.mod",
     "package.json",
@@ -21,14 +19,18 @@ _MANIFESTS = (
     "Gemfile",
     "composer.json",
     "mix.exs",
+    "setup.py",
+    "Package.swift",
+    "pubspec.yaml",
 )
+_MANIFESTS = ("wrangler.toml", "wrangler.json", "wrangler.jsonc", *_BUILD_FILES)
+#: The name of a file that lists a package's dependencies.
+MANIFEST = "|".join((*map(re.escape, _BUILD_FILES), r"requirements.*\.txt", r".+\.csproj"))
 
 
 def manifests(project: Project, folder: Path) -> Iterator[tuple[str, str]]:
     """Each one's file name and lower-case text, nearest first, up to the project's root."""
-    for above in (folder, *folder.parents):
-        if not above.is_relative_to(project.root):
-            return
+    for above in project.upwards(folder):
         for name in _MANIFESTS:
             if text := project.read_hints(above / name):
                 yield name, text.lower()
@@ -36,12 +38,14 @@ def manifests(project: Project, folder: Path) -> Iterator[tuple[str, str]]:
 
 def package_of(project: Project, name: str) -> Path:
     """The nearest folder that holds a path and a build file; else the project's root."""
-    path = project.path(name)
-    folders = (folder for folder in (path, *path.parents) if folder.is_relative_to(project.root))
+    folders = project.upwards(project.path(name))
     return next((f for f in folders if any(os.path.isfile(f / each) for each in _MANIFESTS)), project.root)  # noqa: PTH113
 
 
 def are_related(project: Project, first: str, second: str) -> bool:
     """Whether two paths are in one package, or one's package holds the other's."""
-    own, other = package_of(project, first), package_of(project, second)
+    return are_nested(package_of(project, first), package_of(project, second))
+
+
+def are_nested(own: Path, other: Path) -> bool:
     return own.is_relative_to(other) or other.is_relative_to(own)

@@ -58,6 +58,10 @@ class Project:
     def path(self, name: str) -> Path:
         return self.root / name
 
+    def upwards(self, path: Path) -> list[Path]:
+        """A path and the folders that hold it, nearest first, as far as the root."""
+        return [each for each in (path, *path.parents) if each.is_relative_to(self.root)]
+
     def leads_out(self, path: Path) -> bool:
         """Whether a path in the project is, or passes through, a link to somewhere outside it."""
         inside = not Path(self.name(path)).is_absolute()

@@ -8,6 +8,12 @@ from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.survey import Survey
 from idlint.read.versions import is_flyway_style, version_of
+from idlint.source.names import pattern
+
+_BOOKKEEPING = (
+    r"_*(?:\w*_)?(?:migrations?|(?:schema|db|database)_?(?:versions?|info|meta\w*|history|changes))"
+    r"(?:_?(?:history|lock|log|state|meta|table|versions?))?_*|_*(?:versions?|schemas)"
+)
 
 
 def evident_runner(
@@ -60,3 +66,8 @@ def _flyway_or_refinery(project: Project, folder: Path, names: set[str]) -> Runn
         return Runner.FLYWAY if undone <= applied else Runner.REFINERY
     nearest = next((name for name, _ in manifests(project, folder)), None)
     return Runner.REFINERY if nearest == "Cargo.toml" else Runner.FLYWAY
+
+
+def is_bookkeeping(table: str) -> bool:
+    """Whether it is where a runner notes which migrations have run."""
+    return pattern(_BOOKKEEPING).fullmatch(table) is not None

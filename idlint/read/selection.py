@@ -21,6 +21,7 @@ from idlint.read.layouts import (
     may_be_part,
     series_in,
 )
+from idlint.read.needs import needed_first
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource, SqlFile
 from idlint.read.survey import Survey, Surveyor, survey
@@ -100,14 +101,8 @@ class Selector:
 
     def _needed_first(self, files: list[Path]) -> list[Path]:
         """The files in their order, but with one that changes a table put off until that table is made."""
-        ordered: list[Path] = []
-        to_come = self.surveyor.created(files)
-        while files:
-            ready = next((file for file in files if to_come.isdisjoint(self.surveyor(file).needs)), files[0])
-            files.remove(ready)
-            ordered.append(ready)
-            to_come -= self.surveyor(ready).creates
-        return ordered
+        surveys = zip(files, map(self.surveyor, files), strict=True)
+        return list(needed_first((file, found.creates, found.needs) for file, found in surveys))
 
     def _from_files(self, files: Sequence[Path], *, alone: bool) -> SchemaSource:
         """Several files go by the name of their folder, unless other schemas may lie there too."""

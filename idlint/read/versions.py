@@ -55,3 +55,7 @@ def undoing(up: str, neighbours: Collection[str], runner: Runner) -> str | None:
         return next((n for n in sorted(neighbours) if n[0] == "U" and version_of(n) == version_of(up)), None)
     twins = (n for n in sorted(neighbours) if re.sub(_DIRECTION, "", n) == re.sub(_DIRECTION, "", up))
     return next((name for name in twins if is_down(name, neighbours)), None)
+
+
+def numbers_in(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d{1,30}", name)]

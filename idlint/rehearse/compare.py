@@ -8,7 +8,7 @@ from typing import NamedTuple
 from idlint.model.difference import Constraint, Difference, TableDifference
 from idlint.model.engine import Dialect
 from idlint.model.schema import Column, Index, Schema, SchemaObject, Table, fold
-from idlint.sql.tokens import TokenKind, closing, tokenize
+from idlint.sql.tokens import TokenKind, tokenize, unenclosed
 
 _SYNONYMS = {"==": "=", "!=": "<>"}
 
@@ -207,9 +207,7 @@ def _purpose(item: SchemaObject, names: _Names, dialect: Dialect) -> Hashable:
 
 def _words(sql: str | None, names: _Names, dialect: Dialect, *, qualifiers: bool = False) -> tuple[str, ...]:
     """The text without layout, quotes, case and outer parentheses, and with the old names for the new."""
-    tokens = tokenize(sql or "", dialect)
-    while tokens and tokens[0].word == "(" and closing(tokens, 0) == len(tokens) - 1:
-        tokens = tokens[1:-1]
+    tokens = unenclosed(tokenize(sql or "", dialect))
     words = []
     for token, after in zip(tokens, [*(token.word for token in tokens[1:]), ""], strict=False):
         if token.kind not in (TokenKind.WORD, TokenKind.QUOTED):

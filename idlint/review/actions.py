@@ -1,12 +1,12 @@
 """What each statement of a SQLite migration asks for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from idlint.model.schema import fold
 from idlint.sql.opening import WRITES, opening_of
-from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
+from idlint.sql.tokens import Token, TokenKind, closing, outside_parentheses, split_commas, tokenize
 
 _NAMES = (TokenKind.WORD, TokenKind.QUOTED)
 _AFTER_SELECTED = ("FROM", "WHERE", "UNION", "EXCEPT", "INTERSECT")
@@ -62,7 +62,7 @@ def _bare_name(term: Sequence[Token]) -> str | None:
 
 def action_of(sql: str) -> StatedAction:
     tokens = tokenize(sql)
-    top = list(_outside_parentheses(tokens))
+    top = list(outside_parentheses(tokens))
     words = [tokens[n].word for n in top]
     first = next((n for n, word in enumerate(words) if word in WRITES), 0) if words[:1] == ["WITH"] else 0
     head = opening_of(tokens[top[first] :] if first else tokens)
@@ -103,11 +103,3 @@ def _with_columns(action: StatedAction, top: list[int], end: int) -> StatedActio
     select += words[select + 1] in ("DISTINCT", "ALL")
     stop = next((n for n in top[select:] if tokens[n].word in _AFTER_SELECTED), len(tokens))
     return replace(action, selected=split_commas(tokens[top[select] + 1 : stop]))
-
-
-def _outside_parentheses(tokens: Sequence[Token]) -> Iterator[int]:
-    depth = 0
-    for position, token in enumerate(tokens):
-        depth += (token.word == "(") - (token.word == ")")
-        if depth == 0:
-            yield position

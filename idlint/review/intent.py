@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from idlint.evidence.names import words
 from idlint.model.difference import Constraint, TableDifference
 from idlint.model.engine import Dialect
 from idlint.model.history import Revision
@@ -100,7 +101,7 @@ class Intent:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
+    return " ".join(filter(str.isalnum, words(text)))
 
 
 def _says(remark: str, pair: TableDifference, item: Droppable) -> bool:

@@ -1,6 +1,5 @@
 """What each runner does about two migrations of one version, a late one, and one that has changed."""
 
-import json
 import re
 from collections.abc import Hashable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import PurePosixPath
 
 from idlint.model.layout import TITLES, Runner
 from idlint.model.schema import Schema
+from idlint.read.layouts import journal
 from idlint.read.project import Project
 from idlint.read.versions import step_name, text_order, version_of
 
@@ -74,9 +74,8 @@ def sorts_before(runner: Runner, path: str, other: str) -> bool:
 
 def journal_times(project: Project, schema: Schema) -> dict[str, float]:
     """Drizzle's `when` for each file. It applies only those that are later than the last one applied."""
-    with suppress(ValueError, KeyError, TypeError, RecursionError, OverflowError):
-        journal = json.loads(project.read_hints(project.path(schema.path) / "meta" / "_journal.json"))
-        times = {str(entry["tag"]): float(entry["when"]) for entry in journal["entries"]}
+    with suppress(ValueError, TypeError, OverflowError):
+        times = {tag: float(when) for tag, when in journal(project, project.path(schema.path))}
         return {
             name: times[tag] for name in schema.layout.files if (tag := PurePosixPath(name).stem) in times
         }

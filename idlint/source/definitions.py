@@ -14,18 +14,8 @@ SELF = frozenset({"self", "this", "$this", "Self", "static", "cls"})
 CONSTRUCTORS = frozenset({"__init__", "constructor", "__construct", "initialize", "init"})
 _ASSIGNS = ("=", ":=", "||=", "??=")
 _PARAMETER_LISTS = ("function_value_parameters", "lambda_parameters", "primary_constructor", "parameter_list")
-_CLASS_WORDS = (
-    "class",
-    "struct",
-    "interface",
-    "record",
-    "object",
-    "trait",
-    "module",
-    "type",
-    "impl",
-    "extension",
-)
+TYPE_WORDS = ("class", "struct", "interface", "record", "object", "trait", "module", "type")
+_CLASS_WORDS = (*TYPE_WORDS, "impl", "extension")
 
 
 class Binding(NamedTuple):

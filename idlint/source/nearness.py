@@ -10,6 +10,11 @@ def nearness(path: str, other: str) -> int:
     return shared_start(path.split("/")[:-1], other.split("/"))
 
 
+def shared_parts(path: str, other: str) -> int:
+    """The same, where either may be a folder itself."""
+    return shared_start(path.split("/"), other.split("/"))
+
+
 def shared_start(ours: Iterable[str], theirs: Iterable[str]) -> int:
     """How many parts two sequences have in common before the first that differs."""
     return sum(takewhile(bool, map(eq, ours, theirs)))

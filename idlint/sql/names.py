@@ -6,6 +6,8 @@ from idlint.model.engine import Dialect
 from idlint.model.schema import fold
 from idlint.sql.tokens import TokenKind, tokenize
 
+#: PostgreSQL cuts every name to this many bytes.
+_NAME_BYTES = 63
 # The keywords of SQLite, and the reserved words of MySQL, MariaDB and PostgreSQL.
 _KEYWORDS = """
 abort accessible action add after all alter always analyse analyze and any array as asc asensitive asymmetric
@@ -61,3 +63,17 @@ def literal(value: str | bytes | float | None) -> str:
 def names_in(sql: str, dialect: Dialect = Dialect.SQLITE) -> set[str]:
     """Every word and quoted name in the text, folded."""
     return {fold(t.name) for t in tokenize(sql, dialect) if t.kind in (TokenKind.WORD, TokenKind.QUOTED)}
+
+
+def clip(name: str, size: int = _NAME_BYTES) -> str:
+    """A name as PostgreSQL cuts it."""
+    return name.encode(errors="replace")[: max(size, 0)].decode(errors="ignore")
+
+
+def object_name(table: str, columns: str, label: str) -> str:
+    """`table_columns_label`, with the longer of the first two cut until it fits."""
+    room = _NAME_BYTES - len(label) - 1 - bool(columns)
+    first, second = len(clip(table, 999).encode()), len(clip(columns, 999).encode())
+    while first + second > room:
+        first, second = (first - 1, second) if first > second else (first, second - 1)
+    return "_".join(filter(None, (clip(table, first), clip(columns, second), label)))

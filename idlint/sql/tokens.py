@@ -129,6 +129,22 @@ def closing(tokens: Sequence[Token], opening: int) -> int:
     return len(tokens) - 1
 
 
+def unenclosed(tokens: list[Token]) -> list[Token]:
+    """Without the parentheses that stand around all of them."""
+    while tokens and tokens[0].word == "(" and closing(tokens, 0) == len(tokens) - 1:
+        tokens = tokens[1:-1]
+    return tokens
+
+
+def outside_parentheses(tokens: Sequence[Token]) -> Iterator[int]:
+    """The positions of the tokens that no parentheses hold, and of each outermost closing one."""
+    depth = 0
+    for position, token in enumerate(tokens):
+        depth += (token.word == "(") - (token.word == ")")
+        if depth == 0:
+            yield position
+
+
 def split_commas(tokens: Sequence[Token]) -> list[list[Token]]:
     """The items of a comma-separated list, leaving nested lists whole."""
     items: list[list[Token]] = [[]]

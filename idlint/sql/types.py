@@ -45,6 +45,8 @@ _TYPES = {
     },
 }
 SERIALS = {"smallserial": "smallint", "serial": "integer", "bigserial": "bigint"}
+#: The other way, as ORMs spell them.
+SERIAL_FOR = {plain.upper(): serial.upper() for serial, plain in SERIALS.items()}
 _SIZED = ("char", "varchar", "bpchar", "binary", "varbinary")
 _MYSQL_MODIFIERS = ("UNSIGNED", "SIGNED", "ZEROFILL", "BINARY", "ASCII", "UNICODE", "CHARSET", "SET")
 

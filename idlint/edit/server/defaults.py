@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from idlint.edit.model import EditError
 from idlint.evidence.expressions import made_by
 from idlint.model.engine import Dialect
 from idlint.model.generators import GENERATORS
 from idlint.model.schema import Kind
-from idlint.sql.tokens import Token, TokenKind, closing, split_commas, tokenize
+from idlint.sql.tokens import Token, TokenKind, closing, outside_parentheses, split_commas, tokenize
 
 Tokens = Sequence[Token]
 
@@ -137,15 +138,8 @@ def _spelt(tokens: Tokens) -> str:
 
 def _split(tokens: Tokens, word: str) -> list[list[Token]]:
     """The parts on each side of a word that stands outside all parentheses."""
-    parts: list[list[Token]] = [[]]
-    depth = 0
-    for token in tokens:
-        depth += (token.word == "(") - (token.word == ")")
-        if token.word == word and not depth:
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    return parts
+    cuts = [n for n in outside_parentheses(tokens) if tokens[n].word == word]
+    return [list(tokens[start + 1 : end]) for start, end in pairwise([-1, *cuts, len(tokens)])]
 
 
 def _constant(tokens: Tokens) -> str | None:

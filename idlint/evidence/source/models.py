@@ -6,9 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from idlint.evidence.names import vocabulary, words
-from idlint.evidence.source.tables import DIALECT_WORDS, SchemaTable, Tables
+from idlint.evidence.source.tables import SchemaTable, Tables
 from idlint.evidence.source.variables import assigned_name, global_bindings, local_bindings
 from idlint.model.engine import Dialect
+from idlint.read.code.prisma.syntax import PrismaField, Term, parse
+from idlint.read.dialects import named_in
 from idlint.source.definitions import Class, annotated, class_at, classes, function_at, function_of
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
@@ -36,9 +38,6 @@ _OWNS_DDL = r"ent\.Schema|\(models\.Model\)"
 _DECORATION = frozenset({"entity", "model", "row", "record", "db", "new", "table", "do", "po", "orm", "dbo"})
 _TABLE_SIGNS = vocabulary("tablename db_table table_name ableName $table Table( Table< Entity( table: schema")
 _TABLE_CALL = r"(?:able|define|\.init)\(\s*+(?=[\"'`{])"
-
-_PRISMA_MODEL = r"(?m)^[ \t]*+model\s++(\w++)\s*+\{(.*?)(?:\}[ \t]*+$(?!\n[ \t]++\S[^\n]*@)|\Z)"
-_PRISMA_MAP = r'@map\((?:name:\s*+)?"([^"]*+)'
 
 
 class ModelMatch(Enum):
@@ -97,7 +96,7 @@ def call_models(file: File) -> Iterator[CallModel]:
             call.name not in ("createTable", "alterTable") or "drizzle" in file.text
         ):
             columns = function_of(given[1]).results[-1:] if given[1].kind is Syntax.FUNCTION else given[1:2]
-            dialect = DIALECT_WORDS.get(words(call.text.partition("(")[0])[0])
+            dialect = named_in(words(call.text.partition("(")[0])[0])
             is_drizzle = file.family == "javascript" and call.name != "define"
             for record in [call] if file.family == "python" else columns:
                 name = assigned_name(call.outermost) or call.label or call
@@ -178,26 +177,38 @@ class PrismaModel(NamedTuple):
 
 
 def prisma_models(sources: Sources) -> Iterator[PrismaModel]:
-    """The models of Prisma's schema files, read by patterns: ast-grep has no grammar for them."""
-    files = {file: _without_comments(file) for file in map(sources.file, sources.paths.get("prisma", ()))}
-    named = r'\bdatasource\s++\w++\s*+\{[^}]*?provider\s*+=\s*+"(\w++)'
-    providers = {file.path: name for file, code in files.items() for name in pattern(named).findall(code)}
-    for file, code in files.items():
+    files = {file: parse(file).blocks for file in map(sources.file, sources.paths.get("prisma", ()))}
+    providers = {
+        file.path: provider.type
+        for file, blocks in files.items()
+        for block in blocks
+        if block.keyword == "datasource" and (provider := block.fields.get("provider"))
+        if isinstance(provider.type, str)
+    }
+    for file, blocks in files.items():
         # A schema may be a folder of files, of which one names the database.
         home = max(providers, key=lambda path: (path == file.path, nearness(file.path, path)), default="")
-        if home and providers[home] not in DIALECT_WORDS:
+        # CockroachDB's migrations are read as PostgreSQL's.
+        dialect = named_in(providers.get(home, "").replace("cockroachdb", "postgres"))
+        if home and not dialect:
             continue
-        for model in pattern(_PRISMA_MODEL).finditer(code):
+        for model in (block for block in blocks if block.keyword == "model"):
             fields: dict[str, tuple[str, Node | None]] = {}
-            for line in pattern(r"(\w++)[^\n]*+").finditer(code, *model.span(2)):
-                default = pattern(r"@default\((\w++\(\d*+\))").search(code, *line.span())
-                column = next(iter(pattern(_PRISMA_MAP).findall(line[0])), line[1])
-                fields.setdefault(column, (line[1], file.span(*default.span(1)) if default else None))
-            table = next(iter(pattern("@" + _PRISMA_MAP).findall(model[2])), model[1])
-            dialect = DIALECT_WORDS.get(providers.get(home, ""))
-            yield PrismaModel(file.span(*model.span(1)), table, dialect, fields)
+            for field in model.fields.values():
+                column = _mapped(field.attributes.get("@map")) or field.name
+                fields.setdefault(column, (field.name, _default_call(file, field)))
+            table = _mapped(model.attribute("@@map")) or model.name
+            yield PrismaModel(file.span(*model.span), table, dialect, fields)
 
 
-def _without_comments(file: File) -> str:
-    found = pattern(r'("[^"\n]*+")|//[^\n]*+|/\*.*?(?:\*/|\Z)')
-    return found.sub(lambda match: match[1] or " " * len(match[0]), file.text)
+def _mapped(attribute: Term | None) -> str:
+    name = attribute.given("name") if attribute else None
+    return name if isinstance(name, str) else ""
+
+
+def _default_call(file: File, field: PrismaField) -> Node | None:
+    """A default such as `uuid()` or `nanoid(16)`."""
+    default = field.attributes.get("@default")
+    call = default.given("value") if default else None
+    is_plain = isinstance(call, Term) and pattern(r"\w+\(\d*\)").fullmatch(file.text, *call.span)
+    return file.span(*call.span) if call and is_plain else None

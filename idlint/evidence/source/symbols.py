@@ -13,7 +13,16 @@ from idlint.evidence.source import hints
 from idlint.evidence.source.hints import module_match, module_name, score, subject
 from idlint.evidence.source.variables import global_bindings
 from idlint.source import definitions
-from idlint.source.definitions import CONSTRUCTORS, SELF, Class, Function, class_at, functions_named, owner_at
+from idlint.source.definitions import (
+    CONSTRUCTORS,
+    SELF,
+    TYPE_WORDS,
+    Class,
+    Function,
+    class_at,
+    functions_named,
+    owner_at,
+)
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of, reexports_of
@@ -24,7 +33,6 @@ from idlint.source.tree import File, Node, kept
 #: A name that more files than this use is looked for only in those that also name its owner.
 _COMMON = 25
 _MOST_FILES = 60
-_TYPE_WORDS = ("class", "struct", "interface", "record", "object", "trait", "module", "type")
 _FUNCTION_WORDS = ("fn ", "def ", "func ", r"\) ", "fun ", "function ", r"def self\.")
 #: What follows a function's name where no keyword introduces it.
 _HEADINGS = {
@@ -51,7 +59,7 @@ class Symbols:
         return [file for file in self._sources.holding(family, name) if found.search(file.text)]
 
     def _classes(self, family: str, name: str) -> list[Class]:
-        files = self._matching(family, name, "|".join(f"(?<={word} NAME)" for word in _TYPE_WORDS))
+        files = self._matching(family, name, "|".join(f"(?<={word} NAME)" for word in TYPE_WORDS))
         named = (at for file in files[:_COMMON] for at in file.mentions(name))
         return [found for at in named if (found := class_at(at)) and found.label is at]
 

@@ -8,15 +8,11 @@ from functools import cached_property
 from idlint.evidence.names import words
 from idlint.model.engine import Dialect
 from idlint.model.schema import Column, Kind, Schema, Table
+from idlint.read.dialects import named_in
 from idlint.source.files import Sources
 from idlint.source.names import pattern, plain, spellings, stem
 from idlint.source.nearness import nearness
 
-DIALECT_WORDS = {
-    **dict.fromkeys(("sqlite", "libsql", "turso"), Dialect.SQLITE),
-    **dict.fromkeys(("mysql", "mariadb"), Dialect.MYSQL),
-    **dict.fromkeys(("postgres", "postgresql", "pg", "cockroachdb"), Dialect.POSTGRES),
-}
 _ID_KINDS = (Kind.TEXT, Kind.BLOB, Kind.UUID, Kind.OTHER, Kind.NUMERIC)
 _CREATE = r"create\s+table\s+(?:if\s+not\s+exists\s+)?(?:[\w\"`]{1,64}\.)?[\"`\[]?(\w+)([^;]{0,8000}+)"
 _COLUMN = r"[(,]\s*+[\"`\[]?([a-z]\w*+)[\"`\]]?\s++\w"
@@ -129,7 +125,7 @@ class Tables:
             name = next((f"{p}_{name}" for p in self.prefixes if stem(p + name) in self._by_stem), name)
         found = self._by_stem.get(stem(name), [])
         exact = [target for target in found if plain(bare_name(target.table.name)) == plain(name)]
-        dialect = dialect or dialect_of(path)
+        dialect = dialect or named_in(path)
         found = [
             target
             for target in (exact or (found if inflected else ()))
@@ -161,12 +157,6 @@ class Tables:
                 columns = set(map(plain, pattern(_COLUMN).findall(body)))
                 found.setdefault(plain(name), []).append((path, columns - _CONSTRAINTS))
         return found
-
-
-def dialect_of(path: str) -> Dialect | None:
-    """The one engine that a path names, as `store/postgres/user.go` does."""
-    named = {DIALECT_WORDS[word] for word in words(path.lower()) if word in DIALECT_WORDS}
-    return named.pop() if len(named) == 1 else None
 
 
 def bare_name(name: str) -> str:

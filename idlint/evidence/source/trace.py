@@ -7,7 +7,7 @@ what reaches the column.
 
 from dataclasses import replace
 
-from idlint.evidence.names import vocabulary, words
+from idlint.evidence.names import DIGEST, vocabulary, words
 from idlint.evidence.source import calls, members
 from idlint.evidence.source.origins import IdOrigin, Wrapper, as_part, recognise
 from idlint.evidence.source.search import Goal, Search, is_list
@@ -29,7 +29,6 @@ _REQUEST = vocabulary(
 )
 _WRAPPED = vocabulary("value val inner raw rawvalue")
 _GLOBALS = (("$_POST", "php"), ("$_GET", "php"), ("params", "ruby"))
-_DIGEST = vocabulary("hash hashed digest sha1 sha256 sha512 md5 checksum fingerprint")
 
 
 class Trace(Search):
@@ -43,7 +42,7 @@ class Trace(Search):
         found = self._known[state] = list(dict.fromkeys(self._follow(node, goal)))
         if not found and not goal.path:
             names = [link.name for link in node.chain]
-            if _DIGEST.intersection(words(node.name)):
+            if DIGEST.intersection(words(node.name)):
                 self.supply(node, "it is derived from other values", goal)
             elif _REQUEST.intersection(map(plain, names)) or (names[0], node.file.family) in _GLOBALS:
                 self.supply(node, "it is received in a request", goal)

@@ -7,7 +7,7 @@ from idlint.edit.model import label
 from idlint.edit.server.limits import users_of
 from idlint.errors import RefusedError
 from idlint.migrate.changes import Applied
-from idlint.migrate.migration import Migration
+from idlint.migrate.migration import Migration, why_irreversible
 from idlint.migrate.refusal import refusal
 from idlint.migrate.server.mysql import MysqlAuthor, updates_rows
 from idlint.migrate.server.postgres import PostgresAuthor
@@ -30,7 +30,7 @@ def plan(applied: Applied, *, target: Target, server: str | None, is_wrapped: bo
         return Migration()
     _require_safe(up)
     author = _AUTHORS[up.before.dialect](up.before.layout.runner, is_wrapped=is_wrapped)
-    irreversible = _why_irreversible(up)
+    irreversible = why_irreversible(up)
     down = None if irreversible else compare(up.after, up.before)
     migration = replace(
         author.script(up),
@@ -104,12 +104,3 @@ def _require_safe(up: Difference) -> None:
                     f"the trigger {trigger.name} would fire for every row of {pair.name}: drop it first,"
                     " and recreate it afterwards."
                 )
-
-
-def _why_irreversible(up: Difference) -> str | None:
-    for pair in up.changed:
-        if pair.dropped:
-            return f"the values of {pair.name}.{pair.dropped[0]} are gone"
-        if pair.converted:
-            return f"the letter case and hyphens of {pair.name}.{pair.converted[0]} are not kept"
-    return None

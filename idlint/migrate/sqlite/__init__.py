@@ -11,7 +11,7 @@ from idlint.edit.sqlite import defaults
 from idlint.engine.database import open_readonly
 from idlint.errors import RefusedError
 from idlint.migrate.changes import Applied, TableEdits
-from idlint.migrate.migration import Migration
+from idlint.migrate.migration import Migration, why_irreversible
 from idlint.migrate.sqlite.rehearsal import rehearsed
 from idlint.migrate.sqlite.script import Script
 from idlint.migrate.sqlite.uses import require_safe_uses
@@ -49,7 +49,7 @@ def plan(
         if not pair.old.complete:
             raise RefusedError(f"{pair.name} was read only in part, so a rebuild could lose the rest of it.")
     notes += [f"View {name} will show UUIDs as 16 bytes." for name in require_safe_uses(difference)]
-    irreversible = _irreversible(difference)
+    irreversible = why_irreversible(difference)
     back = None if irreversible else compare(difference.after, difference.before)
     down = Script(back, target, host, is_wrapped=is_wrapped) if back else None
     if host is Host.D1:
@@ -84,15 +84,6 @@ def _require_d1_limits(script: Script) -> None:
             f"A statement would take {size:,} bytes, and D1 allows {_D1_STATEMENT_BYTES:,}. Migrate fewer"
             " tables at a time, with --proposal."
         )
-
-
-def _irreversible(difference: Difference) -> str | None:
-    for pair in difference.changed:
-        if pair.converted:
-            return f"the bytes in {pair.name} do not tell the case or the dashes that each UUID had"
-        if pair.dropped:
-            return f"the values of {pair.name}.{pair.dropped[0]} are gone"
-    return None
 
 
 def _analysed(database: Database | None) -> frozenset[str]:

@@ -4,10 +4,10 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 
-from idlint.read.folders import is_own_code
 from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
 from idlint.source.languages import language_of
+from idlint.source.paths import is_own_code
 
 
 def is_code_file(name: str) -> bool:

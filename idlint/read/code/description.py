@@ -1,8 +1,8 @@
 """What a reader gathers from a framework's description of one database, and what it could not follow."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,12 +10,13 @@ from idlint.errors import IdlintError
 from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.model.location import Cause, Location, Unchecked
+from idlint.read.code.embedded.listing import names_under
 from idlint.read.code.tables import ModelTable, render
-from idlint.read.folders import is_own_code
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.read.text import read_text
 from idlint.source.languages import language_of
+from idlint.source.paths import is_own_code
 from idlint.source.tree import File, Node
 
 #: What comes of a call with other arguments than its framework takes, or of a tree that a syntax error broke.
@@ -24,6 +25,17 @@ MALFORMED = (LookupError, ValueError, TypeError, AttributeError, RecursionError,
 
 class UnfollowedError(Exception):
     """Code whose meaning cannot be told without running it. The message is the reason."""
+
+
+@contextmanager
+def unless_unfollowed(report: Callable[[str], object]) -> Iterator[None]:
+    """Give `report` the reason, and go on, if some code cannot be followed."""
+    try:
+        yield
+    except UnfollowedError as error:
+        report(str(error))
+    except MALFORMED:
+        report("this definition has a form that idlint does not know")
 
 
 @dataclass
@@ -44,15 +56,9 @@ class Description:
         self.unchecked.append(Unchecked(place, reason, cause))
         self.incomplete.update([str(table)] if table else ())
 
-    @contextmanager
-    def following(self, place: Location, table: str = "") -> Iterator[None]:
+    def following(self, place: Location, table: str = "") -> AbstractContextManager[None]:
         """Report the code at a place, and go on, if it cannot be followed."""
-        try:
-            yield
-        except UnfollowedError as error:
-            self.report(place, str(error), table)
-        except MALFORMED:
-            self.report(place, "this definition has a form that idlint does not know", table)
+        return unless_unfollowed(lambda reason: self.report(place, reason, table))
 
     def require_syntax(self, file: File) -> None:
         """After a syntax error, any of the file's tables may have lost a part."""
@@ -89,11 +95,8 @@ def files_at(project: Project, top: Path, endings: str | tuple[str, ...]) -> lis
     name = project.name(top)
     if not top.is_dir():
         return [name] if name.endswith(endings) else []
-    prefix = "" if top == project.root else f"{name}/"
-    inside = [each[len(prefix) :] for each in project.files() if each.startswith(prefix)]
-    # A folder that git ignores, or that lies outside the project, was named on purpose.
-    found = (each for each in inside or Project(top).files() if each.endswith(endings))
-    return [prefix + each for each in found if is_own_code(each)]
+    prefix, names = names_under(project, top)
+    return [prefix + each for each in names if each.endswith(endings) and is_own_code(each)]
 
 
 def in_dialect(sources: list[SchemaSource], dialect: Dialect | None) -> list[SchemaSource]:

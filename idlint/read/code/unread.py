@@ -14,12 +14,13 @@ from idlint.model.prose import first_few
 from idlint.model.schema import Schema
 from idlint.read import dialects
 from idlint.read.code.frameworks import FRAMEWORKS, Framework
-from idlint.read.folders import RETIRED, is_marked, is_own_code
 from idlint.read.manifests import are_related, package_of
+from idlint.read.outdated import RETIRED, is_marked
 from idlint.read.project import Project
 from idlint.source.files import Sources
 from idlint.source.languages import language_of
 from idlint.source.names import pattern, stem
+from idlint.source.paths import is_own_code
 
 _DUMPS = {
     Dialect.SQLITE: "sqlite3 FILE .schema > schema.sql",

@@ -7,10 +7,9 @@ from idlint.model.engine import Dialect
 from idlint.model.location import Cause, Location
 from idlint.model.schema import fold
 from idlint.read.statements import Statement
+from idlint.sql.names import clip
 from idlint.sql.tokens import Token, TokenKind, closing, split_commas, text_of
 
-#: PostgreSQL cuts every name to this many bytes.
-NAME_BYTES = 63
 _CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 
 
@@ -30,10 +29,6 @@ class MissingError(UnreadError):
 class ExistsError(UnreadError):
     def __init__(self, message: str) -> None:
         super().__init__(message, Cause.EXISTS)
-
-
-def clip(name: str, size: int = NAME_BYTES) -> str:
-    return name.encode(errors="replace")[: max(size, 0)].decode(errors="ignore")
 
 
 def name_of(token: Token, dialect: Dialect) -> str:

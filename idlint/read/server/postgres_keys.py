@@ -9,21 +9,13 @@ from idlint.model.location import Cause
 from idlint.model.schema import IndexPart, Origin, fold
 from idlint.model.server import ServerForeignKey, ServerIndex
 from idlint.read.server.catalogue import Catalogue
-from idlint.read.server.cursor import NAME_BYTES, ExistsError, MissingError, UnreadError, clip, name_of
+from idlint.read.server.cursor import ExistsError, MissingError, UnreadError, name_of
 from idlint.read.server.draft import Draft
 from idlint.read.server.keys import Adoption, CheckConstraint, Constraint, Reference
+from idlint.sql.names import object_name
 from idlint.sql.references import references
 from idlint.sql.render import split_name
 from idlint.sql.tokens import TokenKind, closing, tokenize
-
-
-def object_name(table: str, columns: str, label: str) -> str:
-    """`table_columns_label`, with the longer of the first two cut until it fits."""
-    room = NAME_BYTES - len(label) - 1 - bool(columns)
-    first, second = len(clip(table, 999).encode()), len(clip(columns, 999).encode())
-    while first + second > room:
-        first, second = (first - 1, second) if first > second else (first, second - 1)
-    return "_".join(filter(None, (clip(table, first), clip(columns, second), label)))
 
 
 def without_repeats(constraints: Sequence[Constraint]) -> list[Constraint]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from idlint.model.history import Revision
 from idlint.model.layout import Runner
 from idlint.model.schema import Schema
+from idlint.read.dialects import named_in
+from idlint.read.drivers import drivers_in
 from idlint.review.runner.files import RunnerFiles
 from idlint.source.definitions import Function, functions_at
 from idlint.source.grammar import Syntax
@@ -43,7 +45,6 @@ LIBRARIES = {
     Runner.FLYWAY: Library("jvm", "flyway", r"\.migrate\(\)"),
     Runner.DRIZZLE: Library("javascript", "/migrator", r"\b(?:migrate|useMigrations)\("),
 }
-_SERVER = r"(?i)postgres|mysql|\bpgx?\b|PgConn|PgPool"
 _BEGINS = r"(?i:transaction(?:_with_behavior)?)\s*[({]|\.[bB]egin(?:Tx|x|Txx)?\(|[\"'`](?i:BEGIN)\b"
 _EXECUTES = r"\.(?:[eE]xec(?:Context)?|execute_batch|executescript)\("
 
@@ -53,10 +54,13 @@ def library_calls(files: RunnerFiles, library: Library) -> list[Node]:
     calls = [
         file.at(match.end() - 2) for match, file in files.written(library.family, library.word, library.call)
     ]
-    calls = [
-        call for call in calls if not re.search(_SERVER, text := _around(call)) or "sqlite" in text.lower()
-    ]
+    calls = [call for call in calls if not _is_for_server(_around(call))]
     return _nearest(files, [call for call in calls if ":memory:" not in _around(call)] or calls)
+
+
+def _is_for_server(code: str) -> bool:
+    engines = [*drivers_in(code), *filter(None, [named_in(code)])]
+    return bool(engines) and not any(dialect.engine.is_embedded for dialect in engines)
 
 
 def own_drivers(files: RunnerFiles, library: Library) -> list[Node]:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.model.review import Host
+from idlint.read.drivers import OPENING_CALL
 from idlint.review.runner.files import RunnerFiles
 
 _D1 = r"d1_databases|d1-http|@prisma/adapter-d1"
 _LIBSQL = r"(?i)libsql(?!ite)|turso|\bsqld\b"
 #: A call that opens a connection, or gathers the options for one.
 OPENS = (
-    r"\bsqlx?\.(?:Must)?(?:Open|Connect)\(|OpenDBWithDriver\(|migrate\.New(?:WithSourceInstance)?\("
-    r"|dbmate\.New\(|new Database(?:Sync)?\(|::establish\(|Connection::open|sqlite3\.connect\("
-    r"|sqlite\.Open\(|getConnection\(|Options::(?:new|from_str)\("
+    rf"(?:{OPENING_CALL}|OpenDBWithDriver|migrate\.New(?:WithSourceInstance)?|dbmate\.New|::establish"
+    r"|sqlite\.Open|getConnection|Options::(?:new|from_str))\("
 )
 #: D1 has no driver for the others, so a project that has both has two databases.
 _MAY_USE_D1 = (Runner.SCHEMA_FILE, Runner.DATABASE, Runner.STDIN, Runner.NUMBERED, Runner.ATLAS)

@@ -8,23 +8,20 @@ from pathlib import Path
 from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.model.schema import Schema
+from idlint.read.manifests import MANIFEST
 from idlint.read.project import Project
 from idlint.source.languages import language_of
 from idlint.source.names import pattern
 from idlint.source.nearness import nearness
+from idlint.source.paths import may_run_migrations
 from idlint.source.tree import File
 
-_MANIFEST = (
-    r"package\.json|Cargo\.toml|go\.mod|pyproject\.toml|requirements.*\.txt|Gemfile|composer\.json"
-    r"|build\.gradle(?:\.kts)?|pom\.xml"
-)
 _CONFIGURATION = (
-    rf"{_MANIFEST}|wrangler\.(?:toml|jsonc?)|drizzle.*\.config\.\w+|atlas\.hcl|Makefile|[jJ]ustfile"
+    rf"{MANIFEST}|wrangler\.(?:toml|jsonc?)|drizzle.*\.config\.\w+|atlas\.hcl|Makefile|[jJ]ustfile"
     r"|(?:docker-)?compose\.ya?ml|\.env(?:\.(?:example|sample|template|production))?|\.envrc|Dockerfile"
     r"|(?:Taskfile|dbconfig|config)\.(?:ya?ml|toml)|flyway.*\.(?:conf|toml)|ormconfig\.json"
     r"|application.*\.(?:ya?ml|properties)|.*(?:migrat|entrypoint).*\.sh"
 )
-_FOREIGN = r"(?i)(?:^|[-_./])(?:tests?|spec|e2e|fixtures?|testdata|examples?|vendor|node_modules|dist)[-_./]"
 
 
 class RunnerFiles:
@@ -58,7 +55,7 @@ class RunnerFiles:
     def depends_on(self, wanted: str) -> Location | None:
         """The nearest line of a manifest above the schema that has a match."""
         places = (place for _, place in self.configured(wanted, above=True))
-        return next((place for place in places if re.fullmatch(_MANIFEST, Path(place.path).name)), None)
+        return next((place for place in places if re.fullmatch(MANIFEST, Path(place.path).name)), None)
 
     def programs(self, family: str, word: str) -> list[File]:
         """The programs that have a word, in any case. An empty `family` means any language."""
@@ -91,4 +88,4 @@ class RunnerFiles:
         return {name: found.family for name, found in languages.items() if found and found.grammar}
 
     def _is_own(self, name: str) -> bool:
-        return not pattern(_FOREIGN).search("/".join(name.split("/")[self.nearness(name) :]))
+        return may_run_migrations("/".join(name.split("/")[self.nearness(name) :]))

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from idlint.model.location import HOLE
-from idlint.read.code.embedded.ddl import Embedded, Outline, is_bookkeeping, outline_of
+from idlint.read.code.embedded.ddl import Embedded, Outline, outline_of
 from idlint.read.code.embedded.purpose import Numbering, SourceStep
+from idlint.read.needs import needed_first
+from idlint.read.runners import is_bookkeeping
 from idlint.read.scripts import SqlText
 from idlint.source.grammar import Syntax
 from idlint.source.spliced import Spliced
@@ -193,14 +195,8 @@ def _scratch(statements: list[Embedded]) -> set[Embedded]:
 
 def _parents_first(statements: list[Embedded]) -> list[Embedded]:
     """A server needs the table that a foreign key names."""
-    waiting = [each for each in statements if each.creates_table]
-    ordered = []
-    while waiting:
-        names = {each.name for each in waiting}
-        ready = next((each for each in waiting if not (each.parents - {each.name}) & names), waiting[0])
-        waiting.remove(ready)
-        ordered.append(ready)
-    return [ordered.pop(0) if each.creates_table else each for each in statements]
+    ordered = needed_first((each, {each.name}, each.parents) for each in statements if each.creates_table)
+    return [next(ordered) if each.creates_table else each for each in statements]
 
 
 def _migrations(base: list[Embedded], loose: list[Embedded], steps: _Steps, tag: str) -> Iterator[SqlText]:

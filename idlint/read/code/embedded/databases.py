@@ -13,27 +13,21 @@ from idlint.model.layout import Layout, Runner
 from idlint.model.location import HOLE
 from idlint.read import dialects
 from idlint.read.code.embedded.assembly import assemble
-from idlint.read.code.embedded.ddl import Embedded, is_bookkeeping
+from idlint.read.code.embedded.ddl import Embedded
 from idlint.read.code.embedded.programs import Program
+from idlint.read.drivers import OPENING_CALL, drivers_in
+from idlint.read.manifests import MANIFEST
+from idlint.read.runners import is_bookkeeping
 from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
 from idlint.read.survey import Survey, survey
 from idlint.source.names import pattern
+from idlint.source.nearness import shared_parts
 from idlint.source.tree import Node
 
-_OPENS = (
-    r"(?:sqlite3?\.(?:connect|Database|open)|apsw\.Connection|sqlx?\.(?:Open|Connect|MustOpen)"
-    r"|Connection::open\w*|new (?:\w+\.)?(?:Database(?:Sync)?|SQLite3|S[qQ][lL]iteConnection)"
-    r"|SQLite3::Database\.\w+|sqlite3_open\w*|\b(?:FMDatabase\w*|DatabaseQueue|DatabasePool)|openDatabase\w*)"
-    r'\s*\((?:"\w+", )?([^(),]{0,100})|SQLiteOpenHelper\b|jdbc:sqlite'
-)
+_OPENS = rf'(?:{OPENING_CALL})\s*\((?:"\w+", )?([^(),]{{0,100}})|SQLiteOpenHelper\b|jdbc:sqlite'
 #: A literal or a constant means the same file wherever it is opened. A variable need not.
 _SAME_FILE = r"""^["'](?!:memory:)|[A-Z_]{4}"""
-_DRIVERS = {
-    Dialect.SQLITE: r"(?i)sqlite|libsql|sqflite|FMDatabase|GRDB|D1Database|\bapsw\b",
-    Dialect.MYSQL: r"(?i)mysql|mariadb",
-    Dialect.POSTGRES: r"""(?i)postgres|psycopg|asyncpg|npgsql|\bpgx|lib/pq|["']pg["']|PgPool""",
-}
 _OTHER_DRIVERS = (
     r"(?im)^[^\n]{0,60}(?:import|use|using|require|from|^\s*\")[^\n]{0,100}"
     r"(?:duckdb|clickhouse|cassandra|gocql|scylla|bigquery|snowflake|spanner|pyspark|flink|trino|oracle|mssql|sqlclient)"
@@ -44,10 +38,6 @@ _RUNS_SQL = (
 _ABOUT_STORAGE = r"(?i)schema|migrat|(?<![a-z])db|database|sql|stor(?:e|age)|table|ddl|quer|persist"
 _INCIDENTAL = (
     r"(?:^|_)(?:caches?|te?mp|backup|bak|old|new|staging|scratch|locks?|meta|metadata|probe|test)(?:_|$)"
-)
-_MANIFEST = (
-    r"(?:^|/)(?:go\.mod|Cargo\.toml|package\.json|pyproject\.toml|setup\.py|pom\.xml|build\.gradle(?:\.kts)?"
-    r"|Package\.swift|composer\.json|Gemfile|pubspec\.yaml|[^/]+\.csproj)$"
 )
 
 
@@ -112,7 +102,7 @@ class Databases:
         found: list[EmbeddedDatabase] = []
         # What others will join comes first.
         for part in sorted(parts, key=lambda p: (not p.created, not p.opened, -len(p.created))):
-            ties = [(self._tie(part, other), _shared_folders(part.path, other.path)) for other in found]
+            ties = [(self._tie(part, other), shared_parts(part.path, other.path)) for other in found]
             best = max(ties, default=(_Tie.NONE, 0))
             if best[0] > _Tie.PACKAGE or (best[0] and ties.count(best) == 1):
                 found[ties.index(best)] = found[ties.index(best)].joined(part)
@@ -140,7 +130,8 @@ class Databases:
 
     @cached_property
     def _packages(self) -> set[str]:
-        return {posixpath.dirname(name) for name in self._project.files() if pattern(_MANIFEST).search(name)}
+        names = map(posixpath.split, self._project.files())
+        return {folder for folder, name in names if pattern(MANIFEST).fullmatch(name)}
 
     def _package(self, path: str) -> str:
         while path.strip("/") and path not in self._packages:
@@ -149,7 +140,7 @@ class Databases:
 
     def _variants(self, program: Program) -> Iterator[EmbeddedDatabase]:
         code = "\n".join(file.text for file in program.files)
-        drivers = [dialect for dialect, sign in _DRIVERS.items() if re.search(sign, code)]
+        drivers = drivers_in(code)
         statements = [
             e
             for e in program.statements
@@ -195,10 +186,6 @@ class Databases:
             *Dialect,
         )
         return next(guess for guess in guesses if guess and guess in allowed)
-
-
-def _shared_folders(path: str, other: str) -> int:
-    return len(posixpath.commonprefix([path.split("/"), other.split("/")]))
 
 
 def _is_secondary(database: EmbeddedDatabase) -> bool:

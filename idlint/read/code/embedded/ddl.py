@@ -36,10 +36,6 @@ _SHAPES = {
     ("drop", "table"): rf"\s*(?:$|,|{HOLE}|cascade|restrict)",
     ("drop", "index"): rf"\s*(?:$|,|{HOLE}|on\b|cascade|restrict)",
 }
-_BOOKKEEPING = (
-    r"_*(?:\w*_)?(?:migrations?|(?:schema|db|database)_?(?:versions?|info|meta\w*|history|changes))"
-    r"(?:_?(?:history|lock|log|state|meta|table|versions?))?_*|_*versions?"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +109,6 @@ class Embedded:
     def _clauses(self, verb: str) -> set[str]:
         clause = rf"(?:^|,)\s*{verb}\s+(?:column\s+|(?!{_KEY_WORDS})){_NAME}"
         return set(map(_bare, pattern(clause).findall(self.rest)))
-
-
-def is_bookkeeping(table: str) -> bool:
-    """Whether it is where a runner notes which migrations have run."""
-    return pattern(_BOOKKEEPING).fullmatch(table) is not None
 
 
 def statements_of(node: Node, sql: Spliced, purpose: Purpose) -> Iterator[Embedded]:

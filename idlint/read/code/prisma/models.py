@@ -17,6 +17,7 @@ from idlint.read.manifests import manifests
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.sql.names import identifier, literal
+from idlint.sql.types import SERIAL_FOR
 
 
 class _Connector(NamedTuple):
@@ -39,7 +40,6 @@ _CONNECTORS = {
     ),
 }
 _NATIVE = {"DoublePrecision": "DOUBLE PRECISION"}
-_SERIALS = {"SMALLINT": "SMALLSERIAL", "INTEGER": "SERIAL", "BIGINT": "BIGSERIAL"}
 #: Defaults that the client supplies, so that the database has none.
 _IN_CLIENT = ("uuid", "cuid", "ulid", "nanoid", "autoincrement")
 
@@ -133,7 +133,7 @@ class _PrismaModels:
         value, clause = default.given("value") if default else None, ""
         if isinstance(value, Term) and not enum and value.name in _IN_CLIENT:
             if value.name == "autoincrement" and self._engine.has_own_types:
-                kind = _SERIALS[kind]
+                kind = SERIAL_FOR[kind]
             elif value.name == "autoincrement" and not self._engine.has_rowid:
                 clause = "AUTO_INCREMENT"
         elif value is not None and (sql := self._default(value, kind, enum)):

@@ -19,6 +19,8 @@ class Term(NamedTuple):
     values: list[Any]
     options: dict[str, Any]
     location: Location
+    #: Its offsets in the file.
+    span: tuple[int, int]
 
     def given(self, key: str) -> Any:
         """The argument that comes first, unless it goes by its name."""
@@ -40,6 +42,8 @@ class PrismaBlock:
     keyword: str
     name: str
     location: Location
+    #: The offsets of its name.
+    span: tuple[int, int]
     fields: dict[str, PrismaField] = field(default_factory=dict)
     attributes: list[Term] = field(default_factory=list)
 
@@ -74,7 +78,8 @@ class _PrismaParser:
             try:
                 if self._peek() in _KEYWORDS and self._peek(2) == "{":
                     found.errors.extend([(block.location, block)] if block else ())
-                    block = PrismaBlock(self._next(), self._word(), self._since(start))
+                    keyword, name = self._next(), self._word()
+                    block = PrismaBlock(keyword, name, self._since(start), self._span(start + 1))
                     found.blocks.append(block)
                     self._next()
                 elif block is None:
@@ -123,7 +128,7 @@ class _PrismaParser:
         if not re.match(r"@*-?\w", name):
             raise ValueError
         values, options = self._arguments(")") if self._take("(") else ([], {})
-        return Term(name, values, options, self._since(start))
+        return Term(name, values, options, self._since(start), self._span(start))
 
     def _arguments(self, closer: str) -> tuple[list[Any], dict[str, Any]]:
         values, options = [], {}
@@ -154,6 +159,9 @@ class _PrismaParser:
 
     def _since(self, start: int) -> Location:
         return self._place(start, self._at - 1)
+
+    def _span(self, start: int) -> tuple[int, int]:
+        return self._tokens[start].start(), self._tokens[self._at - 1].end()
 
     def _place(self, first: int, last: int) -> Location:
         return self._file.locate(self._tokens[first].start(), self._tokens[last].end())

@@ -1,17 +1,16 @@
 """The tables of one database, while models declare them and migrations change them."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 from idlint.model.location import Location
-from idlint.read.code.description import Description, UnfollowedError, joined
+from idlint.read.code.description import Description, UnfollowedError, joined, unless_unfollowed
 from idlint.read.code.python.engines import EngineChoice, for_engine
 from idlint.read.code.python.modules import PythonFiles
 from idlint.read.code.tables import ModelColumn, ModelKey, ModelReference, ModelTable, Sql
 from idlint.read.scripts import SchemaSource
-from idlint.sql.names import identifier, names_in
+from idlint.sql.names import identifier, names_in, object_name
 from idlint.sql.tokens import TokenKind, scan
 
 
@@ -52,15 +51,9 @@ class TableState:
             raise UnfollowedError(f"no column {name} of {self.name} was found")
         return self.columns.get(name) or ColumnState(name, "", self.location)
 
-    @contextmanager
-    def following(self, place: Location) -> Iterator[None]:
+    def following(self, place: Location) -> AbstractContextManager[None]:
         """Note the code at a place as a doubt about this table, if it cannot be followed."""
-        try:
-            yield
-        except UnfollowedError as error:
-            self.doubts.setdefault(place, str(error))
-        except (LookupError, ValueError, TypeError, AttributeError, RecursionError):
-            self.doubts.setdefault(place, "this definition has a form that idlint does not know")
+        return unless_unfollowed(lambda reason: self.doubts.setdefault(place, reason))
 
     def drop_column(self, name: str) -> None:
         self.columns.pop(self.column(name).name, None)
@@ -154,14 +147,14 @@ class DatabaseState(Description):
         if not key.name and not self.dialect.engine.is_embedded:
             columns = [term if isinstance(term, str) else "expr" for term in key.terms]
             suffix = {"PRIMARY KEY": "pkey", "UNIQUE": "key"}.get(key.kind, "idx")
-            postgres = _postgres_name(table.bare_name, [] if suffix == "pkey" else columns, suffix)
+            postgres = object_name(table.bare_name, "" if suffix == "pkey" else "_".join(columns), suffix)
             name = for_engine(self.dialect, ("", postgres, "" if suffix == "pkey" else columns[0]))
             taken = (each.name for other in self.named.values() for each in other.keys)
             key.name = "" if name in (taken if name == postgres else [k.name for k in table.keys]) else name
         table.keys = [*(k for k in table.keys if not key.name or k.name != key.name), key]
 
     def add_reference(self, table: TableState, reference: ModelReference) -> None:
-        postgres = _postgres_name(table.bare_name, reference.columns, "fkey")
+        postgres = object_name(table.bare_name, "_".join(reference.columns), "fkey")
         mysql = f"{table.bare_name}_ibfk_{1 + sum('_ibfk_' in each.name for each in table.references)}"
         name = reference.name or for_engine(self.dialect, ("", postgres, mysql))
         reference.name = "" if any(each.name == name for each in table.references) else name
@@ -242,12 +235,3 @@ def take_additions(table: TableState, partial: TableState) -> None:
 def _columns_in(key: ModelKey) -> set[str]:
     written = names_in(" ".join([key.where, *(term.text for term in key.terms if isinstance(term, Sql))]))
     return written | {term.lower() for term in key.terms if isinstance(term, str)}
-
-
-def _postgres_name(table: str, columns: list[str], suffix: str) -> str:
-    """PostgreSQL shortens the longer part until the whole has 63 characters."""
-    parts = [table[:63], "_".join(columns)[:63]]
-    while len(name := "_".join(filter(None, [*parts, suffix]))) > 63:
-        longer = len(parts[0]) <= len(parts[1])
-        parts[longer] = parts[longer][:-1]
-    return name

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from idlint.model.engine import Dialect
 from idlint.read.code.python.modules import PythonFiles, folder_of, inside
+from idlint.read.drivers import PYTHON_DRIVERS
 
 _T = TypeVar("_T")
 #: What Django and SQLAlchemy call each engine.
@@ -14,10 +15,6 @@ _WORDS = {
     Dialect.SQLITE: r"sqlite3?|spatialite",
     Dialect.POSTGRES: r"postgres(?:ql)?|postgis",
     Dialect.MYSQL: r"mysql|mariadb",
-}
-_DRIVERS = {
-    Dialect.POSTGRES: r"psycopg|asyncpg|pg8000",
-    Dialect.MYSQL: r"mysqlclient|pymysql|aiomysql|asyncmy|mysql-connector|mariadb",
 }
 _SETTING = r"""backends\.({0})(?:_psycopg2)?["']|\b({0})(?:\+\w+)?://|["']({0})\+\w+["']"""
 _COMMENT = r'''(?ms)""".*?"""|^[ \t]*[#;][^\n]*'''
@@ -70,4 +67,4 @@ def _drivers(files: PythonFiles, home: str) -> list[Dialect]:
         if inside(home, "").startswith(inside(folder_of(m), "").replace("requirements/", ""))
     )
     text = re.sub(r"(?m)^\s*#.*", "", "\n".join(map(files.text, above))).lower()
-    return [dialect for dialect, drivers in _DRIVERS.items() if re.search(drivers, text)]
+    return [dialect for dialect, drivers in PYTHON_DRIVERS.items() if re.search(drivers, text)]

@@ -11,8 +11,6 @@ import warnings
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
-from pathlib import PurePosixPath
-from posixpath import commonpath
 
 from idlint.errors import IdlintError
 from idlint.model.location import Cause, Location, Unchecked
@@ -21,6 +19,7 @@ from idlint.read.code.python.values import ExternalName, PyModule
 from idlint.read.text import read_text
 from idlint.source.files import LARGEST_FILE
 from idlint.source.languages import language_of
+from idlint.source.nearness import shared_parts
 from idlint.source.tree import File
 
 #: A project's own folder may be called `alembic`.
@@ -72,7 +71,11 @@ class PythonFiles:
         """What `import name` finds: the nearest of that name in a folder that could be on the path."""
 
         def rank(home: str) -> tuple[bool, int, int]:
-            return inside(home, "__init__.py") not in self.paths, nearness(home, importer.stem), -len(home)
+            return (
+                inside(home, "__init__.py") not in self.paths,
+                shared_parts(home, importer.stem),
+                -len(home),
+            )
 
         homes = [
             home
@@ -114,10 +117,6 @@ def inside(folder: str, name: str) -> str:
 
 def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
-
-
-def nearness(one: str, other: str) -> int:
-    return len(PurePosixPath(commonpath([one, other])).parts)
 
 
 def _parse(file: File) -> ast.Module:

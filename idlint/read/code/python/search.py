@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from posixpath import commonpath
 
-from idlint.read.folders import is_own_code
 from idlint.read.project import Project
+from idlint.source.paths import is_own_code
 
 
 class PythonSearch:

@@ -8,13 +8,9 @@ from typing import Any
 
 from idlint.model.engine import Dialect
 from idlint.read.dialects import named_in
+from idlint.read.drivers import drivers_in
 from idlint.read.project import Project
 
-_NAMES = {
-    Dialect.SQLITE: r"(?i)sqlite|litedb|libsql",
-    Dialect.MYSQL: r"(?i)mysql|trilogy",
-    Dialect.POSTGRES: r"(?i)postg|[\"']pg[\"']",
-}
 #: What only one adapter's dumper writes.
 _DUMPED = {
     Dialect.SQLITE: r"(?m)^\s*create_virtual_table\b",
@@ -122,8 +118,7 @@ def _initializers(project: Project, name: str) -> Iterator[str]:
 
 def _root(project: Project, name: str) -> Path:
     folder = project.path(name).parent
-    above = (each for each in (folder, *folder.parents) if each.is_relative_to(project.root))
-    return next((each for each in above if (each / "config").is_dir()), folder.parent)
+    return next((each for each in project.upwards(folder) if (each / "config").is_dir()), folder.parent)
 
 
 def _block(text: str, heading: str) -> str:
@@ -144,5 +139,5 @@ def _adapters(text: str, block: str) -> str:
 
 
 def _only(text: str) -> Dialect | None:
-    found = [dialect for dialect, names in _NAMES.items() if re.search(names, text)]
+    found = drivers_in(text)
     return found[0] if len(found) == 1 else None

@@ -12,8 +12,8 @@ from idlint.model.location import Cause, Location, Unchecked
 from idlint.read.code.embedded.listing import names_under
 from idlint.read.scripts import SchemaSource, SqlText
 from idlint.read.selection import Selector
-from idlint.source.files import may_hold_schema
 from idlint.source.languages import Language
+from idlint.source.paths import may_hold_schema
 from idlint.source.tree import File
 
 

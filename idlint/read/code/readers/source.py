@@ -7,14 +7,15 @@ from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from idlint.read.code.embedded.listing import names_under
-from idlint.read.folders import RETIRED, is_marked
 from idlint.read.manifests import are_related
+from idlint.read.outdated import RETIRED, is_marked
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
 from idlint.read.selection import Selector
 from idlint.read.versions import version_of
-from idlint.source.files import LARGEST_FILE, may_hold_schema
+from idlint.source.files import LARGEST_FILE
 from idlint.source.languages import language_of
+from idlint.source.paths import may_hold_schema
 from idlint.source.tree import File
 
 if TYPE_CHECKING:

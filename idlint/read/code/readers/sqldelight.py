@@ -9,10 +9,12 @@ from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
 from idlint.read.code.embedded.listing import names_under
 from idlint.read.manifests import manifests
+from idlint.read.needs import needed_first
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource, SqlText
 from idlint.read.selection import Selector
-from idlint.source.files import may_hold_schema
+from idlint.read.versions import numbers_in
+from idlint.source.paths import may_hold_schema
 
 if TYPE_CHECKING:
     from idlint.source.spliced import Spliced
@@ -64,15 +66,14 @@ def _source(selector: Selector, root: str, paths: list[str]) -> SchemaSource | N
         script = SqlText(root, whole.text, whole.source_map)
         files = tuple(path for path, statements in read.items() if statements)
         return SchemaSource(root, dialect, Layout(Runner.SQLDELIGHT, files), (script,))
-    steps = sorted((path for path in paths if path.endswith(".sqm")), key=_version)
+    steps = sorted(
+        (path for path in paths if path.endswith(".sqm")),
+        key=lambda path: numbers_in(posixpath.basename(path)),
+    )
     texts = ((path, Spliced.joined(sql for _, sql in _statements(project, path, dialect))) for path in steps)
     scripts = tuple(SqlText(path, sql.text, sql.source_map) for path, sql in texts if sql.text)
     layout = Layout(Runner.SOURCE_MIGRATIONS, tuple(script.name for script in scripts))
     return SchemaSource(root, dialect, layout, scripts) if scripts else None
-
-
-def _version(path: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d{1,30}", posixpath.basename(path))]
 
 
 def _dialect(project: Project, root: str) -> Dialect:
@@ -84,20 +85,14 @@ def _dialect(project: Project, root: str) -> Dialect:
 
 def _parents_first(statements: list[tuple[str, "Spliced"]]) -> list["Spliced"]:
     """SQLDelight sorts its tables so, and a server needs it."""
-    waiting = {sql.text: sql for kind, sql in statements if kind == "TABLE"}
-    names = {
-        text: re.findall(
-            r"(?i)\b(?:table(?:\s+if\s+not\s+exists)?|references)\W+(\w+)",
-            re.sub(_SKIPPED, "", text, flags=re.DOTALL),
-        )
-        for text in waiting
-    }
-    ordered = []
-    while waiting:
-        to_come = {name for text in waiting for name in names[text][:1]}
-        ready = (text for text in waiting if to_come.isdisjoint(set(names[text]) - set(names[text][:1])))
-        ordered.append(waiting.pop(next(ready, next(iter(waiting)))))
-    return [ordered.pop(0) if kind == "TABLE" and ordered else sql for kind, sql in statements]
+    named = r"(?i)\b(?:table(?:\s+if\s+not\s+exists)?|references)\W+(\w+)"
+    tables = (
+        (sql, re.findall(named, re.sub(_SKIPPED, "", sql.text, flags=re.DOTALL)))
+        for kind, sql in statements
+        if kind == "TABLE"
+    )
+    ordered = needed_first((sql, set(names[:1]), set(names)) for sql, names in tables)
+    return [next(ordered) if kind == "TABLE" else sql for kind, sql in statements]
 
 
 def _statements(project: Project, path: str, dialect: Dialect) -> list[tuple[str, "Spliced"]]:

@@ -12,12 +12,13 @@ from idlint.read.code.python.django.migrations import DjangoHistory
 from idlint.read.code.python.django.models import DjangoModel, is_abstract, is_model, model_of
 from idlint.read.code.python.django.tables import DjangoTables, complete
 from idlint.read.code.python.engines import EngineChoice, choose_engine
-from idlint.read.code.python.modules import PythonFiles, folder_of, inside, nearness
+from idlint.read.code.python.modules import PythonFiles, folder_of, inside
 from idlint.read.code.python.program import PythonProgram
 from idlint.read.code.python.search import PythonSearch
 from idlint.read.code.python.values import Dotted, ExternalName, PyCall, PyClass, PyModule, Value, label
-from idlint.read.folders import is_foreign
 from idlint.read.scripts import SchemaSource
+from idlint.source.nearness import shared_parts
+from idlint.source.paths import is_foreign
 
 _MODELS = r"(?:^|/)models(?:\.py$|/)"
 _SETTINGS = r"(?:^|/)[^/]*settings[^/]*(?:/[^/]+)?\.py$"
@@ -42,7 +43,7 @@ def django_schemas(
                 candidates.add(path)
 
     def home_of(path: str) -> str:
-        return max(homes, key=lambda home: (nearness(home, path), -len(home)))
+        return max(homes, key=lambda home: (shared_parts(home, path), -len(home)))
 
     for home in homes:
         paths = sorted(path for path in candidates if home_of(path) == home and "/migrations/" not in path)

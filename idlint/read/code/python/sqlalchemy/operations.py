@@ -10,7 +10,7 @@ from idlint.read.code.python import raw_sql
 from idlint.read.code.python.database import DatabaseState, TableState
 from idlint.read.code.python.sqlalchemy.mapping import is_table
 from idlint.read.code.python.sqlalchemy.models import SqlalchemyModels, table_name
-from idlint.read.code.python.sqlalchemy.tables import SERIALS, TableBuilder
+from idlint.read.code.python.sqlalchemy.tables import TableBuilder
 from idlint.read.code.python.values import (
     MORE,
     UNKNOWN,
@@ -28,6 +28,7 @@ from idlint.read.code.python.values import (
     package,
 )
 from idlint.read.code.tables import Sql
+from idlint.sql.types import SERIAL_FOR
 
 #: The parameters of each operation on a table. In a batch the table is left out.
 _SIGNATURES = {
@@ -229,7 +230,7 @@ def _alter_column(builder: TableBuilder, given: dict[str, Value], made: PyCall) 
     if given.get("type_") is not None:
         found = builder.types.declared(given["type_"], builder.database, made.location)
         # The sequence stays with the column.
-        column.type = SERIALS.get(found, found) if column.type.endswith("SERIAL") else found
+        column.type = SERIAL_FOR.get(found, found) if column.type.endswith("SERIAL") else found
     if given.get("server_default", False) is not False:
         column.default = builder.sql.default(given["server_default"])
     if given.get("new_column_name"):

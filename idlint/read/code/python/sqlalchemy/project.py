@@ -11,15 +11,16 @@ from idlint.model.layout import Runner
 from idlint.model.location import Location
 from idlint.read.code.python.database import DatabaseState
 from idlint.read.code.python.engines import EngineChoice, choose_engine
-from idlint.read.code.python.modules import PythonFiles, folder_of, inside, nearness
+from idlint.read.code.python.modules import PythonFiles, folder_of, inside
 from idlint.read.code.python.program import PythonProgram
 from idlint.read.code.python.search import PythonSearch
 from idlint.read.code.python.sqlalchemy.models import MetaDataState, SqlalchemyModels
 from idlint.read.code.python.sqlalchemy.operations import AlembicOperations
 from idlint.read.code.python.sqlalchemy.revisions import apply_revisions, join_models, revision_folders
 from idlint.read.code.python.sqlalchemy.tables import settle_types
-from idlint.read.folders import is_foreign, is_own_code
 from idlint.read.scripts import SchemaSource
+from idlint.source.nearness import shared_parts
+from idlint.source.paths import is_foreign, is_own_code
 
 _DECLARES = (
     rb"__tablename__\s*[=:(]|\bmapped_column\(|\btable\s*=\s*True|\bdb\.Model\b|\bMapped\["
@@ -126,7 +127,7 @@ class _Reading:
             )
         for place in hidden:
             nearest = max(
-                databases, key=lambda each: nearness(each[2][0], place.path.removeprefix(files.prefix))
+                databases, key=lambda each: shared_parts(each[2][0], place.path.removeprefix(files.prefix))
             )[1]
             if nearest.runner is not Runner.ALEMBIC:
                 nearest.report(place, "this table is declared inside a function, which is not followed")
@@ -153,7 +154,7 @@ class _Reading:
             return sum(table.bare_name in words for table in tables) / max(1, len(tables))
 
         def distance(state: MetaDataState, other: str) -> int:
-            return -max(nearness(other, path) for path in _files_of(state.database, files.prefix))
+            return -max(shared_parts(other, path) for path in _files_of(state.database, files.prefix))
 
         own = [
             s for s in states if all(distance(s, folder) <= distance(s, other) for other in self.histories)

@@ -27,12 +27,12 @@ from idlint.read.code.python.values import (
     label,
 )
 from idlint.read.code.tables import ModelKey, ModelReference, Sql
+from idlint.sql.types import SERIAL_FOR
 
 COLUMNS = ("Column", "mapped_column")
 _OF_COLUMN = ("ForeignKey", "Identity", "Computed", "CheckConstraint", "Sequence", "DefaultClause")
 _KINDS = {"PrimaryKeyConstraint": "PRIMARY KEY", "UniqueConstraint": "UNIQUE"}
 _PREFIXES = {"PRIMARY KEY": "pk", "UNIQUE": "uq", "INDEX": "ix", "UNIQUE INDEX": "ix"}
-SERIALS = {"INTEGER": "SERIAL", "BIGINT": "BIGSERIAL", "SMALLINT": "SMALLSERIAL"}
 
 
 @dataclass(slots=True)
@@ -173,11 +173,11 @@ class TableBuilder:
             wanted = options.get("autoincrement", "auto")
             if (
                 (is_plain if wanted == "auto" else wanted is True)
-                and column.type in SERIALS
+                and column.type in SERIAL_FOR
                 and not column.clauses
             ):
                 column.type = for_engine(
-                    self.database.dialect, (column.type, SERIALS[column.type], column.type)
+                    self.database.dialect, (column.type, SERIAL_FOR[column.type], column.type)
                 )
                 column.clauses = for_engine(self.database.dialect, ("", "", "AUTO_INCREMENT"))
 
@@ -288,7 +288,7 @@ def settle_types(database: DatabaseState) -> None:
                     and not table.columns[own].type
                 ):
                     found = parent.columns[theirs].type
-                    table.columns[own].type = next((k for k, v in SERIALS.items() if v == found), found)
+                    table.columns[own].type = next((k for k, v in SERIAL_FOR.items() if v == found), found)
     for table, column in ((t, c) for t in tables.values() for c in t.columns.values() if not c.type):
         column.type = "unknown_type"
         if column.name in table.primary_key:
