@@ -26,8 +26,8 @@ def flags_of(command: str) -> list[click.Parameter]:
 
 def spread(command: click.Command, arguments: Sequence[str]) -> list[str]:
     """`--flag a b` as `--flag a --flag b`, for a flag that takes a list. click has no such flags."""
-    options = (p for p in command.params if isinstance(p, click.Option) and p.metavar == "FILE...")
-    takes_a_list = {name for option in options for name in option.opts}
+    several = {name for name, flag in marked(Options, Flag) if flag.takes_several}
+    takes_a_list = {name for option in command.params if option.name in several for name in option.opts}
     spelt: list[str] = []
     flag = ""
     for place, argument in enumerate(arguments):

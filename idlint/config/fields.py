@@ -36,6 +36,8 @@ class Flag:
     metavar: str | None
     help: str
     commands: tuple[str, ...] = ("check", "migrate", "compare")
+    #: It takes all the values that follow it, up to the next flag.
+    takes_several: bool = False
 
 
 def listed(value: Any) -> Any:

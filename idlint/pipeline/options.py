@@ -54,7 +54,9 @@ class Options(Assumptions, Choices):
     queries: Annotated[
         tuple[str, ...],
         Parsed(values.paths, list),
-        Flag("FILE...", "SQL that the application runs: query files, or logs.", _ADVISING),
+        Flag(
+            "FILE...", "SQL that the application runs: query files, or logs.", _ADVISING, takes_several=True
+        ),
     ] = ()
     #: It may hold a password.
     server: Annotated[
