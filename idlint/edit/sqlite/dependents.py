@@ -1,6 +1,8 @@
 """What else in a schema depends on a table's columns, rowids or indexes. A possible use counts as a use."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 from idlint.edit.model import EditError, expressions
 from idlint.model.difference import ROWID_NAMES
@@ -10,18 +12,37 @@ from idlint.sql.names import names_in
 from idlint.sql.tokens import Token, tokenize
 
 
-def dependents(schema: Schema, table: Table) -> Iterator[SchemaObject]:
+def dependents(schema: Schema, table: Table) -> Sequence[SchemaObject]:
     """The views, triggers and virtual tables that name the table."""
-    name = fold(table.name)
-    for item in schema.objects:
-        if item.kind is ObjectKind.VIRTUAL_TABLE:
-            if fold(option(item, "content") or "") == name:
-                yield item
-        # Most objects are about other tables, and a search is much quicker than the lexer.
-        elif name.isidentifier() and name not in fold(item.sql):
-            continue
-        elif name in {fold(token.name) for token in tokenize(item.sql)}:
-            yield item
+    return _by_name(_SameObjects(schema.objects)).get(fold(table.name), ())
+
+
+@dataclass(frozen=True, slots=True)
+class _SameObjects:
+    """A cache key that costs nothing to compare. Edited copies of a schema share their tuple of objects."""
+
+    objects: tuple[SchemaObject, ...]
+
+    def __hash__(self) -> int:
+        return id(self.objects)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _SameObjects) and other.objects is self.objects
+
+
+@lru_cache(maxsize=4)
+def _by_name(key: _SameObjects) -> dict[str, list[SchemaObject]]:
+    found: dict[str, list[SchemaObject]] = {}
+    for item in key.objects:
+        is_virtual = item.kind is ObjectKind.VIRTUAL_TABLE
+        for name in {fold(option(item, "content") or "")} if is_virtual else _words(item.sql):
+            found.setdefault(name, []).append(item)
+    return found
+
+
+@lru_cache(maxsize=8192)
+def _words(sql: str) -> frozenset[str]:
+    return frozenset(fold(token.name) for token in tokenize(sql))
 
 
 def option(virtual_table: SchemaObject, name: str) -> str | None:

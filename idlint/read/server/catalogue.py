@@ -1,5 +1,6 @@
 """The tables, views and triggers that exist so far, and the changes that reach across tables."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,12 @@ class Catalogue:
     def __init__(self) -> None:
         self.tables: dict[str, Draft] = {}
         self.objects: list[SchemaObject] = []
+        #: Every name that a table has had, by its lower case.
+        self._spellings: defaultdict[str, set[str]] = defaultdict(set)
+
+    def add(self, table: Draft) -> None:
+        self.tables[table.name] = table
+        self._spellings[table.name.lower()].add(table.name)
 
     def new_name(self, path: Sequence[str]) -> str:
         """The model's name for a table that is created under this dotted name."""
@@ -32,7 +39,9 @@ class Catalogue:
 
     def find(self, path: Sequence[str]) -> Draft | None:
         # Whether case matters depends on the server's file system.
-        alike = (table for table in self.tables.values() if table.name.lower() == path[-1].lower())
+        alike = (
+            self.tables[n] for n in sorted(self._spellings.get(path[-1].lower(), ())) if n in self.tables
+        )
         return self.tables.get(path[-1]) or next(alike, None)
 
     def table(self, path: Sequence[str]) -> Draft:
@@ -92,6 +101,7 @@ class Catalogue:
         self.objects = [self._following(each, table.name, name) for each in self.objects]
         table.name = name
         self.tables = {each.name: each for each in self.tables.values()}
+        self.add(table)
 
     def _following(self, item: SchemaObject, old: str, new: str) -> SchemaObject:
         """A view or a trigger, after a table is renamed."""

@@ -209,7 +209,8 @@ class ServerReplay(Replay):
         if old and not old.temporary and (optional or table.temporary or cursor.statement.guarded):
             self.subject = old
             return
-        self.subject = self.catalogue.tables[table.name] = table
+        self.subject = table
+        self.catalogue.add(table)
         if old and not old.temporary and "REPLACE" not in modifiers:
             self._doubt([table], Unchecked(table.location, f"{table.name} is created twice", Cause.EXISTS))
         self.define_table(table, cursor)
