@@ -37,7 +37,10 @@ def _parse(name: str, text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise IdlintError(f"{name} is not valid TOML: {error}") from None
+        at = re.search(r"at line (\d+)", str(error))
+        is_pasted = at and "\xa0" in text.split("\n")[int(at[1]) - 1]
+        hint = "; the line holds a non-breaking space" if is_pasted else ""
+        raise IdlintError(f"{name} is not valid TOML: {error}{hint}") from None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from idlint.errors import IdlintError
+from idlint.model.location import Unchecked
 from idlint.read.git import Repository
 from idlint.read.text import read_text
 from idlint.source.files import Sources
@@ -24,6 +25,8 @@ class Project:
     def __init__(self, root: Path, files: Sequence[str] | None = None) -> None:
         """`files` are its sorted file names, where these are known already."""
         self.root, self._files = root.resolve(), files
+        #: What the readers of its schemas passed over, and that leaves no table in doubt.
+        self.skipped: list[Unchecked] = []
 
     def files(self) -> Sequence[str]:
         """The sorted names of the files that git tracks or would track. No link leads out of the project."""

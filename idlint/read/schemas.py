@@ -89,7 +89,19 @@ def read_schemas(
                 raise _nothing_read(
                     selector, next(s for s in sources if s.path == schemas[0].path), schemas[0]
                 )
-    return with_entries([schema for schema in schemas if _has_tables(schema) or schema.unchecked], unread)
+    schemas = with_entries([schema for schema in schemas if _has_tables(schema) or schema.unchecked], unread)
+    project.skipped += _skipped(selector, sources, schemas)
+    return schemas
+
+
+def _skipped(selector: Selector, sources: list[SchemaSource], chosen: list[Schema]) -> list[Unchecked]:
+    """What the chosen schemas leave out, and the stray DDL of files that the report names nowhere else."""
+    paths = {schema.path for schema in chosen}
+    known = {name for schema in chosen for name in schema.layout.files}
+    known |= {table.location.path for schema in chosen for table in schema.tables}
+    known |= {entry.location.path for schema in chosen for entry in schema.unchecked}
+    strays = [each for each in selector.skipped if chosen and each.location.path not in known]
+    return [*(each for source in sources if source.path in paths for each in source.skipped), *strays]
 
 
 def _has_tables(schema: Schema) -> bool:
@@ -293,7 +305,7 @@ def _with_doubt(selector: Selector, source: SchemaSource) -> SchemaSource:
 def _read(project: Project, source: SchemaSource, kept: frozenset[str], worker: Worker) -> Schema:
     schema = read(_with_down_files(project, source, kept), kept, worker)
     schema = allow_for_code(project, schema) if source.files else schema
-    unchecked = [_with_hidden_cause(each) for each in schema.unchecked]
+    unchecked = list(schema.unchecked)
     if len(unchecked) > MOST_UNCHECKED:
         reason = "from here on, further unread statements are not listed"
         unchecked[MOST_UNCHECKED:] = [Unchecked(unchecked[MOST_UNCHECKED].location, reason, Cause.LIMIT)]
@@ -311,13 +323,6 @@ def _with_down_files(project: Project, source: SchemaSource, kept: frozenset[str
             elif down:
                 scripts[place] = replace(script, down=SqlFile(project.name(down), down))
     return replace(source, scripts=tuple(scripts), unchecked=tuple(dict.fromkeys(unchecked)))
-
-
-def _with_hidden_cause(problem: Unchecked) -> Unchecked:
-    """Name a non-breaking space on the line: SQL that was pasted from a web page can look right."""
-    if "\xa0" not in problem.location.text:
-        return problem
-    return replace(problem, reason=f"{problem.reason}; the line holds a non-breaking space")
 
 
 def _nothing_read(selector: Selector, source: SchemaSource, schema: Schema) -> IdlintError:

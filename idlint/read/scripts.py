@@ -54,6 +54,8 @@ class SchemaSource:
     incomplete: frozenset[str] = frozenset()
     #: The tables that a framework makes unasked, as Django does for a many-to-many field.
     implicit: frozenset[str] = frozenset()
+    #: What was left out of its tables, and that no finding turns on.
+    skipped: tuple[Unchecked, ...] = ()
 
     @property
     def files(self) -> list[Path]:

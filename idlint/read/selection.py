@@ -40,6 +40,8 @@ class Selector:
     def __init__(self, project: Project, dialect: Dialect | None) -> None:
         self.project, self.dialect = project, dialect
         self.surveyor = Surveyor()
+        #: DDL that was found on the way, and belongs to no schema.
+        self.skipped: list[Unchecked] = []
         self._has_parts = cache(full_and_deltas)
         self._folders: dict[Path, list[SchemaSource]] = {}
 

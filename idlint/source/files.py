@@ -98,7 +98,9 @@ class Sources:
         if (encoding := detect_encoding(data[:HEAD_BYTES])) is None:
             return self._skip(path, "it is not text")
         data = data.removeprefix(encoding.mark).decode(encoding.codec, encoding.errors).encode()
-        if path.endswith((".sql", ".prisma")):
+        # Among other line ends, a lone CR is a character of some string.
+        data = data if b"\n" in data else data.replace(b"\r", b"\n")
+        if path.lower().endswith((".sql", ".prisma")):
             return data
         minified = len(data) > 4096 and data.count(b"\n", 0, 65536) * 400 < min(len(data), 65536)
         head = data[:400]

@@ -48,4 +48,5 @@ _BY_SUFFIX = {suffix: language for suffixes, language in _SUFFIXES.items() for s
 
 def language_of(path: str) -> Language | None:
     _, dot, suffix = path.rpartition(".")
-    return _BY_SUFFIX.get(suffix) if dot else None
+    # Compilers mind the case of an ending. Whatever runs SQL does not.
+    return _BY_SUFFIX.get("sql" if suffix.lower() == "sql" else suffix) if dot else None

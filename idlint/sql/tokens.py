@@ -62,6 +62,7 @@ def _lexer(*, comment: str, string: str, quoted: str) -> str:
     )
 
 
+_NON_BREAKING = "[\xa0\u2007\u202f]"
 _LINE = r"[^\r\n]*"
 _LEXERS = {
     Dialect.SQLITE: _lexer(
@@ -107,6 +108,15 @@ def scan(sql: str, dialect: Dialect = Dialect.SQLITE, *, comments: bool = True) 
 def tokenize(sql: str, dialect: Dialect = Dialect.SQLITE) -> list[Token]:
     """Every token but the comments."""
     return list(scan(sql, dialect, comments=False))
+
+
+def non_breaking_space(sql: str, dialect: Dialect = Dialect.SQLITE) -> int | None:
+    """Where the first stands outside quotes and comments. Every engine takes it for a letter of a name."""
+    if re.search(_NON_BREAKING, sql):
+        for token in scan(sql, dialect):
+            if token.kind is TokenKind.WORD and (found := re.search(_NON_BREAKING, token.text)):
+                return token.start + found.start()
+    return None
 
 
 def blanked(sql: str, unwanted: Callable[[Token], bool]) -> str:

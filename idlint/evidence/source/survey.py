@@ -84,7 +84,7 @@ class SourceScan:
             mentions = find_mentions(sources, self._schemas)
         settings = pragmas(sources, paths, self._schemas)
         # The schema's reader speaks for SQL files.
-        unread = ((path, why) for path, why in sources.unread.items() if not path.endswith(".sql"))
+        unread = ((path, why) for path, why in sources.unread.items() if not path.lower().endswith(".sql"))
         skipped = [Unchecked(Location(path), _SKIPPED + why, Cause.UNREADABLE) for path, why in unread]
         keys, uses = self._claims.evidence(self._searches), self._claims.uses()
         unused = frozenset(

@@ -48,6 +48,7 @@ class Description:
     first: list[tuple[str, Location]] = field(default_factory=list)
     last: list[tuple[str, Location]] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
+    skipped: list[Unchecked] = field(default_factory=list)
     incomplete: set[str] = field(default_factory=set)
 
     def report(
@@ -87,6 +88,7 @@ class Description:
             (script,) if script.text else (),
             tuple(sorted(dict.fromkeys(self.unchecked), key=lambda each: each.location)),
             frozenset(self.incomplete),
+            skipped=tuple(self.skipped),
         )
 
 

@@ -146,8 +146,25 @@ def test_a_copy_that_never_ends_is_reported(workspace, end, tables):
 
 
 @pytest.mark.parametrize("dialect", Dialect)
-def test_a_non_breaking_space_is_named_as_the_cause(workspace, dialect):
-    workspace.write({"schema.sql": f"{BASE}CREATE\xa0TABLE last (a int);"})
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "CREATE~TABLE last (a int)",
+        "CREATE TABLE last (a int NOT~NULL, b int~NOT NULL)",
+        "CREATE TABLE last (~~a int)",
+        "INSERT~INTO t VALUES (1)",
+    ],
+)
+def test_a_non_breaking_space_is_named_as_the_cause(workspace, dialect, sql):
+    workspace.write({"schema.sql": f"{BASE}{sql};".replace("~", "\xa0")})
     (schema,) = workspace.read("schema.sql", dialect=dialect)
-    ((line, reason),) = unchecked(schema)
-    assert (line, reason.endswith("the line holds a non-breaking space")) == (3, True)
+    (entry,) = schema.unchecked
+    assert (entry.location.line, entry.location.column) == (3, sql.index("~") + 1)
+    assert "non-breaking space" in entry.reason
+
+
+@pytest.mark.parametrize("dialect", Dialect)
+def test_a_non_breaking_space_may_stand_in_a_string_or_a_comment(workspace, dialect):
+    sql = "CREATE TABLE last (a varchar(9) DEFAULT '1\xa0kg' /* per\xa0bag */);"
+    (schema,) = workspace.write({"schema.sql": sql}).read("schema.sql", dialect=dialect)
+    assert (names(schema), schema.unchecked) == (["last"], ())

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from idlint.model.engine import Dialect
 from idlint.model.layout import Layout, Runner
-from idlint.model.location import HOLE
+from idlint.model.location import HOLE, Cause, Unchecked
 from idlint.read import dialects
 from idlint.read.code.embedded.assembly import assemble
 from idlint.read.code.embedded.ddl import Embedded
@@ -96,6 +96,8 @@ class EmbeddedDatabase:
 class Databases:
     def __init__(self, selector: Selector) -> None:
         self._selector, self._project = selector, selector.project
+        #: The parts that only change tables, and that no database took in.
+        self.strays: list[EmbeddedDatabase] = []
 
     def of(self, programs: Iterable[Program]) -> list[EmbeddedDatabase]:
         parts = [part for program in programs for part in self._variants(program)]
@@ -108,6 +110,8 @@ class Databases:
                 found[ties.index(best)] = found[ties.index(best)].joined(part)
             elif part.created or part.opened or part.programs[0].unchecked:
                 found.append(part)
+            else:
+                self.strays.append(part)
         return found
 
     def _tie(self, part: EmbeddedDatabase, other: EmbeddedDatabase) -> _Tie:
@@ -245,6 +249,20 @@ def is_schema(database: EmbeddedDatabase, in_files: set[str]) -> bool:
     own = {name for name in lasting - in_files if not re.search(_INCIDENTAL, name)}
     is_apart = in_files.isdisjoint(lasting | database.needed)
     return len(own) >= len(in_files) or (is_apart and len(own) > (0 if database.opened else 3))
+
+
+def passed_over(database: EmbeddedDatabase) -> Iterator[Unchecked]:
+    """An entry for each file of what is no schema, at its first statement about a lasting table."""
+    reason = "the DDL in this file was not read, since it seems to be no schema of its own"
+    seen = set()
+    for each in database.statements:
+        is_lasting = not (each.is_temporary or each.purpose.is_down or is_bookkeeping(each.table))
+        if each.verb in ("create", "alter") and each.kind in ("table", "index") and is_lasting:
+            # No excerpt: the line may hold rows too.
+            place = replace(each.sql.source_map.locate(0, 1), text="")
+            if place.path not in seen:
+                seen.add(place.path)
+                yield Unchecked(place, reason, Cause.IN_CODE)
 
 
 def source_of(database: EmbeddedDatabase) -> SchemaSource:

@@ -1,10 +1,11 @@
 """The tables of one database, while models declare them and migrations change them."""
 
 import re
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
-from idlint.model.location import Location
+from idlint.model.location import Cause, Location, Unchecked
 from idlint.read.code.description import Description, UnfollowedError, joined, unless_unfollowed
 from idlint.read.code.python.engines import EngineChoice, for_engine
 from idlint.read.code.python.modules import PythonFiles
@@ -28,7 +29,7 @@ class TableState:
     columns: dict[str, ColumnState] = field(default_factory=dict)
     keys: list[ModelKey] = field(default_factory=list)
     references: list[ModelReference] = field(default_factory=list)
-    #: The name, the expression and the place of each.
+    #: The name, the expression and the place of each. One that idlint cannot write has no expression.
     checks: list[tuple[str, str, Location]] = field(default_factory=list)
     options: str = ""
     #: SQLite's AUTOINCREMENT.
@@ -54,6 +55,13 @@ class TableState:
     def following(self, place: Location) -> AbstractContextManager[None]:
         """Note the code at a place as a doubt about this table, if it cannot be followed."""
         return unless_unfollowed(lambda reason: self.doubts.setdefault(place, reason))
+
+    def add_check(self, name: str, write: Callable[[], str], place: Location) -> None:
+        """No rule turns on a check that idlint cannot write, so that leaves the table in no doubt."""
+        try:
+            self.checks.append((name, write(), place))
+        except UnfollowedError:
+            self.checks.append((name, "", place))
 
     def drop_column(self, name: str) -> None:
         self.columns.pop(self.column(name).name, None)
@@ -203,7 +211,9 @@ class DatabaseState(Description):
                     )
                     schema = self._schema(parent.name)
                     found.references.append(replace(reference, parent=parent.bare_name, parent_schema=schema))
-        found.checks = [(sql, place) for _, sql, place in table.checks]
+        found.checks = [(sql, place) for _, sql, place in table.checks if sql]
+        reason = f"this CHECK of {table.bare_name} was left out: idlint cannot write its condition as SQL"
+        self.skipped += (Unchecked(at, reason, Cause.NOT_FOLLOWED) for _, sql, at in table.checks if not sql)
         return found
 
     def _schema(self, name: str) -> str:

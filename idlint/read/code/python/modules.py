@@ -104,6 +104,7 @@ class PythonFiles:
             return module.tree.body
         except SyntaxError as error:
             reason = "this file does not parse as Python, so what it defines was not read"
+            reason += "; the line holds a non-breaking space" * ("U+00A0" in error.msg)
             self.unread[path] = Unchecked(Location(name, error.lineno or 1), reason, Cause.NOT_UNDERSTOOD)
         except (IdlintError, OSError, ValueError, RecursionError, MemoryError) as error:
             reason = f"this file was not read: {str(error).rstrip('.') or 'it is nested too deeply'}"

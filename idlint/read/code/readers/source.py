@@ -7,7 +7,7 @@ from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from idlint.read.code.embedded.listing import names_under
-from idlint.read.manifests import are_related
+from idlint.read.manifests import are_nested, package_of
 from idlint.read.outdated import RETIRED, is_marked
 from idlint.read.project import Project
 from idlint.read.scripts import SchemaSource
@@ -45,23 +45,36 @@ def find(selector: Selector, top: Path) -> list[SchemaSource]:
     if not paths:
         return []
 
-    from idlint.read.code.embedded.databases import Databases, is_schema, source_of
+    from idlint.read.code.embedded.databases import Databases, is_schema, passed_over, source_of
 
-    found = Databases(selector).of(_programs(project, paths, [prefix + name for name in names]))
+    databases = Databases(selector)
+    found = databases.of(_programs(project, paths, [prefix + name for name in names]))
     if named:
         found = [d for d in found if any(file.path == named for p in d.programs for file in p.files)]
         return [source for source in map(source_of, found) if source.scripts or source.unchecked]
     sql = [prefix + name for name in names if name.endswith(".sql") and may_hold_schema(name)]
-    sources = (source_of(each) for each in found if is_schema(each, _in_files(selector, each.path, sql)))
+    packages = _by_package(project, sql)
+    schemas = [each for each in found if is_schema(each, _in_files(selector, each.path, packages))]
+    others = (*(each for each in found if each not in schemas), *databases.strays)
+    selector.skipped += (entry for each in others for entry in passed_over(each))
+    sources = map(source_of, schemas)
     return sorted((s for s in sources if s.scripts or s.unchecked), key=lambda source: source.path)
 
 
-def _in_files(selector: Selector, path: str, sql: list[str]) -> set[str]:
+def _by_package(project: Project, names: list[str]) -> dict[Path, list[str]]:
+    packages = {folder: package_of(project, folder or ".") for folder in set(map(dirname, names))}
+    found: dict[Path, list[str]] = {}
+    for name in names:
+        found.setdefault(packages[dirname(name)], []).append(name)
+    return found
+
+
+def _in_files(selector: Selector, path: str, sql: dict[Path, list[str]]) -> set[str]:
     """The tables of the SQL files that are in use, and belong to the same application as a program."""
     project = selector.project
-    folders = {folder for folder in set(map(dirname, sql)) if are_related(project, path, folder or ".")}
-    own = (name for name in sql if dirname(name) in folders and not is_marked(name, path, RETIRED))
-    return selector.surveyor.created(map(project.path, own))
+    own = package_of(project, path)
+    related = (name for package, names in sql.items() if are_nested(own, package) for name in names)
+    return selector.surveyor.created(project.path(n) for n in related if not is_marked(n, path, RETIRED))
 
 
 def _is_program(path: str) -> bool:

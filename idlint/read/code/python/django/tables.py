@@ -196,9 +196,7 @@ class DjangoTables:
         name = name.replace("%(class)s", model.name.lower())
         condition = given.kwargs.get("condition") or given.kwargs.get("check")
         if kind == "CheckConstraint":
-            # No rule turns on a check that idlint cannot write.
-            with suppress(UnfollowedError):
-                table.checks.append((name, sql.expression(condition), given.location))
+            table.add_check(name, lambda: sql.expression(condition), given.location)
         elif kind != "UniqueConstraint" and not kind.endswith("Index"):
             raise UnfollowedError(f"{kind or 'this constraint'} is not followed")
         elif key := self._key(table, sql, kind, given, condition):

@@ -226,9 +226,10 @@ class TableBuilder:
         self.database.add_reference(self.table, reference)
 
     def check(self, name: Value, condition: Value, place: Location) -> None:
-        # No rule turns on a check that idlint cannot write.
+        named = ""
         with suppress(UnfollowedError):
-            self.table.checks.append((self.name("ck", name, []), self.sql.condition(condition), place))
+            named = self.name("ck", name, [])
+        self.table.add_check(named, lambda: self.sql.condition(condition), place)
 
     def name(self, kind: str, given: Value, columns: list[str], parent: str = "", theirs: Value = ()) -> str:
         """A constraint's name under the naming convention."""
