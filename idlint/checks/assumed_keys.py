@@ -45,13 +45,30 @@ def assumed_keys(schema: Schema, table: Table) -> list[AssumedKey]:
     """Surest first. The table may have some of them."""
     own = [query for query in schema.queries_on(table.name) if query.tables[0] == table.name]
     found = (key for query in own for key in _assumed_by(query, schema, table))
-    kept = (key for key in found if key.assumption is not Assumption.TAKES_ONE or _is_alone(key.query, own))
+    kept = (key for key in found if not _may_be_wider(key, own, schema))
     return sorted(kept, key=lambda key: (key.assumption.value, key.query.location))
 
 
-def _is_alone(query: ApplicationQuery, queries: list[ApplicationQuery]) -> bool:
-    """Code that sometimes adds a filter gives several queries, and its key may include that filter."""
-    return all(other is query or other.location != query.location for other in queries)
+def _may_be_wider(key: AssumedKey, queries: list[ApplicationQuery], schema: Schema) -> bool:
+    """Whether the table's other queries show that the key has more columns."""
+    if key.assumption is Assumption.TAKES_ONE:
+        # Code that sometimes adds a filter gives several queries in one place.
+        return any(other is not key.query and other.location == key.query.location for other in queries)
+    return key.assumption is Assumption.LOOKS_FIRST and any(
+        set(key.columns) < _checked_for_a_twin(other, schema) for other in queries
+    )
+
+
+def _checked_for_a_twin(query: ApplicationQuery, schema: Schema) -> set[str]:
+    """The columns of a search for another row like a given one: `name = ? AND owner = ? AND id <> ?`."""
+    own_key = schema.table(query.tables[0]).primary_key
+    if len(own_key) != 1 or not re.search(rf"(?i)\b{re.escape(own_key[0])}\W? ?(?:<>|!=) ?\?", query.sql):
+        return set()
+    from idlint.queries.parsed import Predicate, parse
+
+    parsed = parse(query, schema)
+    is_look = parsed and parsed.verb == "SELECT" and len(parsed.uses) == 1
+    return set(parsed.uses[0].columns(Predicate.EQUAL)) if parsed and is_look else set()
 
 
 def _assumed_by(query: ApplicationQuery, schema: Schema, table: Table) -> Iterator[AssumedKey]:

@@ -47,14 +47,14 @@ class TableUse:
     alternatives: tuple[Filter, ...] = ()
     #: Its columns that must equal a column of another table of the same FROM.
     joins: tuple[str, ...] = ()
-    #: A condition on this table is none of those.
+    #: A condition on this table is none of those, or there is one on a view or subquery beside it.
     has_other_conditions: bool = False
     #: The columns that ORDER BY starts with, as far as they are this table's and go one way.
     order: tuple[str, ...] = ()
     #: It wants only the first rows: by LIMIT, or as a lone MIN or MAX, whose column is then the order.
     is_limited: bool = False
-    #: It returns only the number of rows.
-    is_counted: bool = False
+    #: It returns only a count, or by DISTINCT ON one row for each group.
+    is_summary: bool = False
 
     def columns(self, *predicates: Predicate) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.column for each in self.filters if each.predicate in predicates))
@@ -157,12 +157,17 @@ class QueryScope:
         stated = [where and where.this, *(join.args.get("on") for join in self._joins)]
         conditions = [part for condition in filter(None, stated) for part in _split(condition, exp.And)]
         using = [name.name for join in self._joins for name in join.args.get("using") or ()]
+        is_narrowed_elsewhere = None in self.sources.values() and any(
+            each.find(exp.Column) and not any(map(self.sources.get, self._aliases_in(each)))
+            for each in conditions
+        )
         outputs = self._node.expressions
-        is_counted = bool(outputs) and all(isinstance(output.unalias(), exp.Count) for output in outputs)
+        is_summary = bool(outputs) and all(isinstance(output.unalias(), exp.Count) for output in outputs)
+        is_summary |= bool((distinct := self._node.args.get("distinct")) and distinct.args.get("on"))
         for alias, table in self.sources.items():
             if table is None:
                 continue
-            filters, alternatives, has_others = list[Filter](), list[Filter](), False
+            filters, alternatives, has_others = list[Filter](), list[Filter](), is_narrowed_elsewhere
             joins = [column.name for column in map(table.find_column, using) if column]
             for condition in (c for c in conditions if alias in self._aliases_in(c)):
                 branches = [self._filter(branch, alias) for branch in _split(condition, exp.Or)]
@@ -173,7 +178,7 @@ class QueryScope:
                 else:
                     has_others = True
             found = tuple(filters), tuple(alternatives), tuple(joins)
-            yield TableUse(table.name, *found, has_others, *self._order(alias), is_counted)
+            yield TableUse(table.name, *found, has_others, *self._order(alias), is_summary)
 
     def _aliases_in(self, node: exp.Expr) -> set[str]:
         """Those of this scope's sources that an expression depends on."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from idlint.model.query import ApplicationQuery
-from idlint.model.schema import Kind, Schema, Table, fold
+from idlint.model.schema import Index, Kind, Schema, Table, fold
 from idlint.queries.columns import has_few_values, is_flag, is_waiting_state, rises
 from idlint.queries.parsed import Filter, Predicate, TableUse, parse
 from idlint.queries.planner import is_in_twin
@@ -27,7 +27,7 @@ class TableSearch:
     stops_early: bool = False
     #: Its columns alone may select much of the table.
     is_broad: bool = False
-    #: It counts the rows that are in some state, as a page of statistics does, and fetches none.
+    #: It sums up the rows that are old or in some state, as a page of statistics does.
     is_tally: bool = False
 
     @property
@@ -52,7 +52,9 @@ def searches(query: ApplicationQuery, schema: Schema) -> list[TableSearch]:
     found: list[TableSearch] = []
     for table, use in uses:
         follows = bool(starts and use.joins) and use not in starts
-        is_tally = use.is_counted and all(each.constants for each in (*use.filters, *use.alternatives))
+        is_tally = use.is_summary and all(
+            f.constants or f.is_below for f in (*use.filters, *use.alternatives)
+        )
         own = _by_filters(table, use, can_order=can_order and not follows)
         found += (replace(search, is_tally=is_tally) for search in own)
     if picked or any(use.is_limited for _, use in uses):
@@ -103,7 +105,8 @@ def _by_filters(table: Table, use: TableUse, *, can_order: bool) -> Iterator[Tab
     # A condition that no index serves could make it walk the whole order for a few rows.
     may_walk = not narrow and (use.has_other_conditions or use.alternatives or set(ranges) - set(order))
     if order and use.is_limited and lists.isdisjoint(narrow) and not may_walk:
-        yield TableSearch(table.name, narrow or broad, tuple(order), stops_early=True)
+        if not any(_is_ordered_for(index, use, narrow or broad, order) for index in table.indexes):
+            yield TableSearch(table.name, narrow or broad, tuple(order), stops_early=True)
     elif narrow or ranges:
         then = ranges[:1] or (order if lists.isdisjoint(narrow) else [])
         is_broad = not narrow and bounds.count(ranges[0]) == 1 and _leaves_old_rows(use, ranges[0])
@@ -112,6 +115,20 @@ def _by_filters(table: Table, use: TableUse, *, can_order: bool) -> Iterator[Tab
         yield from (TableSearch(table.name, (branch.column,)) for branch in use.alternatives)
     elif broad:
         yield TableSearch(table.name, broad, is_broad=True)
+
+
+def _is_ordered_for(index: Index, use: TableUse, equal: Sequence[str], order: Sequence[str]) -> bool:
+    """Whether an index gives a page in order already. An outer query may still sort that page."""
+    given = use.columns(Predicate.EQUAL, Predicate.IS_NULL)
+    lead = list(takewhile(lambda part: part.column in given, index.parts))
+    rest = index.parts[len(lead) : len(lead) + len(order)]
+    return (
+        is_in_twin(index)
+        and set(equal) <= {part.column for part in lead}
+        and [part.column for part in rest] == list(order)
+        and len({part.descending for part in rest}) == 1
+        and all(part.collation in (None, "binary") for part in (*lead, *rest))
+    )
 
 
 def _leaves_old_rows(use: TableUse, column: str) -> bool:

@@ -29,6 +29,7 @@ _START = (
 #: What follows a start that is written elsewhere, as in `ALL_USERS + " WHERE id = ?"`.
 _REST = r"""["'`}]\s{0,200}+(?:WHERE|where|(?:INNER |LEFT )?JOIN)\s"""
 _MIGRATING = r"(?i)migrat|upgrade|downgrade"
+_MIGRATION_FILE = r"(?i)(?:migrat|upgrade|downgrade|/migrations?/)[^/]*$"
 _KEEPS_SQL = rf"{BUILDERS}|prep\w*|to_?\w+|into|from|new|trim\w*|strip|dedent|text|sql|s?printf|format"
 _BATCHES = r"(?i)execute_?many|\w*batch(?:update|insert)|addbatch|execute_values|insert_?many|push_values"
 _ITERATORS = r"(?i)(?:try_?)?for_?each\w*|each\w*|map|flat_?map|times"
@@ -46,7 +47,7 @@ def in_source(sources: Sources, schemas: Sequence[Schema]) -> Iterator[FoundQuer
         if not (language and language.is_program):
             continue
         for file in sources.holding_any(family, VERBS - {"WITH"}, ("from", "into", "set")):
-            if file.path in migrations or pattern(_MIGRATING).search(file.path.rpartition("/")[2]):
+            if file.path in migrations or pattern(_MIGRATION_FILE).search(file.path):
                 continue
             if not language.grammar:
                 yield from _in_bare_text(file)

@@ -58,9 +58,7 @@ def wanted_indexes(planner: Planner) -> list[WantedIndex]:
     plans = dict(zip(queries, planner.with_indexes(trials), strict=True))
     for index in wanted:
         served = (need for need in index.needs if _uses(plans[need.query], index.trial))
-        index.needs = sorted(
-            served, key=lambda n: (n.is_minor, not n.scans, len(n.query.tables), n.query.location)
-        )
+        index.needs = sorted(served, key=_urgency)
     return [index for index in wanted if index.needs]
 
 
@@ -73,6 +71,13 @@ def is_unsearched(schema: Schema, table: Table, column: str) -> bool:
 
         return not any(may_search_by(query, schema, table, column) for query in naming)
     return bool(searching)
+
+
+def _urgency(need: Need) -> tuple[object, ...]:
+    """Least for the query to cite. A read is commonly run more often than a delete or an update."""
+    query = need.query
+    is_write = query.sql[:6].upper() in ("DELETE", "UPDATE")
+    return need.is_minor, not need.scans, len(query.tables), is_write, query.location
 
 
 def _uses(plan: QueryPlan, index: TrialIndex) -> bool:

@@ -119,7 +119,7 @@ _TYPES = {
     Syntax.NOISE: """type_arguments type_argument_list type_parameters optional_chain try_operator modifiers
         modifier visibility_modifier accessibility_modifier mutable_specifier binding_pattern_kind
         heredoc_body value_binding_pattern parameter_modifiers dimensions self_parameter keyword_separator
-        positional_separator interpolation_brace static_modifier readonly_modifier""",
+        positional_separator interpolation_brace static_modifier readonly_modifier line_continuation""",
 }
 _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 

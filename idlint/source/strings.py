@@ -10,7 +10,7 @@ from idlint.source.tree import File, Node
 
 _OPENING = r"""<<<[^\n]*+|%[qQ]?[^\w\s]|[a-zA-Z$@]{0,3}#*+(?:"{3,}+(?=.)|'{3}(?=.)|["'`])|:"""
 _HOLE_MARK = r"(?:\$?\{|\\#*\(|\$)$"
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "s": " ", "\n": ""}
 
 
 class String(NamedTuple):
@@ -102,7 +102,9 @@ def _pieces(literal: Node) -> Iterator[tuple[str | Node, int]]:
     if "doc" in literal.type:
         end = text.rfind("\n", start, literal.end)
     is_raw = "raw" in literal.type or bool(pattern("[rR@]").search(mark))
-    escape = pattern('"(")' if "@" in mark else "(?!)" if is_raw else r"\\([ntr\n\\\"'`$])")
+    # Java's text blocks keep a space at a line's end as `\s`.
+    letters = "ntrs" if file.family == "jvm" else "ntr"
+    escape = pattern('"(")' if "@" in mark else "(?!)" if is_raw else rf"\\([{letters}\n\\\"'`$])")
     for hole in (*_holes(literal), None):
         stop = _hole_start(hole) if hole else end
         for match in escape.finditer(text, start, stop):

@@ -44,6 +44,7 @@ def asked(folder, *arguments, **options):
         (["SELECT max(grams) FROM parcel"], ["grams"]),
         (["SELECT * FROM parcel WHERE status = 'pending'"], ["status"]),
         (["SELECT count(*) FROM parcel WHERE status = 'pending'"], []),
+        (["SELECT count(*) FROM parcel WHERE sent_at < ?"], []),
         (["SELECT count(*) FROM parcel WHERE code = ?"], ["code"]),
         (["SELECT * FROM parcel WHERE code = ? OR depot_id = ?"], ["code", "depot_id"]),
         (["SELECT * FROM depot d JOIN parcel p ON p.depot_id = d.id WHERE d.id = ?"], ["depot_id"]),
@@ -122,6 +123,36 @@ def test_a_page_that_is_sometimes_of_one_state_needs_no_second_index(folder):
     page = NEWEST.format("sent_at")
     queries = [page, page.replace("ORDER", "AND status = 'pending' ORDER")]
     assert asked(folder, queries, NARROW) == ["depot_id,sent_at"]
+
+
+def test_a_filter_on_a_view_leaves_little_to_sort_in_the_table_beside_it(folder):
+    sql = "SELECT * FROM parcel JOIN towns t ON t.id = depot_id WHERE name > ? ORDER BY sent_at LIMIT 1"
+    more = "CREATE VIEW towns AS SELECT id, town AS name FROM depot;"
+    assert "sent_at" not in asked(folder, [sql], more)
+
+
+def test_a_page_that_an_index_serves_needs_no_other_though_it_is_sorted_again(folder):
+    page = "SELECT id FROM parcel WHERE depot_id = ? AND grams = 1 ORDER BY sent_at LIMIT ?"
+    sql = f"SELECT * FROM parcel WHERE depot_id = ? AND id IN ({page}) ORDER BY sent_at"
+    assert asked(folder, [sql], "CREATE INDEX pages ON parcel (depot_id, grams, sent_at);") == []
+
+
+def test_a_read_is_cited_before_a_delete(folder):
+    report = checked(folder, ["DELETE FROM parcel WHERE code = ?", "SELECT * FROM parcel WHERE code = ?"])
+    assert [finding.location.line for finding in report.findings] == [4]
+
+
+@pytest.mark.parametrize(("more", "keys"), [("", [("code",)]), (" AND id <> ?", [])])
+def test_a_check_for_a_twin_shows_that_a_key_is_wider_than_one_function_takes_it_for(folder, more, keys):
+    code = f"""
+def add(db, code):
+    if not db.execute("SELECT 1 FROM parcel WHERE code = ?", (code,)).fetchone():
+        db.execute("INSERT INTO parcel (code) VALUES (?)", (code,))
+def find(db, values):
+    return db.execute("SELECT 1 FROM parcel WHERE code = ? AND depot_id = ?{more}", values)
+"""
+    folder.write("app.py", code)
+    assert [f.columns for f in folder.check(TABLES).findings if f.rule == "missing-uniqueness"] == keys
 
 
 def test_a_unique_key_that_null_escapes_is_proved(folder):

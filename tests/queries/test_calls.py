@@ -140,11 +140,18 @@ def read(folder, schemas):
             NEWEST,
         ),
         ("sqlalchemy", "session.query(Post).filter_by(slug=x).first()", BY_SLUG),
+        ("sqlalchemy", "session.query(Post) \\\n.filter_by(slug=x) \\\n.first()", BY_SLUG),
         ("sqlalchemy", "stmt = delete(Post).where(Post.at < x)\nsession.execute(stmt)", PURGE),
         (
             "sqlalchemy",
             "session.query(Post).join(Room).filter(Room.name.in_(x)).all()",
             JOINED + "rooms.name IN (?)",
+        ),
+        ("sqlalchemy", "session.query(Post).filter(x > Post.at).delete()", PURGE),
+        (
+            "sqlalchemy",
+            "if x:\n    c = Post.slug == x\nelse:\n    c = true()\nsession.query(Post).filter(c).first()",
+            BY_SLUG,
         ),
         ("sqlalchemy", "post = Post(slug=x)\nsession.add(post)", ADD_ANY),
         (
@@ -234,6 +241,7 @@ def test_a_call_is_written_as_sql(read, orm, code, expected):
         ("drizzle", "return db.select().from(posts).orderBy(posts.at).limit(9).$dynamic()"),
         ("django", "return Post.objects.filter(slug=x)"),
         ("django", "Post.objects.filter(**more).order_by('at').first()"),
+        ("django", "c = more()\nif x:\n    c &= Q(slug=x)\nPost.objects.filter(c).first()"),
         ("django", "Post.objects.visible().filter(slug=x).first()"),
         ("django", "rows = Post.objects.filter(slug=x)\nrows = narrowed(rows)\nrows.first()"),
         (

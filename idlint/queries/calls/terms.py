@@ -33,6 +33,7 @@ _SPELLINGS = {
 }
 _COMPARISONS = {name: sql for sql, names in _SPELLINGS.items() for name in names.split()}
 _WITH_NULL = {"= NULL": "IS NULL", "<> NULL": "IS NOT NULL"}
+_MIRRORED = str.maketrans("<>", "><")
 _CONNECTIVES = {"and": "AND", "&": "AND", "q": "AND", "or": "OR", "|": "OR"}
 _NOTHING = ("null", "undefined", "None", "nil")
 #: Keys beside a filter that are none.
@@ -148,7 +149,12 @@ class Terms:
         if node.type == "ternary_expression":
             return self._either(node, depth)
         if node.type == "comparison_operator" and len(node.parts) == 2:
-            return [self._compared(self._column(node.parts[0].inner), node.operator, node.parts[1].inner)]
+            (left, right), operator = (part.inner for part in node.parts), node.operator
+            if not self._find(left):
+                left, right, operator = right, left, operator.translate(_MIRRORED)
+            return [self._compared(self._column(left), operator, right)]
+        if node.kind is Syntax.NAME:
+            return self._any_of(_assigned(node), depth)
         if node.kind is Syntax.OPERATION and node.operator in _CONNECTIVES:
             return self._connected(node.operator, [Item("", part.inner) for part in node.parts], depth)
         word, receiver = word_of(node), node.receiver
@@ -167,9 +173,14 @@ class Terms:
         filters = [branch for branch in branches if branch.text not in (*_NOTHING, "{}", "[]")]
         if len(filters) < len(branches):
             return self._optional(filters, depth)
-        with suppress(UnreadCallError):
-            return self._condition(branches[0], depth + 1)
-        return self._condition(branches[-1], depth + 1)
+        return self._any_of(branches, depth)
+
+    def _any_of(self, filters: Sequence[Node], depth: int) -> list[str]:
+        """The first that can be made out."""
+        for each in filters:
+            with suppress(UnreadCallError):
+                return self._condition(each, depth + 1)
+        raise UnreadCallError
 
     def _optional(self, filters: Sequence[Node], depth: int) -> list[str]:
         number = self._statement.options
@@ -294,6 +305,18 @@ class Terms:
             model = self._statement.model if _is_the_given_row(owner) else self._index.of(owner)
         column = model.column(node.name) if model else None
         return (model, column) if model and column else None
+
+
+def _assigned(name: Node) -> list[Node]:
+    """The values that a variable is given in the branches of a test. None may build on another."""
+    bound = local_bindings(name)
+    values = [value for value, _ in reversed(bound.values)]
+    is_changed = bound.fields or bound.added or bound.parameter or any(path for _, path in bound.values)
+    is_plain = all(
+        value.holder.operator == "=" and not any(name.file.mentions(name.text, value.start, value.end))
+        for value in values
+    )
+    return values if is_plain and len(values) > 1 and not is_changed else []
 
 
 def negated(conditions: Sequence[str]) -> str:
