@@ -14,7 +14,7 @@ from idlint.read.annotations import annotate
 from idlint.read.intake import Intake
 from idlint.read.scripts import SchemaSource, SqlScript
 from idlint.read.statements import Statement, split_script
-from idlint.read.text import BinaryFileError
+from idlint.read.text import BinaryFileError, DamagedTextError
 
 _UNPACK = "unpack it, or for a pg_dump archive run `pg_restore --schema-only -f - FILE | idlint check -`"
 
@@ -53,6 +53,10 @@ class Replay(ABC):
     def _apply_script(self, script: SqlScript) -> None:
         try:
             self.apply(self.intake.admit(split_script(script, self.source.dialect)))
+        except DamagedTextError as error:
+            if self.source.layout.is_migrations:
+                raise
+            self.intake.report(Unchecked(Location(script.name, error.line), error.reason, Cause.UNREADABLE))
         except BinaryFileError:
             # A schema that is one binary file must not stop the check of the others. A binary migration does.
             if script.name != self.source.path:

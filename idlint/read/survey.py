@@ -11,7 +11,7 @@ from idlint.errors import IdlintError
 from idlint.model.engine import Dialect
 from idlint.model.layout import Runner
 from idlint.read.templates import render
-from idlint.read.text import BinaryFileError, read_chunks
+from idlint.read.text import BinaryFileError, DamagedTextError, read_chunks
 
 _HEAD = 2**18
 #: How many more pieces of that size are searched for a first table.
@@ -68,6 +68,9 @@ class Surveyor:
         if path not in self._seen:
             try:
                 self._seen[path] = survey(_head(path))
+            except DamagedTextError as error:
+                # It is chosen as it would have been, so that the reader reports it.
+                self._seen[path] = survey(error.head)
             except IdlintError as error:
                 # The reader will say what is wrong with the file, if it is chosen.
                 self._seen[path] = Survey(is_binary=isinstance(error, BinaryFileError))

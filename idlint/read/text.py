@@ -21,6 +21,21 @@ class BinaryFileError(IdlintError):
     """The file is not text in any encoding that idlint knows."""
 
 
+class DamagedTextError(IdlintError):
+    """The file would be text, were it not for NUL bytes near its start."""
+
+    reason = "this file has a NUL byte, so it was not read as text; remove the byte"
+
+    def __init__(self, name: str, head: bytes) -> None:
+        super().__init__(name, head)
+        self.line = head.count(b"\n", 0, head.index(0)) + 1
+        #: How the file starts, without them.
+        self.head = head.replace(b"\0", b"").decode(errors="replace")
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}:{self.line}: {self.reason}."
+
+
 @dataclass(frozen=True, slots=True)
 class TextFormat:
     """How a file is saved, so that an edit can be saved the same way."""
@@ -88,4 +103,6 @@ def explained(name: str) -> Iterator[None]:
 def _encoding(head: bytes, name: str) -> Encoding:
     if encoding := detect_encoding(head):
         return encoding
+    if head.strip(b"\0") and not re.search(rb"[\x01-\x08\x0e-\x1f]", head):
+        raise DamagedTextError(name, head)
     raise BinaryFileError(f"{name} is a binary file, not text.")

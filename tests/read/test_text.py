@@ -51,3 +51,19 @@ def test_noise_that_starts_with_a_zero_is_not_taken_for_utf_16(tmp_path):
     (tmp_path / "a.db").write_bytes(b"\0" + random.Random(1).randbytes(4095))
     with pytest.raises(IdlintError, match="is a binary file"):
         read_text(tmp_path / "a.db")
+
+
+DAMAGED = b"-- notes\n\0CREATE TABLE note (id INTEGER PRIMARY KEY);\n"
+
+
+@pytest.mark.parametrize("name", ["schema.sql", "init.sql", "migrations/001_a.sql"])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_nul_near_the_start_of_a_schema_is_named_with_its_line(workspace, name, is_named):
+    with pytest.raises(IdlintError, match=f"^{name}:2: this file has a NUL byte"):
+        workspace.write({name: DAMAGED}).read(*[name] * is_named)
+
+
+def test_a_file_with_a_nul_is_reported_beside_those_that_are_read(workspace):
+    schema = workspace.write({"notes.sql": DAMAGED, "tags.sql": "CREATE TABLE tag (a);"}).one()
+    assert [table.name for table in schema.tables] == ["tag"]
+    assert [str(each.location) for each in schema.unchecked] == ["notes.sql:2"]
