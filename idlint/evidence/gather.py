@@ -12,6 +12,8 @@ from idlint.evidence.restraint import restrain
 from idlint.evidence.source import SourceFacts
 from idlint.model.evidence import Confidence, Estimate, Evidence, Key, Source
 from idlint.model.generators import Order
+from idlint.model.layout import Runner
+from idlint.model.location import Location
 from idlint.model.profile import Profile
 from idlint.model.schema import Column, Schema, Table
 
@@ -19,6 +21,7 @@ _RANK = {source: rank for rank, source in enumerate(Source)}
 # Seed rows are often typed in by hand, so they say less than whatever makes the application's own.
 _SEED_RANK = _RANK[Source.DDL] + 0.5
 _MAKERS = (Source.CODE, Source.MODEL, Source.DDL)
+_FROM_MODELS = (Runner.DJANGO, Runner.PRISMA_MODELS, Runner.DRIZZLE_MODELS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +40,19 @@ def gather(schema: Schema, profile: Profile, declarations: Declarations, source:
             table,
             columns=tuple(_column(known, table, c, declarations.tables[table.name]) for c in table.columns),
             rows=_rows(known, table, declarations.tables[table.name]),
-            model=source.models.get((schema.path, table.name)),
+            model=source.models.get((schema.path, table.name)) or _model_read(schema, table),
             mentions=source.mentions.get((schema.path, table.name), ()),
         )
         for table in schema.tables
     )
     unused = {table for path, table in source.unused_models if path == schema.path}
     return with_growth(_inherit(restrain(replace(schema, tables=tables), known.assigned)), profile, unused)
+
+
+def _model_read(schema: Schema, table: Table) -> Location | None:
+    """The model that a table was read from. One that a migration's raw SQL made has none."""
+    is_model = schema.layout.runner in _FROM_MODELS and table.location.path in schema.layout.files
+    return table.location if is_model else None
 
 
 def _strongest(declarations: Iterable[Declared], field: str) -> Declared | None:

@@ -231,15 +231,25 @@ class DatabaseState(Description):
         return sql
 
 
-def take_additions(table: TableState, partial: TableState) -> None:
-    """Give a model's table the keys that migrations add to it and the model does not declare."""
+def take_additions(table: TableState, partial: TableState) -> list[tuple[ModelKey, str]]:
+    """Give a model's table the keys that migrations add to it and the model does not declare.
+
+    Returns those that it cannot take, each with a column that the model lacks.
+    """
+    spelt, unfit = {name.lower(): name for name in table.columns}, []
     for key in partial.keys:
+        key.terms = [
+            t if isinstance(t, Sql) or t in table.columns else spelt.get(t.lower(), t) for t in key.terms
+        ]
         known = ((each.terms, each.kind.startswith(("UNIQUE", "PRIMARY")), each.where) for each in table.keys)
         is_new = (key.terms, key.kind != "INDEX", key.where) not in known and key.kind != "PRIMARY KEY"
-        fits = all(isinstance(term, Sql) or term in table.columns for term in key.terms)
-        if is_new and fits and not (key.name and any(key.name == each.name for each in table.keys)):
+        lacking = [term for term in key.terms if isinstance(term, str) and term not in table.columns]
+        if lacking:
+            unfit.append((key, lacking[0]))
+        elif is_new and not (key.name and any(key.name == each.name for each in table.keys)):
             table.keys.append(key)
     table.doubts |= partial.doubts
+    return unfit
 
 
 def _columns_in(key: ModelKey) -> set[str]:

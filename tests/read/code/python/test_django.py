@@ -32,13 +32,51 @@ def test_findings_point_at_the_field_and_keys_are_traced(folder):
         ([f"migrations.SeparateDatabaseAndState(database_operations=[{RAW_INDEX}])"], False),
         (['migrations.RunPython(lambda a, e: e.execute("CREATE INDEX i ON shop_item (shelf_id)"))'], False),
         ([RAW_INDEX, 'migrations.RunSQL(["DROP INDEX by_shelf"])'], True),
-        (['migrations.RunSQL("CREATE INDEX i ON shop_item (since_dropped)")'], True),
+        (['migrations.RunSQL("CREATE INDEX i ON shop_item (SHELF_ID)")'], False),
     ],
 )
 def test_an_index_that_only_raw_sql_adds_is_not_asked_for(folder, operations, is_asked):
     report = checked(folder, {"shop/models.py": SHOP, "shop/migrations/0002_raw.py": migration(*operations)})
     assert bool(said(report, "unindexed-foreign-key")) == is_asked
     assert [schema.unchecked for schema in report.schemas] == [()]
+
+
+@pytest.mark.parametrize(
+    ("later", "is_reported", "indexes"),
+    [
+        ('migrations.RemoveField("shelf", "rack")', True, []),
+        ('migrations.RemoveField(model_name="item", name="rack")', False, []),
+        ('migrations.RenameField("item", "rack", "shelf")', False, [("shelf_id",)]),
+    ],
+)
+def test_raw_sql_on_a_column_that_the_model_lacks_is_reported_unless_its_field_went_later(
+    workspace, later, is_reported, indexes
+):
+    files = {
+        "shop/models.py": SHOP,
+        "shop/migrations/0002.py": migration('migrations.RunSQL("CREATE INDEX i ON shop_item (rack_id)")'),
+        "shop/migrations/0003.py": migration(later),
+    }
+    schema = workspace.write(files).one()
+    reason = "this SQL indexes rack_id, and the model of shop_item has no such column"
+    assert unchecked(schema) == [(4, reason)] * is_reported
+    assert [index.columns for index in schema.table("shop_item").indexes if index.name == "i"] == indexes
+
+
+def test_a_table_knows_its_model_though_no_key_needs_tracing(folder):
+    models = f"""{DJANGO}
+class Tag(models.Model):
+    name = models.TextField()
+class Tagging(models.Model):
+    tag = models.ForeignKey(Tag, models.CASCADE)
+"""
+    raw = migration('migrations.RunSQL("CREATE TABLE log (line TEXT)")')
+    (schema,) = checked(folder, {"blog/models.py": models, "blog/migrations/0002.py": raw}).schemas
+    assert {table.name: table.model and str(table.model) for table in schema.tables} == {
+        "blog_tag": "blog/models.py:5",
+        "blog_tagging": "blog/models.py:7",
+        "log": None,
+    }
 
 
 def test_sql_that_is_not_known_leaves_every_table_in_doubt(workspace):

@@ -164,3 +164,11 @@ def test_everything_can_be_written_for_mysql(workspace, framework):
     (schema,) = workspace.write(dict(zip(parts[::2], texts, strict=True))).read(dialect=Dialect.MYSQL)
     assert schema.tables
     assert unchecked(schema) == []
+
+
+def test_a_table_whose_revisions_lack_its_models_primary_key_is_shown_in_the_revision(workspace):
+    first = FIRST.replace(
+        '"player", sa.Column("id", sa.Integer, primary_key=True)', '"player", sa.Column("id", sa.Integer)'
+    )
+    schema = workspace.write({"models.py": MODELS, **history(first)}).one()
+    assert [table.location.path for table in schema.tables] == ["models.py", "db/versions/0.py"]

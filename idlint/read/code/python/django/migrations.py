@@ -7,6 +7,7 @@ from idlint.model.location import HOLE
 from idlint.read.code.python import raw_sql
 from idlint.read.code.python.database import DatabaseState
 from idlint.read.code.python.django.fields import DjangoField, field_of
+from idlint.read.code.python.django.tables import DjangoTables
 from idlint.read.code.python.program import PythonProgram
 from idlint.read.code.python.values import (
     UNKNOWN,
@@ -23,12 +24,14 @@ from idlint.read.code.python.values import (
 
 #: Only a migration with one of these can change a table behind the models' back.
 _RAW = r"RunSQL|database_operations|\.execute\(|schema_editor\.add_"
+#: These take an index of raw SQL's along with its column.
+_MOVES = ("RemoveField", "RenameField")
 
 
 class DjangoHistory:
-    def __init__(self, program: PythonProgram, database: DatabaseState) -> None:
+    def __init__(self, program: PythonProgram, database: DatabaseState, tables: DjangoTables) -> None:
         """`database` receives the raw SQL."""
-        self.program, self.database = program, database
+        self.program, self.database, self.tables = program, database, tables
         #: The fields of each model, by its app and its name in lower case.
         self.fields: dict[tuple[str, str], dict[str, DjangoField]] = {}
 
@@ -38,7 +41,9 @@ class DjangoHistory:
         squashed = re.findall(r"\breplaces\s*=\s*\[([^]]*)\]", "\n".join(texts.values()))
         replaced = set(re.findall(r"\w+", " ".join(squashed)))
         for path in sorted(paths):
-            if path.rpartition("/")[2][:-3] in replaced or not (wants_fields or re.search(_RAW, texts[path])):
+            has_raw_keys = any(table.keys for table in self.database.named.values() if table.is_partial)
+            is_wanted = wants_fields or re.search("|".join((_RAW, *_MOVES * has_raw_keys)), texts[path])
+            if path.rpartition("/")[2][:-3] in replaced or not is_wanted:
                 continue
             migration = self.program.load(files.at(path)).names.get("Migration")
             if isinstance(migration, PyClass):
@@ -51,6 +56,8 @@ class DjangoHistory:
                 continue
             name = label(made.callee.foreign_bases[0] if isinstance(made.callee, PyClass) else made)
             with self.database.following(made.location):
+                if name in _MOVES:
+                    self._move(app, made, is_renamed=name == "RenameField")
                 if name == "SeparateDatabaseAndState":
                     self._operations(app, made.argument(0, "database_operations"), is_hidden=True)
                     self._operations(app, made.argument(1, "state_operations"))
@@ -63,6 +70,21 @@ class DjangoHistory:
                     self._run(made)
                 elif not is_hidden:
                     self._state(app, name, made)
+
+    def _move(self, app: str, made: PyCall, *, is_renamed: bool) -> None:
+        """Remove or rename a field's column, in what raw SQL has added to its table."""
+        model = self.tables.models.get((app, as_text(made.argument(0, "model_name")).lower()))
+        table = self.database.named.get(self.tables.name(model)) if model and self.database.named else None
+        if table is None or not table.is_partial:
+            return
+        old = as_text(made.argument(1, "old_name" if is_renamed else "name"))
+        for ending in ("", "_id"):
+            if is_renamed:
+                self.database.rename_column(
+                    table, old + ending, as_text(made.argument(2, "new_name")) + ending
+                )
+            else:
+                table.drop_column(old + ending)
 
     def _execute(self, sql: Value, made: PyCall) -> None:
         if label(sql) != "noop":

@@ -78,7 +78,10 @@ class _Site:
         if not models and not self.files.unread:
             return None
         raw = DatabaseState(Runner.DJANGO, self.engine.dialect, names, unchecked=database.unchecked)
-        history = DjangoHistory(self.program, raw)
+        tables = DjangoTables(
+            self.program, database, list(models), self._setting("AUTH_USER_MODEL") or "auth.User"
+        )
+        history = DjangoHistory(self.program, raw, tables)
         for folder in sorted(apps):
             app = self._app(folder)[0]
             paths = [p for p in migrations if folder_of(p) == inside(folder, "migrations")]
@@ -86,9 +89,6 @@ class _Site:
         for model in models:
             _take_inherited(model, history)
             complete(model, models[model])
-        tables = DjangoTables(
-            self.program, database, list(models), self._setting("AUTH_USER_MODEL") or "auth.User"
-        )
         for model in (model for model in models if not model.is_proxy):
             with self.program.following(model.location), database.following(model.location):
                 tables.add(model, models[model])
@@ -186,7 +186,9 @@ def _take_inherited(model: DjangoModel, history: DjangoHistory) -> None:
 def _take_raw_sql(database: DatabaseState, raw: DatabaseState) -> None:
     for name, table in raw.named.items():
         if name in database.named:
-            take_additions(database.named[name], table)
+            for key, column in take_additions(database.named[name], table):
+                reason = f"this SQL indexes {column}, and the model of {name} has no such column"
+                database.named[name].doubts.setdefault(key.location, reason)
         elif not table.is_partial:
             database.named[name] = table
     database.objects, database.doubts = raw.objects, raw.doubts

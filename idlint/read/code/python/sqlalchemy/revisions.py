@@ -81,6 +81,9 @@ def _point_at(table: TableState, model: TableState) -> None:
     def shape(key: ModelKey) -> object:
         return key.terms, key.kind == "INDEX", key.kind == "PRIMARY KEY", bool(key.where)
 
+    # A finding that the table lacks a key would look false beside a model that declares one.
+    if model.primary_key and not table.primary_key:
+        return
     table.location = model.location
     for name in table.columns.keys() & model.columns.keys():
         table.columns[name].location = model.columns[name].location
