@@ -5,9 +5,12 @@ import re
 from idlint.source.definitions import SELF, Binding, binding_of, class_at, functions_at
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
+from idlint.source.strings import text_of
 from idlint.source.tree import File, Node, kept
 
 _MOST_FILES = 8
+#: The name under which a table is rebuilt.
+_SCRATCH = r"(?i)(?:^|_)(?:new|te?mp)(?:_|$)"
 
 
 def constant(sources: Sources, use: Node) -> Node | None:
@@ -35,6 +38,55 @@ def constant(sources: Sources, use: Node) -> Node | None:
     if len(found) != 1 or "parameter" in found[0].node.type or found[0].node.kind is Syntax.LOOP:
         return None
     return found[0].right
+
+
+def enum_case(use: Node, *, is_raw: bool) -> Node | None:
+    """The string, or else the name, that a case of a Swift enum in the same file puts into text.
+
+    `is_raw` says that its `rawValue` is asked for. If not, the enum's `description` decides.
+    """
+    owner = use.receiver.name if use.receiver and use.file.family == "swift" else ""
+    entries = (at for at in use.file.mentions(use.name) if owner and at.holder.type == "enum_entry")
+    cases = [(at, enum) for at in entries if (enum := class_at(at)) and enum.name == owner]
+    if len(cases) != 1:
+        return None
+    name, enum = cases[0]
+    if not is_raw and "CustomStringConvertible" not in use.file.text:
+        return name
+    if not (
+        is_raw or any(enum.body.search(r"description: String \{\s*(?:return )?(?:self\.)?rawValue\s*\}"))
+    ):
+        return None
+    value = next((part for part in name.holder.parts if part.start > name.start), None)
+    is_text = any(base.text == "String" for base in enum.bases)
+    return (value if value and value.kind is Syntax.STRING else name) if is_text else None
+
+
+def sole_argument(sources: Sources, use: Node) -> Node | None:
+    """The literal that every call gives a parameter. Calls from other files may rebuild a table with it."""
+    function = next(iter(functions_at(use)), None)
+    names = [each.name for each in function.parameters] if function and use.kind is Syntax.NAME else []
+    if not (function and function.name and use.text in names):
+        return None
+    if any(
+        binding_of(at)
+        for at in use.file.mentions(use.text, function.node.start, use.start)
+        if function.body and function.body.holds(at.start)
+    ):
+        return None
+    files = dict.fromkeys((use.file, *sources.holding(use.file.family, function.name)))
+    mentions = (at for file in files for at in file.mentions(function.name) if at is not function.label)
+    given: dict[str | None, Node] = {}
+    for at in mentions if len(files) <= _MOST_FILES else ():
+        call = at.call
+        if call is None and (at.file is use.file or not any("import" in n.type for n in at.ancestors())):
+            return None  # It is handed to code that may call it with anything.
+        if call:
+            values = call.keyed(use.text) or call.values[names.index(use.text) :] or [call]
+            text = text_of(values[0])
+            if at.file is use.file or not re.search(_SCRATCH, text or ""):
+                given[text] = values[0]
+    return next(iter(given.values())) if len(given) == 1 and None not in given else None
 
 
 @kept

@@ -4,7 +4,7 @@ import re
 from itertools import count
 
 from idlint.model.location import HOLE
-from idlint.source.constants import constant
+from idlint.source.constants import constant, enum_case, sole_argument
 from idlint.source.files import Sources
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern
@@ -26,8 +26,9 @@ _DEEPEST, _LONGEST = 6, 2**20
 class StringValues:
     """Works out each expression once, however many strings it is put into."""
 
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sources, *, follows_calls: bool = False) -> None:
+        """With `follows_calls`, a parameter that is always given the same literal counts as a constant."""
+        self._sources, self._follows_calls = sources, follows_calls
         self._values: dict[Node, Spliced | None] = {}
         #: The strings that have been put into a longer one.
         self.absorbed: set[Node] = set()
@@ -77,6 +78,10 @@ class StringValues:
         if node.kind is Syntax.STRING or is_joined(node):
             self.absorbed.add(node)
             return self.filled(node, depth)
+        is_raw = node.name == "rawValue"
+        if case := enum_case((is_raw and node.receiver) or node, is_raw=is_raw):
+            is_name = case.kind is Syntax.NAME
+            return Spliced.copied(case.file, case.start, case.end) if is_name else self.of(case, depth)
         if node.receiver and pattern(_UNCHANGED).fullmatch(node.name) and not node.values:
             return self.of(node.receiver, depth)
         if node.kind is Syntax.CALL:
@@ -86,6 +91,8 @@ class StringValues:
             is_plain = any(pattern(each).fullmatch(node.name) for each in (_FORMATTERS, _UNCHANGED))
             return next((self.of(each, depth) for each in operands if is_plain), None)
         value = constant(self._sources, node)
+        if value is None and self._follows_calls:
+            value = sole_argument(self._sources, node)
         return self.of(value, depth + 1) if value else None
 
 

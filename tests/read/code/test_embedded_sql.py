@@ -98,7 +98,8 @@ def test_a_table_is_still_read_if_only_a_default_is_unknown(workspace):
 def test_a_function_that_adds_to_any_table_leaves_those_that_it_may_be_given_in_doubt(workspace):
     code = (
         f'db.execute("{NOTE}; {TAG}")\ndef add(table, column):\n'
-        '  db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")\nadd("note", "title TEXT")'
+        '  db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")\n'
+        'add("note", "title TEXT")\nadd("note", "due TEXT")'
     )
     schema = workspace.write({"db.py": code}).one()
     assert [table.complete for table in schema.tables] == [False, True]
@@ -327,3 +328,55 @@ def test_source_that_does_not_parse_is_reported(workspace):
     code = f'db.execute("{NOTE}")\ndb.execute("""\n{TAG}\n'
     schema = workspace.write({"db.py": code}).one()
     assert [(each.location.line, each.cause) for each in schema.unchecked] == [(3, Cause.UNREADABLE)]
+
+
+MAKER = f'def make(name):\n    db.execute(f"{HEAD}{{name}}{REST}")\ndb.execute("CREATE TABLE tag (a TEXT)")\n'
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "is_known"),
+    [
+        ('make("note")', "", True),
+        ('make(name="note")', 'from db import make\nmake("note_new")', True),
+        ('make("note")', 'from db import make\nmake("draft")', False),
+        ('make("note")\nmake(chosen())', "", False),
+        ('make("note")\nlist(map(make, more))', "", False),
+    ],
+)
+def test_a_tables_name_may_be_the_one_literal_that_its_function_is_given(workspace, own, other, is_known):
+    schema = workspace.write({"db.py": MAKER + own, "upgrade.py": other}).one()
+    assert ("note" in names(schema), bool(schema.unchecked)) == (is_known, not is_known)
+
+
+@pytest.mark.parametrize(
+    ("conforms", "ending", "expected"),
+    [
+        ("{", ".rawValue", ["id", "made_at"]),
+        ("{", "", ["id", "made"]),
+        (", CustomStringConvertible { var description: String { rawValue }", "", ["id", "made_at"]),
+    ],
+)
+def test_columns_may_be_the_cases_of_a_swift_enum(workspace, conforms, ending, expected):
+    code = f'enum Column: String{conforms}\n case id, made = "made_at"\n}}\n'
+    code += f'db.execute("CREATE TABLE note (\\(Column.id{ending}) TEXT, \\(Column.made{ending}) REAL)")\n'
+    assert columns(workspace.write({"Store.swift": code}).one()) == expected
+
+
+REBUILD = """
+if version < 2:
+    try:
+        db.execute(built_elsewhere())
+        db.execute("ALTER TABLE note RENAME TO note_backup")
+        db.execute("ALTER TABLE note_new RENAME TO note")
+        db.execute("DROP TABLE note_backup")
+    except Error:
+        pass
+"""
+
+
+def test_a_rebuild_whose_new_table_is_made_out_of_sight_does_not_lose_the_table_in_silence(workspace):
+    beside_schema = workspace.write({"db.py": f'db.execute("{NOTE}; {TAG}")\n{REBUILD}'}).one()
+    assert (names(beside_schema), beside_schema.unchecked) == (["note", "tag"], ())
+    files = {"db.py": "", "migrations/1_a.py": f'db.execute("{NOTE}; {TAG}")', "migrations/2_b.py": REBUILD}
+    in_series = workspace.write(files).one()
+    assert "note_new RENAME" in in_series.unchecked[0].location.text

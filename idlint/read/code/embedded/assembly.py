@@ -82,14 +82,22 @@ def _whole_version(steps: _Steps, *, has_schema: bool) -> SourceStep | None:
 def _builds_on(base: list[Embedded], upgrades: list[Embedded]) -> bool:
     """Whether the upgrades start from this schema. If not, they lead to it."""
     outline = outline_of(base)
-    before, repeats = outline.facts(), 0
+    before, repeats, tables = outline.facts(), 0, set(outline.tables)
     for each in (each for each in upgrades if each.verb):
+        if _ends_unseen_rebuild(each, outline, tables):
+            return False
         if outline.is_done(each) and not (each.verb == "drop" and each.is_idempotent):
             if not (each.is_idempotent or each.purpose.is_guarded):
                 return False
             repeats += 1
         outline.apply(each)
     return len(before ^ outline.facts()) > 2 * repeats or (not repeats and _rebuilds(base, upgrades))
+
+
+def _ends_unseen_rebuild(statement: Embedded, outline: Outline, earlier: set[str]) -> bool:
+    """Whether it puts a table that no string made in the place of an `earlier` one, which has just gone."""
+    new = statement.renamed[1] if statement.renamed and statement.renames_table else ""
+    return new in earlier and outline.tables.keys().isdisjoint((new, statement.name))
 
 
 def _rebuilds(base: list[Embedded], upgrades: list[Embedded]) -> bool:
@@ -230,8 +238,11 @@ def _migrations(base: list[Embedded], loose: list[Embedded], steps: _Steps, tag:
 
 def _fitting(statements: list[Embedded], outline: Outline) -> Iterator[Embedded]:
     """Without those that the program's own test would pass over."""
+    tables = set(outline.tables)
     for each in statements:
-        if not (each.purpose.is_guarded and each.verb and outline.is_done(each)):
+        if _ends_unseen_rebuild(each, outline, tables):
+            yield _unfollowed(each)
+        elif not (each.purpose.is_guarded and each.verb and outline.is_done(each)):
             outline.apply(each)
             yield each
 

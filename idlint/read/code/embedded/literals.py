@@ -30,7 +30,7 @@ _OPENS_SQL = (
 
 class Literals:
     def __init__(self, sources: Sources) -> None:
-        self._values = StringValues(sources)
+        self._values = StringValues(sources, follows_calls=True)
 
     def of(self, file: File) -> list[tuple[Node, Spliced]]:
         found = []
