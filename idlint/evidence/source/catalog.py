@@ -43,7 +43,7 @@ MAKERS: dict[str, tuple[Maker, ...]] = {
         Maker(r"ulid\.(?:ULID|new|ulid)", "ulid"),
         Maker(r"(?:ksuid|svix_ksuid)\.\w+", "ksuid"),
         Maker(r"bson\.(?:objectid\.)?ObjectId", "objectid"),
-        Maker(r"random\.(?:choices?|sample|getrandbits|randbytes)", "random"),
+        Maker(r"random\.(?:choices?|sample|getrandbits|randbytes|randint|randrange)", "random"),
         Maker(r"secrets\.token_hex", "secret", unit=2),
         Maker(r"secrets\.\w+|os\.urandom|django\.utils\.crypto\.get_random_string", "secret"),
         Maker(r"(?:hashlib|hmac|blake3|xxhash)\.\w+", "hash"),

@@ -39,6 +39,14 @@ def score(call: Node, function: Function) -> int:
     return 10 * bool(set(map(subject, names)) & set(map(subject, owners)) - {""})
 
 
+def is_in_preview(node: Node) -> bool:
+    """Whether it is in one of SwiftUI's or Compose's previews, whose rows are never stored."""
+    heads = (
+        n.text[:200].partition("{")[0] for n in node.ancestors() if n.kind in (Syntax.CLASS, Syntax.FUNCTION)
+    )
+    return "Preview" in node.file.text and any(map(pattern(r"\bPreviewProvider\b|@Preview\b").search, heads))
+
+
 def _score_bare(call: Node, function: Function) -> int:
     file, home = call.file, function.file
     if function.owner and file.language.implicit_this and (own := _score_own(call, function)):

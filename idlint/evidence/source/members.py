@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from idlint.evidence.source.catalog import BASE_MARKS, FIELD_MARKS, find_maker
-from idlint.evidence.source.hints import is_id_type
+from idlint.evidence.source.hints import is_id_type, is_in_preview
 from idlint.evidence.source.origins import IdOrigin
 from idlint.evidence.source.search import DEFAULT, Goal, Search
 from idlint.evidence.source.variables import assigned_name, later_uses, local_bindings
@@ -79,7 +79,11 @@ def defaults(search: Search, types: list[Class], goal: Goal, skip: Sequence[Func
         return []
     heir, found = types[0], list[IdOrigin]()
     for part in types:
-        found += (replace(origin, default_of=heir.name) for origin in _declared(search, part, goal))
+        is_passed = any(goal.wants(each.name) for each in definitions.function_of(part.node).parameters)
+        for origin in _declared(search, part, goal):
+            # What a caller passes to a primary constructor is no default.
+            is_own = not is_passed or (origin.cited.file is part.file and part.node.holds(origin.cited.start))
+            found.append(replace(origin, default_of=heir.name) if is_own else origin)
         found += _assigned(search, part, goal, skip)
     for base in () if found else (base for part in types for base in part.bases):
         if parents := [t for t in search.symbols.types(base.text, base.file) if t != heir]:
@@ -211,7 +215,7 @@ def _constructions(search: Search, types: list[Class], goal: Goal) -> Iterator[I
         if search.is_spent:
             return
         call = next((call for call in site.outermost.calls if call.end > site.end), None)
-        if call is None or (site in own and call.label is not site):
+        if call is None or (site in own and call.label is not site) or is_in_preview(site):
             continue
         named = site.holder if site.holder.label is site else site
         if site in own or types[0] in symbols.types_called(named):

@@ -12,6 +12,7 @@ from idlint.evidence.source.symbols import Symbols
 from idlint.evidence.source.trace import Trace
 from idlint.evidence.source.variables import assigned_name, later_uses
 from idlint.model.location import HOLE
+from idlint.model.schema import Column, Table
 from idlint.source.definitions import Function, binding_of, function_at
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain
@@ -57,6 +58,13 @@ class Insert(NamedTuple):
     slots: tuple[Slot, ...]
     #: How many values a call must bind for one row.
     arity: int
+
+    def slot_for(self, table: Table, column: Column) -> Slot | None:
+        listed = [plain(name) for name in self.columns or (c.name for c in table.columns)]
+        if plain(column.name) not in listed or (self.slots and len(self.slots) != len(listed)):
+            return None
+        position = listed.index(plain(column.name))
+        return self.slots[position] if self.slots else Slot(self.node, position=position)
 
 
 def inserts(file: File) -> Iterator[Insert]:

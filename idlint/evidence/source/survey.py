@@ -11,6 +11,7 @@ from idlint.evidence.source.builders import Write, omits, row_origins, table_nam
 from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.facts import SourceFacts
+from idlint.evidence.source.integers import given_integers, is_random_number
 from idlint.evidence.source.mentions import find_mentions
 from idlint.evidence.source.models import (
     CallModel,
@@ -78,6 +79,8 @@ class SourceScan:
             self._read_writes()
             self._read_classes()
             self._read_rails_default()
+        self._read_integers()
+        if keyed or self._claims.filled_by:
             self._read_uses()
         mentions = {}
         with self._following(Location(".")):
@@ -198,14 +201,23 @@ class SourceScan:
         targets = next(filter(None, found), [] if insert.table else self._tables.shaped(insert.columns, path))
         for target in targets:
             self._writers.add(insert.node.file.family)
-            listed = [plain(name) for name in insert.columns or (c.name for c in target.table.columns)]
-            if insert.slots and len(insert.slots) != len(listed):
-                continue
-            for column in (column for column in target.keys if plain(column.name) in listed):
-                position = listed.index(plain(column.name))
-                slot = insert.slots[position] if insert.slots else Slot(insert.node, position=position)
-                origins = self._inserted(insert, slot, target, column)
-                self._claims.add(target, column, Source.CODE, origins, insert.node)
+            for column in target.keys:
+                if slot := insert.slot_for(target.table, column):
+                    origins = self._inserted(insert, slot, target, column)
+                    self._claims.add(target, column, Source.CODE, origins, insert.node)
+
+    def _read_integers(self) -> None:
+        for target, column, files in given_integers(self._sources, self._tables):
+            for file in files:
+                with self._following(Location(file.path)):
+                    for insert in inserts(file):
+                        is_meant = target in self._tables.named(
+                            insert.table, file.path, columns=insert.columns
+                        )
+                        if is_meant and (slot := insert.slot_for(target.table, column)):
+                            origins = bound_origins(Trace(self._symbols, BRIEF), insert, slot)
+                            numbers = filter(is_random_number, origins)
+                            self._claims.add(target, column, Source.CODE, numbers, insert.node)
 
     def _inserted(
         self, insert: Insert, slot: Slot, target: SchemaTable, column: Column

@@ -153,3 +153,44 @@ def test_every_line_of_the_catalog_compiles_and_names_a_generator():
         for maker in makers:
             assert pattern(maker.pattern)
             assert maker.generator in GENERATORS
+
+
+@pytest.mark.parametrize(
+    ("value", "more", "expected"),
+    [
+        ("random.getrandbits(63)", "", "random"),
+        ("secrets.randbits(63)", "", "secret"),
+        ("row.id", "", None),
+        ("random.getrandbits(63)", 'db.execute("INSERT INTO notes (title) VALUES (?)", (1,))', None),
+    ],
+)
+def test_an_integer_key_is_random_if_every_insert_gives_it_and_one_draws_it(app, value, more, expected):
+    code = f"=== a.py\nimport random, secrets\ndb.execute({INSERT}, ({value}, 1))\n{more}\n"
+    assert app.generator(code, "CREATE TABLE notes (id INTEGER PRIMARY KEY, title TEXT);") == expected
+
+
+@pytest.mark.parametrize(
+    ("default", "given", "source"),
+    [("", "id = UUID.randomUUID(), ", "code"), (" = UUID.randomUUID()", "", "model")],
+)
+def test_what_a_caller_passes_to_a_constructor_is_no_default(app, default, given, source):
+    files = f"""
+        === Note.kt
+        @Entity(tableName = "notes")
+        data class Note(val id: UUID{default}, val title: String)
+        === Save.kt
+        fun save() = dao.add(Note({given}title = "a"))
+    """
+    assert [(each.generator.name, each.source) for each in app.key(files).evidence] == [("uuid4", source)]
+
+
+@pytest.mark.parametrize(("extended", "expected"), [("Store", "uuid4"), ("PreviewProvider", None)])
+def test_a_row_that_is_made_for_a_preview_is_no_evidence(app, extended, expected):
+    files = f"""
+        === Note.swift
+        struct Note {{ let id: String; let title: String; let body: String }}
+        extension {extended} {{
+            func make() -> Note {{ Note(id: UUID().uuidString, title: "", body: "") }}
+        }}
+    """
+    assert app.generator(files) == expected
