@@ -186,6 +186,8 @@ def _configured(project: Project, folder: Path) -> Dialect | None:
 
 def _drivers(project: Project, folder: Path) -> list[Dialect]:
     for _, text in manifests(project, folder):
-        if found := drivers_in(text):
+        # go.mod also lists what its libraries require, and an ORM requires every driver.
+        direct = "\n".join(line for line in text.splitlines() if "// indirect" not in line)
+        if found := drivers_in(direct) or drivers_in(text):
             return found
     return []

@@ -47,3 +47,9 @@ def test_the_projects_driver_settles_plain_sql_but_does_not_outvote_the_words(wo
     files = {"go.mod": "require github.com/jackc/pgx/v5 v5.7.1"}
     assert detected(workspace, PLAIN, files=files) == "postgres"
     assert detected(workspace, PLAIN + " WITHOUT ROWID", files=files) == "sqlite"
+
+
+def test_a_driver_that_only_a_library_requires_gives_way_to_the_projects_own(workspace):
+    own, other = "github.com/lib/pq v1.10.9\n", "github.com/mattn/go-sqlite3 v1.14.22 // indirect\n"
+    assert detected(workspace, PLAIN, files={"go.mod": own + other}) == "postgres"
+    assert detected(workspace, PLAIN, files={"go.mod": own.replace("\n", " // indirect\n")}) == "postgres"

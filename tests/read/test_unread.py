@@ -49,6 +49,7 @@ SAMPLES = [
     ("GRDB", "App/Db.swift", 'import GRDB\ntry db.create(table: "note") { t in }'),
     ("Fluent", "App/Db.swift", 'import Fluent\ntry await database.schema("notes").id().create()'),
     ("Core Data", "App.xcdatamodeld/App.xcdatamodel/contents", '<model><entity name="Note"/></model>'),
+    ("SwiftData", "App/Note.swift", "import SwiftData\n@Model\npublic final class Note {}"),
     ("Drift", "lib/db.dart", "import 'package:drift/drift.dart';\nclass Notes extends Table {}"),
     ("EF Core", "Db.cs", "class Db : DbContext { public DbSet<Note> Notes { get; set; } }"),
     ("FluentMigrator", "Migrations/A.cs", 'using FluentMigrator;\nCreate.Table("Notes");'),
@@ -119,3 +120,9 @@ def test_a_dump_answers_for_the_migrations_until_they_make_another_table(workspa
 )
 def test_code_that_makes_no_table_of_the_application_is_not_named(workspace, path, code):
     assert workspace.write({"schema.sql": NOTES, path: code}).one().unchecked == ()
+
+
+def test_migrations_that_are_handed_their_database_are_named(workspace):
+    workspace.write({"app/migrations.py": 'def first(db):\n    db["notes"].create({"id": int})\n'})
+    with pytest.raises(IdlintError, match=r"^app/migrations.py:2: the tables that sqlite-utils defines"):
+        workspace.read()

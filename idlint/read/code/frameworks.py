@@ -152,7 +152,8 @@ FRAMEWORKS = (
     Framework(
         "sqlite-utils",
         "python",
-        "import sqlite_utils|from sqlite_utils",
+        # Migrations are handed their database, and import nothing.
+        """import sqlite_utils|from sqlite_utils|"].create(|'].create(""",
         r"""db(?:\[|\.table\()["'](\w+)["'][\])]\.(?:create|insert|upsert)(?:_all)?\("""
         rf"|db\.create_table\({_NAME}",
         engine=_SQLITE,
@@ -234,6 +235,9 @@ FRAMEWORKS = (
         is_history=True,
     ),
     Framework("Core Data", r"\.xcdatamodel/contents$", "<entity", r'<entity name="(\w+)', engine=_SQLITE),
+    Framework(
+        "SwiftData", "swift", "import SwiftData", rf"@Model\b[^{{}}]{{0,200}}?{_CLASS}", engine=_SQLITE
+    ),
     Framework("Drift", "dart", "package:drift", rf"{_CLASS}\s+extends\s+Table\b", engine=_SQLITE),
     Framework(
         "EF Core",

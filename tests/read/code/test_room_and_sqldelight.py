@@ -41,6 +41,17 @@ def test_the_highest_version_of_each_room_database_is_read(workspace):
     assert names(workspace.one("app/schemas/com.example.demo.Main/9.json")) == ["old"]
 
 
+def test_the_export_of_a_class_that_was_renamed_is_no_second_database(workspace):
+    files = {
+        "app/schemas/org.reader.OldDb/5.json": room("feed"),
+        "app/schemas/org.reader.Logs/1.json": room("log"),
+        "app/schemas/org.reader.NewDb/7.json": room("feed", "item"),
+        "app/src/main/NewDb.kt": "abstract class NewDb : RoomDatabase() // was OldDb",
+    }
+    assert [names(schema) for schema in workspace.write(files).read()] == [["log"], ["feed", "item"]]
+    assert len(workspace.write({"app/src/main/OldDb.kt": "abstract class OldDb"}).read()) == 3
+
+
 def test_a_damaged_room_file_is_reported(workspace):
     with pytest.raises(IdlintError, match="not a schema as Room exports it"):
         workspace.write({"schemas/Main/1.json": room("feed")[:-20]}).read()

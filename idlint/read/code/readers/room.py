@@ -29,15 +29,39 @@ def find(selector: Selector, top: Path) -> list[SchemaSource]:
     versions = [name for name in versions if may_hold_schema(re.sub(r"[^/]*/?\d+\.json$", "", name))]
     newest = {Path(name).parent: name for name in sorted(versions, key=lambda name: int(Path(name).stem))}
     paths = [prefix + name for name in newest.values()] if top.is_dir() else [project.name(top)]
-    found: dict[str, SchemaSource] = {}
+    found: dict[tuple[str, str], SchemaSource] = {}
     for path in sorted(paths, key=lambda path: (len(path.rpartition("/")[2]), path.rpartition("/")[2])):
         text = project.read_hints(project.path(path))
         if '"identityHash"' in text and '"formatVersion"' in text:
             # Build variants, and a class that moved, leave folders for the same database.
             module = re.split(r"(?:^|/)(?:schemas?|src)/", path)[0]
             database = project.path(path).parent.name.rpartition(".")[2]
-            found[f"{module}:{database}"] = _source(File(path, text, Language("JSON", "json")))
-    return sorted(found.values(), key=lambda source: source.path)
+            found[module, database] = _source(File(path, text, Language("JSON", "json")))
+    return sorted(_in_use(selector, found), key=lambda source: source.path)
+
+
+def _in_use(selector: Selector, found: dict[tuple[str, str], SchemaSource]) -> Iterator[SchemaSource]:
+    """Of the exports, by module and class, all but those that a class left behind when it was renamed."""
+
+    def is_declared(name: str) -> bool:
+        files = selector.project.sources.holding("jvm", name)
+        return any(re.search(rf"\bclass\s+{re.escape(name)}\b", file.text) for file in files)
+
+    def tables(source: SchemaSource) -> set[str]:
+        return {name for each in selector.surveys(source) for name in each.creates}
+
+    for (module, name), source in found.items():
+        heirs = (
+            other
+            for (its_module, its_name), other in found.items()
+            if its_module == module and its_name != name and tables(source) & tables(other)
+            if is_declared(its_name) and not is_declared(name)
+        )
+        if heir := next(heirs, None):
+            reason = f"no class {name} is left, so this was taken for an older form of {heir.path}"
+            selector.skipped.append(Unchecked(Location(source.path), reason, Cause.NOT_FOLLOWED))
+        else:
+            yield source
 
 
 def _source(file: File) -> SchemaSource:
