@@ -2,7 +2,7 @@
 
 psql goes on after an error, and not every runner starts a transaction. So all that must succeed or fail
 together is one DO block. Other engines' clients cut that at its semicolons, so each statement in it is spelt
-as only PostgreSQL takes it.
+as only PostgreSQL takes it. So may a client of PostgreSQL's own, so none that alters or drops is valid alone.
 """
 
 import textwrap
@@ -106,7 +106,11 @@ class PostgresAuthor(Author):
         restore = Step("PERFORM set_config('lock_timeout', idlint_timeout, true)")
         body = "".join(
             (f"\n{textwrap.indent(comment(step.comment), '  ')}\n" if step.comment else "")
-            + f"  {step.sql};\n"
+            + (
+                f"  BEGIN {step.sql}; END;\n"
+                if step.sql.startswith(("ALTER", "DROP"))
+                else f"  {step.sql};\n"
+            )
             for step in (_LOCK_TIMEOUT, *steps, restore)
         )
         tag = "$idlint$"

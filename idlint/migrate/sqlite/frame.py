@@ -4,12 +4,16 @@ Every check leaves a receipt in a table whose constraints are named after the po
 gate at the end rolls everything back unless all the receipts are there. SQLite may also roll back by itself,
 as on a full disk; a statement that would then take effect on the untouched database is therefore preceded by
 a SAVEPOINT, which opens a new transaction for the gate to roll back.
+
+D1 has no savepoints, so a client that sends each statement alone can undo nothing there. Its scripts
+therefore drop a table only once the receipts show that the rows are elsewhere.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from idlint.migrate.migration import Step
+from idlint.migrate.sqlite.spelling import in_main
 from idlint.model.review import Host
 from idlint.sql.names import literal, quote
 
@@ -36,7 +40,21 @@ class Action:
     opens: bool = False
 
 
-Item = Check | Action
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """Undoes everything unless all the checks so far have passed."""
+
+    comment: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Records under a claim whether all the checks so far have passed, for later statements to ask."""
+
+    claim: str
+
+
+Item = Check | Action | Gate | Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +74,62 @@ class Frame:
     def recorded(self, claim: str) -> str:
         return f"(SELECT result FROM {self.receipts} WHERE claim = {literal(claim)})"
 
+    @property
+    def may_lack_transaction(self) -> bool:
+        return self.host is Host.D1
+
+    def whole_triggers(self) -> Iterator[Item]:
+        """A check that the client does not cut a trigger at its semicolons, and so could restore none."""
+        name = f"{self.receipts}_probe"
+        yield Action(
+            f"CREATE {self.temp}TRIGGER [{name}] AFTER DELETE ON {self.receipts} BEGIN SELECT 1; END",
+            "The client must send a trigger in one piece.",
+        )
+        catalogue = "sqlite_temp_master" if self.temp else "sqlite_master"
+        found = f"EXISTS (SELECT 1 FROM {catalogue} WHERE name = {literal(name)})"
+        yield Check("triggers arrive whole", found, "this client cuts a trigger at its semicolons")
+
+    def drops_if(
+        self, condition: str, tables: Sequence[str], name: str, comment: str, *, is_legacy: bool
+    ) -> Iterator[Action]:
+        """Drop the tables only if the condition holds, with no transaction. `name` must be free.
+
+        No DROP takes a condition, but a rename fails if its new name is taken. With `is_legacy`, the renames
+        leave alone the views and triggers that name the tables.
+        """
+        gone, faults = f"[main].{name}", f"[main].{name}_faults"
+        how = (
+            f"A table is dropped as {name}. A view takes that name unless the condition holds, so that a"
+            " client which goes on after errors drops nothing."
+        )
+        yield Action(f"DROP TABLE IF EXISTS {faults}", f"{comment} {how}")
+        yield Action(f"DROP TABLE IF EXISTS {gone}")
+        yield Action(
+            f"CREATE TABLE {faults} AS SELECT 1 AS fault\n  WHERE ({condition}) IS NOT 1", opens=True
+        )
+        # Only an empty table takes such a column.
+        yield Action(f"ALTER TABLE {faults} ADD COLUMN is_empty NOT NULL")
+        yield Action(f"CREATE TABLE {gone} AS SELECT is_empty FROM {faults}")
+        yield Action(f"DROP TABLE IF EXISTS {faults}")
+        # Twice, so that no single error leaves the name free.
+        yield from [Action(f"CREATE VIEW IF NOT EXISTS {gone} AS SELECT 1", opens=True)] * 2
+        yield Action(f"DROP TABLE {gone}")
+        yield from [Action("PRAGMA legacy_alter_table = ON")] * is_legacy
+        for table in tables:
+            yield Action(f"ALTER TABLE {in_main(table)} RENAME TO {name}", opens=True)
+            yield Action(f"DROP TABLE {gone}", opens=True)
+        yield from [Action("PRAGMA legacy_alter_table = OFF")] * is_legacy
+        yield Action(f"DROP VIEW IF EXISTS {gone}")
+
     def steps(self, items: Sequence[Item]) -> list[Step]:
         checks = [item for item in items if isinstance(item, Check)]
-        body = [step for item in items for step in self._steps_for(item)]
+        body: list[Step] = []
+        count = 0
+        for item in items:
+            body += self._steps_for(item, count)
+            count += isinstance(item, Check | Tally)
         table, drop = self._table(checks), Step(f"DROP TABLE IF EXISTS {self.receipts}")
-        verdict = Step(
-            f"INSERT OR ROLLBACK INTO {self.receipts}\n"
-            f"  SELECT 'gate', count(*) = {len(checks)} FROM {self.receipts} WHERE claim <> 'gate'"
-        )
+        verdict = Step(self._verdict(count))
         explanation = (
             "Each check leaves a receipt here, and a constraint's name says why it failed. The gate at the"
             " end undoes everything unless all the receipts are there. Each later SAVEPOINT opens a new"
@@ -99,8 +165,20 @@ class Frame:
             Step("RELEASE idlint"),
         ]
 
-    def _steps_for(self, item: Item) -> Iterator[Step]:
-        if isinstance(item, Check):
+    def _verdict(self, count: int) -> str:
+        return f"INSERT OR ROLLBACK INTO {self.receipts}\n  SELECT 'gate', {self._are_all_there(count)}"
+
+    def _are_all_there(self, count: int) -> str:
+        return f"count(*) = {count} FROM {self.receipts} WHERE claim <> 'gate'"
+
+    def _steps_for(self, item: Item, count: int) -> Iterator[Step]:
+        """`count` is the number of receipts that there should be by now."""
+        if isinstance(item, Gate):
+            yield from (Step(self._spare, item.comment), Step(self._verdict(count)))
+        elif isinstance(item, Tally):
+            tally = f"SELECT {literal(item.claim)}, {self._are_all_there(count)}"
+            yield Step(f"INSERT INTO {self.receipts}\n  {tally}")
+        elif isinstance(item, Check):
             gap = "\n  " if len(item.claim + item.condition) > 70 else " "
             values = f"{literal(item.claim)},{gap}{item.condition}"
             yield Step(f"INSERT INTO {self.receipts} VALUES ({values})", item.comment)

@@ -1,23 +1,26 @@
 """Rebuilding tables: copy the rows aside, drop the tables, create the new ones, and copy the rows back.
 
 It needs no setting of the connection, and SQL could not put one back as it was. A rename would need
-`legacy_alter_table`, and to drop a table that still has children would need `foreign_keys` off.
+`legacy_alter_table`, and to drop a table that still has children would need `foreign_keys` off. Only on
+D1 is a table renamed, just before it is dropped.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from idlint.migrate.sqlite.drift import count_named, listed
-from idlint.migrate.sqlite.frame import Action, Check, Item
+from idlint.migrate.sqlite.frame import Action, Check, Frame, Gate, Item, Tally
 from idlint.migrate.sqlite.spelling import creation, in_main
 from idlint.model.difference import Difference, TableDifference
-from idlint.model.schema import ForeignKey, Index, Schema, Table
-from idlint.sql.names import identifier, literal
+from idlint.model.schema import ForeignKey, Index, ObjectKind, Schema, Table, fold
+from idlint.sql.names import identifier, literal, names_in
 
 #: Starts each statement that copies rows. OR ABORT overrides an ON CONFLICT clause, which could swallow some.
 COPY = "INSERT OR ABORT INTO"
 
 _LINE_WIDTH = 100
+_CHECKED, _ASIDE, _GONE, _BACK = "all is checked", "all is aside", "the old tables are gone", "all is back"
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,20 @@ class Rebuild:
     difference: Difference
     #: With all their descendants. Parents come first, as far as cycles allow.
     pairs: Sequence[TableDifference]
-    suffix: str
+    frame: Frame
 
     def items(self) -> Iterator[Item]:
         triggers = self.difference.triggers(pair.name for pair in self.pairs)
+        is_careful = self.frame.may_lack_transaction
+        if is_careful:
+            free = f"{count_named(map(self._aside, self.pairs))} = 0"
+            yield Check(
+                "no rows are aside", free, f"an earlier run left rows in {self._aside(self.pairs[0])}"
+            )
+            yield Tally(_CHECKED)
         for pair in self.pairs:
             yield from self._copy_aside(pair)
+        yield from [Tally(_ASIDE)] * is_careful
         if cycles := self._cycle_indexes(self.difference.before):
             # DROP TABLE fires no trigger, but the cascades that it starts do.
             yield from (Action(f"DROP TRIGGER {in_main(t.name)}", opens=True) for t in triggers)
@@ -40,12 +51,10 @@ class Rebuild:
                 yield Check("the triggers are gone", gone, "a trigger could not be dropped")
             yield from self._cut_cascades()
             yield from cycles.values()
-        for position, pair in enumerate(reversed(self.pairs)):
-            comment = "" if position else "Drop the old tables, children first."
-            yield Action(f"DROP TABLE {in_main(pair.name)}", comment, opens=True)
+        yield from self._drop_old()
         # An old table that stayed would have the right number of rows, and so pass for the new one.
         gone = f"{count_named(pair.name for pair in self.pairs)} = 0"
-        yield Check("the old tables are gone", gone, "an old table could not be dropped")
+        yield Check(_GONE, gone, "an old table could not be dropped")
         # All before any is filled: with foreign keys on, a table takes no row until its parents exist.
         for pair in self.pairs:
             why = "" if pair.redefined else ", as it was: dropping its parent could delete or change its rows"
@@ -55,43 +64,84 @@ class Rebuild:
         yield from cycles.values()
         for pair in self.pairs:
             yield from self._copy_back(pair)
+        if is_careful:
+            yield from self._drop_asides()
         yield from (Action(f"DROP INDEX {in_main(name)}") for name in cycles)
         for pair in self.pairs:
             early = self._parent_keys(pair)
             for index in pair.new.indexes:
                 if index.sql and index not in early:
                     yield Action(creation(index.sql), opens=index in pair.added_indexes)
-        yield from (Action(creation(trigger.sql)) for trigger in triggers)
+        if triggers:
+            yield Gate("Undo a failure now: if a client cuts a trigger apart, its END commits.")
+        yield from (Action(creation(trigger.sql), opens=True) for trigger in triggers)
 
     def _aside(self, pair: TableDifference) -> str:
-        return f"{pair.name}_old_{self.suffix}"
+        return f"{pair.name}_old_{self.frame.suffix}"
+
+    def _provided(self, claim: str, keyword: str = "WHERE") -> str:
+        """What makes a statement do nothing after a failure, where that may not be undone."""
+        return f"\n  {keyword} {self.frame.recorded(claim)}" * self.frame.may_lack_transaction
+
+    def _drop_old(self) -> Iterator[Action]:
+        names, comment = [pair.name for pair in reversed(self.pairs)], "Drop the old tables, children first."
+        if not self.frame.may_lack_transaction:
+            yield from (
+                Action(f"DROP TABLE {in_main(t)}", comment * (t == names[0]), opens=True) for t in names
+            )
+            return
+        users = (item for item in self.difference.before.objects if item.kind is not ObjectKind.VIRTUAL_TABLE)
+        is_named = any(names_in(item.sql) & ({*map(fold, names)} - {fold(item.table)}) for item in users)
+        # A child that stayed would have its triggers fired by a cascade, so the others wait until it is gone.
+        ends = sorted(
+            {len(names), *(n for n, name in enumerate(names, 1) if self.difference.triggers([name]))}
+        )
+        for start, end in pairwise([0, *ends]):
+            condition = self.frame.recorded(_ASIDE) + f"\n    AND {count_named(names[:start])} = 0" * bool(
+                start
+            )
+            name = f"idlint_table_old_{self.frame.suffix}"
+            yield from self.frame.drops_if(condition, names[start:end], name, comment, is_legacy=is_named)
+
+    def _drop_asides(self) -> Iterator[Item]:
+        """They go if their rows are back, or if a failed check has left them empty."""
+        names = list(map(self._aside, self.pairs))
+        empty = "\n    AND ".join(f"NOT EXISTS (SELECT 1 FROM {identifier(name)})" for name in names)
+        condition, name = (
+            f"{self.frame.recorded(_BACK)}\n    OR {empty}",
+            f"idlint_copy_old_{self.frame.suffix}",
+        )
+        yield Tally(_BACK)
+        yield from self.frame.drops_if(condition, names, name, "Drop the copies.", is_legacy=False)
 
     def _copy_aside(self, pair: TableDifference) -> Iterator[Item]:
         aside, columns = self._aside(pair), [identifier(name) for name in _stored(pair)]
         comment = f"Set the rows of {pair.name} aside, in columns with no type, which change no value."
         yield Action(_wrapped(f"CREATE TABLE {in_main(aside)} (", columns) + ")", comment, opens=True)
         columns = [pair.kept_rowid, *columns] if pair.kept_rowid else columns
-        yield Action(_insert(aside, columns, [f"o.{name}" for name in columns], pair.name))
-        yield from _carry_sequence(pair.old, pair.name, aside)
+        copy = _insert(aside, columns, [f"o.{name}" for name in columns], pair.name)
+        yield Action(copy + self._provided(_CHECKED))
+        yield from _carry_sequence(pair.old, pair.name, aside, self._provided(_CHECKED, "AND"))
         yield _copied(pair.old, pair.name, aside)
 
     def _copy_back(self, pair: TableDifference) -> Iterator[Item]:
         aside = self._aside(pair)
-        yield from _carry_sequence(pair.new, aside, pair.name)
+        yield from _carry_sequence(pair.new, aside, pair.name, self._provided(_GONE, "AND"))
         names = [pair.kept_rowid, *_stored(pair)] if pair.kept_rowid else _stored(pair)
         values = [
             f"unhex(o.{identifier(name)}, '-')" if name in pair.converted else f"o.{identifier(name)}"
             for name in names
         ]
         copy = _insert(pair.name, list(map(identifier, names)), values, aside)
-        yield Action(copy, f"Copy the rows of {pair.name} back.")
+        yield Action(copy + self._provided(_GONE), f"Copy the rows of {pair.name} back.")
         yield _copied(pair.new, aside, pair.name)
         if _counts(pair.old):
             # DROP TABLE clears the sequence only of a table that has AUTOINCREMENT.
             yield Action(f"DELETE FROM sqlite_sequence WHERE name = {literal(aside)}")
             cleared = f"NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = {literal(aside)})"
             yield Check("no sequence is left over", cleared, "a sequence could not be cleared")
-        yield Action(f"DROP TABLE {in_main(aside)}")
+        if not self.frame.may_lack_transaction:
+            yield Action(f"DROP TABLE {in_main(aside)}")
 
     def _parent_keys(self, pair: TableDifference) -> list[Index]:
         """The unique indexes that children refer to. With foreign keys on, no child can be filled without."""
@@ -109,7 +159,10 @@ class Rebuild:
         """Indexes on the cycles' keys, by name. Without them, SQLite scans the child for each parent row."""
         actions: dict[str, Action] = {}
         for child, key in self._cycle_keys(schema):
-            name, columns = f"cycle_{len(actions)}_old_{self.suffix}", ", ".join(map(identifier, key.columns))
+            name, columns = (
+                f"cycle_{len(actions)}_old_{self.frame.suffix}",
+                ", ".join(map(identifier, key.columns)),
+            )
             sql = f"CREATE INDEX {in_main(name)} ON {identifier(child.name)} ({columns})"
             actions[name] = Action(sql, opens=True)
         return actions
@@ -121,6 +174,7 @@ class Rebuild:
             free = next((c.name for c in columns if not c.not_null and c.generated is None), None)
             if free and key.on_delete == "CASCADE":
                 sql = f"UPDATE OR IGNORE {in_main(child.name)} SET {identifier(free)} = NULL"
+                sql += self._provided(_ASIDE)
                 yield Action(sql, "The rows are safe aside. Unlink the old ones, to drop them.", opens=True)
 
 
@@ -148,12 +202,14 @@ def _counts(table: Table) -> bool:
     return any(column.auto_increment for column in table.columns)
 
 
-def _carry_sequence(table: Table, source: str, target: str) -> Iterator[Item]:
+def _carry_sequence(table: Table, source: str, target: str, proviso: str) -> Iterator[Item]:
     """Copy the AUTOINCREMENT sequence, which remembers deleted rows and so can be above the greatest id."""
     if _counts(table):
         found = f"SELECT {literal(target)}, seq FROM sqlite_sequence WHERE name = {literal(source)}"
         # Where the source is the live table, this takes effect even after a rollback.
-        yield Action(f"INSERT INTO sqlite_sequence {found} COLLATE NOCASE", opens=source == table.name)
+        yield Action(
+            f"INSERT INTO sqlite_sequence {found} COLLATE NOCASE{proviso}", opens=source == table.name
+        )
 
 
 def _copied(table: Table, source: str, target: str) -> Check:

@@ -124,6 +124,8 @@ class Script:
         return Frame(f"{zlib.crc32(text.encode(errors='replace')) & 0xFFFFFF:06x}", self.host)
 
     def _checks_before(self) -> Iterator[Item]:
+        if self.difference.triggers(pair.name for pair in self.rebuilt):
+            yield from self._frame.whole_triggers()
         # A SQLite that lacks pragma_table_xinfo needs no version check: the other checks fail on it.
         if self.host is not Host.D1 and self.needs[1] > _TABLE_XINFO:
             recent = f"CAST(substr(sqlite_version(), 3) AS INTEGER) >= {self.needs[1]}"
@@ -152,7 +154,7 @@ class Script:
         defers = any(pair.old.foreign_keys for pair in self.rebuilt)
         if defers:
             yield Action("PRAGMA defer_foreign_keys = ON", "Rows may arrive before their parents.")
-        yield from Rebuild(self.difference, self.rebuilt, self._frame.suffix).items()
+        yield from Rebuild(self.difference, self.rebuilt, self._frame).items()
         if defers:
             yield Action("PRAGMA defer_foreign_keys = OFF")
         for pair in self.rebuilt:

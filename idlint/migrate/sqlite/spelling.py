@@ -13,6 +13,8 @@ from idlint.sql.tokens import Token, tokenize
 _BEFORE_TARGET = frozenset(
     {"INSERT", "REPLACE", "UPDATE", "DELETE", "INTO", "FROM", "OR", "ROLLBACK", "ABORT", "FAIL", "IGNORE"}
 )
+#: To a client that splits at every semicolon, this makes the next statement a syntax error.
+_SPOILER = "/*;*/"
 
 
 def in_main(name: str) -> str:
@@ -24,17 +26,24 @@ def creation(sql: str) -> str:
     sql = terminable(sql)
     tokens = tokenize(sql)
     name = next(after for kind, after in pairwise(tokens) if kind.word in ("TABLE", "INDEX", "TRIGGER"))
-    for target in reversed(_exposed_targets(tokens)):
-        sql = f"{sql[: target.start]}[{target.name}]{sql[target.end :]}"
+    for end, first, target in reversed(_exposed(tokens)):
+        if "]" not in target.name:
+            sql = f"{sql[: target.start]}[{target.name}]{sql[target.end :]}"
+        if _SPOILER not in sql[end.end : first.start]:
+            sql = f"{sql[: first.start]}{_SPOILER} {sql[first.start :]}"
     return f"{sql[: name.start]}[main].{sql[name.start :]}"
 
 
-def _exposed_targets(tokens: list[Token]) -> list[Token]:
-    """The targets of a trigger's statements that use no NEW or OLD. Another shell could run those alone."""
-    targets = []
+def _exposed(tokens: list[Token]) -> list[tuple[Token, Token, Token]]:
+    """A trigger's statements that use no NEW or OLD, which could run alone if a client cut it apart.
+
+    Each is the semicolon before it, its first word, and its target.
+    """
+    found = []
     for start, end in pairwise(place for place, token in enumerate(tokens) if token.word == ";"):
         piece = tokens[start + 1 : end]
         uses_row = any(a.word in ("NEW", "OLD") and b.word == "." for a, b in pairwise(piece))
         if piece[0].word in _BEFORE_TARGET and not uses_row:
-            targets.append(next((token for token in piece if token.word not in _BEFORE_TARGET), piece[-1]))
-    return [target for target in targets if "]" not in target.name]
+            target = next((token for token in piece if token.word not in _BEFORE_TARGET), piece[-1])
+            found.append((tokens[start], piece[0], target))
+    return found

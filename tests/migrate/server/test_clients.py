@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -138,6 +138,20 @@ def test_a_script_for_such_a_runner_keeps_the_old_index_in_psql_if_the_rows_reje
         assert indexes(db) == {"by_a": True, "by_c": True}
         db.execute("DELETE FROM link WHERE c = 9")
         assert (client(db, script).stderr, indexes(db)) == ("", {"pair": True, "by_c": True})
+
+
+@pytest.mark.parametrize("dialect", [MYSQL, POSTGRES])
+@pytest.mark.parametrize("name", ["binary uuid", "dropped surrogate", "unique pair"])
+def test_a_client_that_splits_at_every_semicolon_and_goes_on_loses_no_row_or_key(dialect, name):
+    misfits = f"INSERT INTO shop (id) VALUES ('legacy-7'); INSERT INTO shop_tag VALUES (3, '{A}', 1, NULL)"
+    with database(dialect, SHOP[dialect] + misfits) as db:
+        start = db.query("SELECT * FROM shop"), db.query("SELECT * FROM shop_tag")
+        shape = server_shape(db)
+        for piece in render(planned(dialect, CHANGES[name]).steps).split(";")[:-1]:
+            with suppress(RejectedError):
+                db.execute(piece)
+        assert (db.query("SELECT * FROM shop"), db.query("SELECT * FROM shop_tag")) == start
+        assert shape <= server_shape(db)
 
 
 def test_concurrently_in_a_transaction_changes_nothing():
