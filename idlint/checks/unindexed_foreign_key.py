@@ -13,7 +13,6 @@ from idlint.model.measurement import INDEX_COSTS, Criteria, Workload
 from idlint.model.schema import ForeignKey, Schema, Table, fold
 
 _LOOKUP_TABLE = vocabulary("type kind status state role category country currency language locale unit level")
-_NO_ACTION = ("NO ACTION", "RESTRICT")
 _CRITERIA = INDEX_COSTS | Criteria((Workload.PARENT_DELETE,))
 _MOST_NAMED = 3
 
@@ -22,7 +21,7 @@ def check(subject: TableSubject) -> Iterator[Finding]:
     table = subject.table
     keys = _unindexed_keys(subject.schema, table)
     # Where one key shows that the parent is deleted, its index gains little while the others are scanned.
-    deleted = {key.parent for key in table.foreign_keys if key.on_delete not in _NO_ACTION}
+    deleted = {key.parent for key in table.foreign_keys if key.acts_on_delete}
     for key in keys:
         is_minor = key.parent not in deleted and _is_seldom_deleted(key)
         yield subject.finding(

@@ -15,6 +15,8 @@ from idlint.model.location import Location, Unchecked
 from idlint.model.query import ApplicationQuery
 
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
+#: The actions of a foreign key that leave the child as it is.
+_PASSIVE = ("NO ACTION", "RESTRICT")
 
 
 def fold(name: str) -> str:
@@ -141,6 +143,15 @@ class ForeignKey:
     on_delete: str = "NO ACTION"
     on_update: str = "NO ACTION"
     name: str | None = None
+
+    @property
+    def acts_on_delete(self) -> bool:
+        """Whether deleting a parent row deletes or changes its children."""
+        return self.on_delete not in _PASSIVE
+
+    @property
+    def acts_on_update(self) -> bool:
+        return self.on_update not in _PASSIVE
 
 
 @dataclass(frozen=True, slots=True)

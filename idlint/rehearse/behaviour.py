@@ -24,7 +24,6 @@ from idlint.sql.render import Writer
 #: A DEFAULT may be random, so an effect counts only if one side has it in every run, and the other in none.
 _RUNS = 5
 _names_in = lru_cache(1024)(names_in)
-_INACTIVE = {"NO ACTION", "RESTRICT"}
 _REJECTED = "it is rejected"
 #: Losing this effect counts: a value made from part of an id has stopped varying. Gaining it does not.
 _VARIETY = "the rows differ in"
@@ -242,7 +241,7 @@ def _reach(schema: Schema, probe: WriteProbe) -> list[str]:
         keys = schema.references_to(table.name)
         if table.name == probe.table and not named and not probe.replaces and (probe.rows or probe.values):
             keys = tuple((child, key) for child, key in keys if probe.values.keys() & set(key.parent_columns))
-        acted_on = {child.name for child, key in keys if {key.on_delete, key.on_update} - _INACTIVE}
+        acted_on = {child.name for child, key in keys if key.acts_on_delete or key.acts_on_update}
         found += sorted((named | acted_on) - set(found))
     return found
 
