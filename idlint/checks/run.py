@@ -112,7 +112,7 @@ def _finished(
         except edit.EditError as error:
             remarks.append(f"No {proposal.kind} is proposed: {str(error).rstrip('.')}.")
             continue
-        worded = _in_model(proposal, schema, edited.schema)
+        worded = _in_model(proposal, finding.proposals, schema, edited.schema)
         beyond += worded.obstacle != proposal.obstacle
         proposals.append(
             replace(
@@ -134,9 +134,13 @@ def _finished(
     return replace(finished, severity=Severity.NOTE) if is_idle else finished
 
 
-def _in_model(proposal: Proposal, before: Schema, after: Schema) -> Proposal:
+def _in_model(proposal: Proposal, others: Sequence[Proposal], before: Schema, after: Schema) -> Proposal:
     """With the change in the terms of the framework that owns the schema, or with why it has none."""
-    change = model_change(before, after, proposal.table, proposal.edits)
+    # The proposals that it requires have worded their own edits.
+    said = [each for other in others if other.id in proposal.requires for each in other.edits]
+    change = model_change(
+        before, after, proposal.table, [each for each in proposal.edits if each not in said]
+    )
     if change is None:
         return proposal
     advice = " ".join(filter(None, (proposal.advice, change.advice)))

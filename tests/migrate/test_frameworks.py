@@ -136,3 +136,21 @@ def test_models_are_compared_with_a_baseline(tmp_path, paths):
     report = idlint.check(*paths, cwd=tmp_path, bench=False, baseline="HEAD")
     assert ([finding.table for finding in report.findings], report.known) == (["Like"], 1)
     assert report.new_tables == {("schema.prisma", "Like")}
+
+
+def test_a_proposal_does_not_word_the_edits_of_the_one_that_it_requires(folder):
+    models = """-- shop/models.py --
+from django.db import models
+class Order(models.Model):
+    pass
+class Tag(models.Model):
+    pass
+class OrderTag(models.Model):
+    order = models.ForeignKey(Order, on_delete=models.CASCADE)
+    tag = models.ForeignKey(Tag, on_delete=models.CASCADE)
+"""
+    [finding] = folder.project(models, select="missing-uniqueness").findings
+    [drop] = [proposal for proposal in finding.proposals if proposal.requires]
+    assert "UniqueConstraint" in finding.proposals[0].advice
+    assert "UniqueConstraint" not in drop.advice
+    assert "db_index=False" in drop.advice
