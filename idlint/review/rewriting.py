@@ -12,6 +12,7 @@ from idlint.read.text import text_format
 from idlint.review.runner.conventions import CONVENTIONS
 
 _BREAKPOINT = CONVENTIONS[Runner.DRIZZLE].separator
+_LINE_END = re.compile(r"(?m)[ \t]*;[ \t]*(?:--.*)?$")
 
 StatementChanges = Mapping[MigrationStatement, Sequence[str]]
 
@@ -46,9 +47,14 @@ class MigrationFile:
             end = start + len(statement.text)
             if text[start:end] != statement.text:
                 return None
-            if (longer := self._inserted(text, end, following.get(statement, ()))) is None:
+            own, later = replaced.get(statement, [statement.text]), following.get(statement, ())
+            # A statement that is kept leaves its line as it is, with any breakpoint at the end.
+            if statement.text in own and _LINE_END.match(text, end):
+                stop = own.index(statement.text) + 1
+                own, later = own[:stop], [*own[stop:], *later]
+            if (longer := self._inserted(text, end, later)) is None:
                 return None
-            text = self._replaced(longer, start, end, replaced.get(statement, [statement.text]))
+            text = self._replaced(longer, start, end, own)
         return _with_marker(text, self._marker) if unwraps and self._marker else text
 
     def repair(self, repaired: str, advice: str) -> Repair:

@@ -1,5 +1,6 @@
 """What the rules make of a rehearsal, in a whole project."""
 
+import json
 import subprocess
 
 import pytest
@@ -107,3 +108,25 @@ def test_one_statement_is_one_warning_but_no_error_is_folded_away(folder, settin
     findings = folder.project(text, select="migration-loses-rows").findings
     assert [finding.severity for finding in findings] == severities
     assert findings[0].message.endswith("likewise tin") == (not setting)
+
+
+@pytest.mark.parametrize("cut", ["--> statement-breakpoint\n", "\n--> statement-breakpoint\n"])
+def test_keeping_the_children_aside_only_adds_lines(folder, cut):
+    entries = [
+        {"tag": tag, "when": when, "breakpoints": True} for when, tag in enumerate(("0000_a", "0001_b"))
+    ]
+    folder.write("drizzle/meta/_journal.json", json.dumps({"dialect": "sqlite", "entries": entries}))
+    folder.write("package.json", '{"dependencies": {"drizzle-orm": "0.45", "better-sqlite3": "12"}}')
+    folder.write("drizzle/0000_a.sql", PARENT.strip().replace("\n", cut))
+    folder.write("drizzle/0001_b.sql", f"{REBUILD}PRAGMA foreign_keys=ON;".replace("\n", cut))
+    options = {
+        "cwd": folder.root,
+        "bench": False,
+        "latest": 1,
+        "select": "migration-loses-rows,migration-fails",
+    }
+    [finding] = idlint.check(**options).findings
+    kept = iter(finding.repair.repaired.splitlines())
+    assert all(line in kept for line in (folder.root / finding.repair.path).read_text().splitlines())
+    folder.write(finding.repair.path, finding.repair.repaired)
+    assert idlint.check(**options).findings == ()
