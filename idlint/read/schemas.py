@@ -82,14 +82,17 @@ def read_schemas(
         sources = sources if dialect else [_with_doubt(selector, source) for source in sources]
         by_identity = {_identity(s): _read(project, s, frozenset(keep(s.layout)), worker) for s in sources}
         schemas, unread = _chosen(selector, inputs, by_identity)
+        emptied = []
         if not any(map(_has_tables, schemas)):
             if unread:
                 raise UnreadFrameworkError(unread)
-            if schemas and (paths or schemas[0].unchecked):
+            histories = {s.path for s in sources if _was_emptied(project, s, worker)}
+            emptied = [schema for schema in schemas if schema.path in histories and not schema.unchecked]
+            if schemas and not emptied and (paths or schemas[0].unchecked):
                 raise _nothing_read(
                     selector, next(s for s in sources if s.path == schemas[0].path), schemas[0]
                 )
-    schemas = with_entries([schema for schema in schemas if _has_tables(schema) or schema.unchecked], unread)
+    schemas = with_entries([s for s in schemas if _has_tables(s) or s.unchecked or s in emptied], unread)
     project.skipped += _skipped(selector, sources, schemas)
     return schemas
 
@@ -107,6 +110,12 @@ def _skipped(selector: Selector, sources: list[SchemaSource], chosen: list[Schem
 def _has_tables(schema: Schema) -> bool:
     """Whether it has any now, or had any before a migration that is to be reviewed."""
     return bool(schema.tables) or any(revision.before.tables for revision in schema.history)
+
+
+def _was_emptied(project: Project, source: SchemaSource, worker: Worker) -> bool:
+    """Whether a history with no tables had some after an earlier migration. It is then still a schema."""
+    layout = source.layout
+    return layout.is_migrations and _has_tables(_read(project, source, frozenset(layout.files), worker))
 
 
 def _chosen(

@@ -130,3 +130,17 @@ def test_the_migration_that_drops_the_last_table_is_reviewed(folder, paths):
     assert [(f["rule"], f["path"]) for f in found if f["severity"] == "error"] == [
         ("broken-reference", "migrations/2_b.sql")
     ]
+
+
+@pytest.mark.parametrize("paths", [(), ("migrations",)])
+@pytest.mark.parametrize(("view", "code"), [("", 0), (VIEW, 1)])
+def test_a_shipped_history_that_ends_with_no_table_is_still_checked(folder, paths, view, code):
+    folder.write("migrations/1_a.sql", f"CREATE TABLE log (line TEXT);\n{view}")
+    folder.write("migrations/2_b.sql", "DROP TABLE log;")
+    done = folder.run("check", *paths)
+    assert (done.returncode, "broken-reference" in done.stdout) == (code, bool(view)), done.stderr
+
+
+def test_a_history_that_never_had_a_table_is_no_schema(folder):
+    folder.write("migrations/1_a.sql", "CREATE TABLE log (line TEXT);\nDROP TABLE log;")
+    assert folder.run("check").returncode == 2
