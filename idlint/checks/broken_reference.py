@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from idlint.checks.rule import MigrationSubject, Rule, SchemaSubject
 from idlint.model.finding import Finding, Severity
@@ -9,6 +10,7 @@ from idlint.model.review import Standing
 from idlint.model.schema import Schema, fold
 from idlint.review.references import BrokenReference, ObjectCompiler, broken_keys
 from idlint.review.unread import is_absent, is_qualified, namesake
+from idlint.review.view_columns import broken_views, is_still_broken
 from idlint.sql.opening import opening
 
 
@@ -18,6 +20,7 @@ def check_migration(subject: MigrationSubject) -> Iterator[Finding]:
     # After a statement that failed, what is missing is that statement's doing.
     if len(revision.after.unchecked) > len(revision.before.unchecked):
         return
+    yield from _views_on_server(subject)
     is_as_newest = subject.migration.standing is Standing.ASKED_FOR
     for broken in _broken(subject, revision.after):
         if broken in _broken(subject, revision.before) or (broken, "reported") in subject.memo:
@@ -37,6 +40,26 @@ def check_migration(subject: MigrationSubject) -> Iterator[Finding]:
             yield _finding(
                 subject, revision.after, broken, place, is_old=subject.migration.standing is Standing.OLD
             )
+
+
+def _views_on_server(subject: MigrationSubject) -> Iterator[Finding]:
+    revision, standing = subject.migration.revision, subject.migration.standing
+    for view in broken_views(subject.project, revision):
+        broken, is_old = view.reference, standing is Standing.OLD
+        # A statement that has shipped was not refused.
+        is_due = not is_old if view.is_refused else is_still_broken(subject.schema, broken)
+        if is_due or standing is Standing.ASKED_FOR:
+            place = broken.location if view.statement.holds(broken.location) else view.statement.location
+            finding = _finding(subject, revision.after, broken, place, is_old=is_old)
+            if view.is_refused and place != broken.location:
+                refusal = f"so {revision.after.engine.title} refuses to drop it"
+                finding = replace(
+                    finding,
+                    message=finding.message.replace("which does not exist", refusal),
+                    label="fails here",
+                    remedy="Drop the view first, and create it again without the column.",
+                )
+            yield finding
 
 
 def check_schema(subject: SchemaSubject) -> Iterator[Finding]:

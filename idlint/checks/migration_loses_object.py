@@ -3,7 +3,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from idlint.checks.rule import MigrationSubject, Rule
-from idlint.model.engine import Dialect
 from idlint.model.finding import Finding, Severity
 from idlint.model.review import Standing
 from idlint.model.schema import ForeignKey, Index, SchemaObject
@@ -18,7 +17,8 @@ def check(subject: MigrationSubject) -> Iterator[Finding]:
     project, revision = subject.project, subject.migration.revision
     for rebuild in careless_rebuilds(project, revision):
         lost = rebuild.lost
-        if subject.migration.standing is not Standing.ASKED_FOR:
+        # On a server, an index is often built by the next migration, outside a transaction.
+        if subject.migration.standing is not Standing.ASKED_FOR or not subject.schema.engine.is_embedded:
             lost = tuple(i for i in lost if is_never_restored(project, revision, subject.schema, rebuild, i))
         if lost:
             ordered = sorted(lost, key=lambda item: not is_grave(rebuild.pair, item))
@@ -26,13 +26,16 @@ def check(subject: MigrationSubject) -> Iterator[Finding]:
 
 
 def _finding(subject: MigrationSubject, rebuild: "CarelessRebuild") -> Finding:
-    from idlint.review.lost_objects import is_grave
+    from idlint.review.lost_objects import forgets_case, is_grave
     from idlint.review.restoring import restoring
     from idlint.review.undoing import described
 
     first, table = rebuild.lost[0], rebuild.pair.new.name
     *others, last = (
-        f"the trigger {i.name}" if isinstance(i, SchemaObject) else described(i) for i in rebuild.lost
+        f"the trigger {i.name}"
+        if isinstance(i, SchemaObject)
+        else "the COLLATE NOCASE of " * forgets_case(rebuild.pair, i) + described(i)
+        for i in rebuild.lost
     )
     listed = f"{', '.join(others)} and {last}" if others else last
     is_old = subject.migration.standing is Standing.OLD
@@ -52,6 +55,9 @@ def _finding(subject: MigrationSubject, rebuild: "CarelessRebuild") -> Finding:
         label="the old table goes here",
         hint=f"{'The first' if others else 'It'} was defined at {place}. {remedy}",
     )
+    # A repair is shown only after a rehearsal, and a server's migration has none.
+    if not (is_old or subject.schema.engine.is_embedded):
+        return finding
     if is_old:
         return replace(finding, remedy=remedy)
     return replace(finding, repair=restoring(subject.project, subject.migration, rebuild, subject.worker))
@@ -62,6 +68,5 @@ RULE = Rule(
     Severity.ERROR,
     on_migration=check,
     reviews_old=True,
-    dialects=(Dialect.SQLITE,),
     correctness=True,
 )

@@ -1,9 +1,10 @@
-"""What each statement of a SQLite migration asks for."""
+"""What each statement of a migration asks for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from idlint.model.engine import Dialect
 from idlint.model.schema import fold
 from idlint.sql.opening import WRITES, opening_of
 from idlint.sql.tokens import Token, TokenKind, closing, outside_parentheses, split_commas, tokenize
@@ -60,12 +61,27 @@ def _bare_name(term: Sequence[Token]) -> str | None:
     return fold(term[-1].name) if is_bare and term[-1].kind in _NAMES else None
 
 
-def action_of(sql: str) -> StatedAction:
-    tokens = tokenize(sql)
+def actions_of(sql: str, dialect: Dialect) -> list[StatedAction]:
+    """One, unless a server's statement drops or renames several tables."""
+    action = action_of(sql, dialect)
+    if dialect.engine.is_embedded or action.new_name or action.verb not in ("DROP TABLE", "RENAME TABLE"):
+        return [action]
+    actions = []
+    for item in split_commas(action.tokens[2:]):
+        names = [token for token in item if token.word not in ("CASCADE", "RESTRICT")]
+        to = next((n for n, token in enumerate(names) if token.word == "TO"), len(names))
+        if names:
+            new_name = fold(names[-1].name) if to < len(names) else ""
+            actions.append(replace(action, table=fold(names[to - 1].name), new_name=new_name))
+    return actions
+
+
+def action_of(sql: str, dialect: Dialect = Dialect.SQLITE) -> StatedAction:
+    tokens = tokenize(sql, dialect)
     top = list(outside_parentheses(tokens))
     words = [tokens[n].word for n in top]
     first = next((n for n, word in enumerate(words) if word in WRITES), 0) if words[:1] == ["WITH"] else 0
-    head = opening_of(tokens[top[first] :] if first else tokens)
+    head = opening_of(tokens[top[first] :] if first else tokens, dialect)
     reads = (b for a, b in pairwise(tokens) if a.word in ("FROM", "JOIN", ",", "."))
     has_query = head.kind in WRITES or "SELECT" in words or "AS" in words
     alters = head.kind == "ALTER TABLE" and not head.new_name and head.rest and head.rest[0].word != "ADD"

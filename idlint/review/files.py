@@ -13,8 +13,10 @@ from idlint.read.text import read_chunks
 #: What may stand between a keyword and the name after it: a schema, quotes, or a template tag's start.
 _BEFORE_NAME = r"""\s+(?:IF\s+(?:NOT\s+)?EXISTS\s+)?(?:[\\"'`\[]*\w+[\\"'`\]]*\.)?[^\w;]{0,6}"""
 _DROPPED = rf"(?i)\bDROP\s+TABLE{_BEFORE_NAME}(\w+)"
-_RENAMED = rf"(?i)\bALTER\s+TABLE{_BEFORE_NAME}(\w+)\W+RENAME\s+TO\b"
-_ARRIVING = rf"(?i)\b(?:CREATE\s+TABLE|RENAME\s+TO){_BEFORE_NAME}(\w+)"
+_RENAMED = rf"(?i)\b(?:ALTER|RENAME)\s+TABLE{_BEFORE_NAME}(\w+)\W+(?:RENAME\s+)?TO\b"
+_ARRIVING = rf"(?i)\b(?:CREATE\s+TABLE|TO){_BEFORE_NAME}(\w+)"
+_VIEWED = rf"(?i)\b(?:FROM|JOIN){_BEFORE_NAME}(\w+)"
+_RESHAPED = rf"(?i)\bALTER\s+TABLE{_BEFORE_NAME}(\w+)[^;]{{0,2000}}?\b(?:DROP|CHANGE|RENAME)\b"
 _REFERRED_TO = rf"(?i)\bREFERENCES{_BEFORE_NAME}(\w+)"
 _LARGEST_FILE = 2 * 2**20
 _PROSE = (".md", ".mdx", ".rst", ".adoc", ".po", ".html", ".css", ".svg", ".lock", ".map")
@@ -27,16 +29,22 @@ def file_of(project: Project, step: str) -> str:
 
 
 def may_do_lasting_damage(project: Project, layout: Layout) -> list[str]:
-    """The migrations that rebuild a table, or drop one that a foreign key has referred to."""
+    """The migrations that rebuild a table, drop one that a foreign key has referred to, or may take a
+    column from a view.
+    """
     files = {step: file_of(project, step) for step in layout.files}
     referred_to: set[str] = set()
+    viewed: set[str] = set()
     harmful = set()
     for file in dict.fromkeys(files.values()):
         dropped, renamed, arriving, targets = _names(
             project, file, _DROPPED, _RENAMED, _ARRIVING, _REFERRED_TO
         )
         referred_to |= targets
-        if (dropped | renamed) & arriving or dropped & referred_to:
+        for chunk in (chunk for chunk in _chunks(project, file) if "view" in chunk.lower()):
+            viewed.update(map(fold, re.findall(_VIEWED, chunk)))
+        reshaped = viewed and _names(project, file, _RESHAPED)[0] & viewed
+        if (dropped | renamed) & arriving or dropped & referred_to or reshaped:
             harmful.add(file)
     return [step for step, file in files.items() if file in harmful]
 

@@ -1,11 +1,11 @@
-"""Which table's rows go where in a SQLite migration, through its renames and copies."""
+"""Which table's rows go where in a migration, through its renames and copies."""
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from idlint.model.schema import Schema, fold
-from idlint.review.actions import StatedAction, action_of
+from idlint.review.actions import StatedAction, actions_of
 from idlint.sql.tokens import tokenize
 
 _JSON_READERS = r"JSONB?(?:_(?:EXTRACT|EACH|TREE|SET|INSERT|REPLACE|REMOVE|PATCH|TYPE|ARRAY_LENGTH))?"
@@ -46,7 +46,12 @@ class RowFlow:
         self.before, self.statements = before, statements
         self.old = {name: TableLife(name, name) for name in (fold(table.name) for table in before.tables)}
         self.final = self.old
-        self.steps = [self._step(position, action_of(sql)) for position, sql in enumerate(statements)]
+        #: On SQLite, one for each statement.
+        self.steps = [
+            self._step(position, action)
+            for position, sql in enumerate(statements)
+            for action in actions_of(sql, before.dialect)
+        ]
 
     def _step(self, position: int, action: StatedAction) -> MigrationStep:
         tables = self.final

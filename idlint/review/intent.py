@@ -69,7 +69,8 @@ class Intent:
         if self._revision.before.layout.is_code:
             comments = re.findall(r"(?:--|//|#|/\*).*", "\n".join(lines[max(0, up[0].location.line - 6) :]))
         else:
-            comments = [token.text for token in scan("\n".join(lines)) if token.kind is TokenKind.COMMENT]
+            tokens = scan("\n".join(lines), self._revision.before.dialect)
+            comments = [token.text for token in tokens if token.kind is TokenKind.COMMENT]
         sentences = (
             part for text in comments if "idlint" not in text for part in re.split(r"[.;]\s", text[:2000])
         )
@@ -81,7 +82,11 @@ class Intent:
         opening = _GENERATED.get(runner)
         if not (opening and any(s.text.startswith(opening + pair.name) for s in self._revision.up)):
             return False
-        is_plain_index = isinstance(item, Index) and not item.where and all(p.column for p in item.parts)
+        is_plain_index = (
+            isinstance(item, Index)
+            and not item.where
+            and all(p.column and not p.collation for p in item.parts)
+        )
         if runner is Runner.PRISMA:
             return is_plain_index or isinstance(item, ForeignKey)
         if runner is Runner.DRIZZLE and isinstance(item, Index) and item.sql:
@@ -121,6 +126,9 @@ def _says(remark: str, pair: TableDifference, item: Droppable) -> bool:
     named = {fold(column.name) for column in pair.old.columns if has(column.name)} - {"key"}
     if named and not named & own:
         return False
+    is_collated = isinstance(item, Index) and any(part.collation for part in item.parts)
+    if is_collated and re.search(r"\b(?:case sensitiv|collat|nocase)", remark):
+        return True
     # A commented-out index on its columns is a successor that something else will create.
     if isinstance(item, Index) and own <= named and re.match(r"create (?:unique )?index .* on ", remark):
         return has(pair.name)

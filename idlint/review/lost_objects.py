@@ -1,4 +1,4 @@
-"""The indexes, keys, triggers and CHECKs that a SQLite rebuild drops by accident."""
+"""The indexes, keys, triggers and CHECKs that a rebuild drops by accident."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,10 @@ from idlint.review.files import other_files, own_files, says, word
 from idlint.review.flow import RowFlow
 from idlint.review.intent import Droppable, Intent, columns_of
 from idlint.sql.names import names_in
-from idlint.sql.opening import WRITES, opening
+from idlint.sql.opening import WRITES, opening, opening_of
+from idlint.sql.tokens import split_commas
+
+_DROPPED_PARTS = ("INDEX", "KEY", "CONSTRAINT", "PRIMARY")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +31,12 @@ class CarelessRebuild:
 
 
 def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[CarelessRebuild]:
-    heads = [opening(statement.text) for statement in revision.up]
-    if not any(head.kind == "DROP TABLE" or head.new_name for head in heads):
+    heads = [opening(statement.text, revision.before.dialect) for statement in revision.up]
+    is_embedded = revision.before.engine.is_embedded
+    if not any(head.kind in ("DROP TABLE", "RENAME TABLE") or head.new_name for head in heads):
+        return
+    # A server's statements are not run, so one that was not followed may have done anything.
+    if not is_embedded and revision.problems:
         return
     flow = RowFlow(revision.before, [statement.text for statement in revision.up])
     rebuilt = [name for name, old in flow.old.items() if name in flow.final and not flow.final[name].origin]
@@ -49,14 +56,18 @@ def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[
         at_fault = [revision.up[step.position] for step in steps]
         if pair is None or not pair.new.complete or _has_problem(revision, pair.new):
             continue
+        if not (is_embedded or _is_known_on_server(flow, pair)):
+            continue
         # With no rows copied, the table is designed anew. With no other change, the loss is the purpose.
         is_definition_meant = old not in new.fed_by or not _changes_more(pair)
-        lost = tuple(
-            item
-            for item in _unreplaced(difference, pair)
-            if not (own_name(item) in named if is_separate(item) else is_definition_meant)
-            and not intent.covers(pair, item)
-        )
+        if is_embedded:
+            unreplaced = _unreplaced(difference, pair)
+            unnamed = [
+                i for i in unreplaced if not (own_name(i) in named if is_separate(i) else is_definition_meant)
+            ]
+        else:
+            unnamed = list(_unnamed_on_server(flow, difference, pair)) if old in new.fed_by else []
+        lost = tuple(item for item in unnamed if not intent.covers(pair, item))
         if lost:
             verbs = ("DROP TABLE", "RENAME TABLE")
             going = [s for s in steps if s.target is old and s.action.verb in verbs][-1]
@@ -64,6 +75,44 @@ def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[
             yield CarelessRebuild(
                 pair, lost, revision.up[going.position], revision.up[coming.position], at_fault[-1]
             )
+
+
+def _dropped_names(flow: RowFlow) -> set[str]:
+    """The indexes, constraints and triggers that a server's statements drop. PRIMARY KEY is called `key`."""
+    found = set()
+    for action in (step.action for step in flow.steps):
+        tokens = [
+            token for token in action.tokens if token.word not in ("IF", "EXISTS", "CONCURRENTLY", "FOREIGN")
+        ]
+        if action.verb in ("DROP INDEX", "DROP TRIGGER"):
+            for item in split_commas(tokens[2:]):
+                found |= {opening_of([*tokens[:2], *item]).name}
+        else:
+            triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+            found |= {fold(c.name) for a, b, c in triples if a.word == "DROP" and b.word in _DROPPED_PARTS}
+    return found
+
+
+def _is_known_on_server(flow: RowFlow, pair: TableDifference) -> bool:
+    """False also if something is dropped under a name of the copy's own, which may stand for anything."""
+    before = flow.before
+    known = before.names | {fold(key.name or "") for table in before.tables for key in table.foreign_keys}
+    # The flow takes a namesake in another schema for the table itself.
+    return pair.old.complete and pair.old.location != pair.new.location and _dropped_names(flow) <= known
+
+
+def _unnamed_on_server(flow: RowFlow, difference: Difference, pair: TableDifference) -> Iterator[Droppable]:
+    """CHECKs are left out, since the model lacks the names by which a statement drops them."""
+    named = _dropped_names(flow)
+    for item in _unreplaced(difference, pair):
+        if isinstance(item, str) or fold(item.name or "") in named:
+            continue
+        is_plain_index = isinstance(item, Index) and not item.unique
+        # A partitioned table cannot have every key, and InnoDB's own index goes with its foreign key.
+        if (is_plain_index or not pair.new.partitioned_by) and not (
+            isinstance(item, Index) and item.origin is Origin.FOREIGN_KEY
+        ):
+            yield item
 
 
 def is_separate(item: Droppable) -> bool:
@@ -110,7 +159,8 @@ def _unreplaced(difference: Difference, pair: TableDifference) -> Iterator[Dropp
     """What the table no longer has, though its columns remain and no variant takes its place."""
     gone = {fold(name) for name in pair.dropped}
     for item in pair.lost:
-        if not gone & columns_of(item, pair.old) and not _has_variant(difference, pair, item):
+        is_replaced = _has_variant(difference, pair, item) and not forgets_case(pair, item)
+        if not gone & columns_of(item, pair.old) and not is_replaced:
             yield item
     gone |= {fold(table.name) for table in difference.dropped}
     gone |= {fold(item.name) for item in difference.lost if item.table == item.name} - difference.after.names
@@ -142,7 +192,7 @@ def _has_variant(difference: Difference, pair: TableDifference, item: Constraint
         fresh = [
             i for i in pair.new.indexes if i in pair.gained or (i.columns, i.unique, i.where) not in known
         ]
-        return bool(item.sql and fold(item.name) in difference.after.names) or any(
+        return _is_redefined(difference, pair, item) or any(
             columns & now(other) if item.unique and other.unique else columns <= now(other) for other in fresh
         )
     for name, old in pair.kept.items():
@@ -153,7 +203,31 @@ def _has_variant(difference: Difference, pair: TableDifference, item: Constraint
     return any(columns & now(other) for other in pair.gained if isinstance(other, str))
 
 
+def forgets_case(pair: TableDifference, item: Droppable) -> bool:
+    """Whether a unique key stays, but no longer ignores case, in a rebuild that is for something else."""
+    if not (isinstance(item, Index) and item.unique):
+        return False
+    plain = {
+        name
+        for name in item.columns
+        if pair.kept.get(name) == name
+        and fold(pair.old.column(name).collation or "") == "nocase"
+        and pair.new.column(name).collation is None
+    }
+    twins = [index for index in pair.new.unique_indexes if index.columns == item.columns]
+    is_plain = any(part.column in plain and part.collation is None for index in twins for part in index.parts)
+    others = [name for name in pair.changed if pair.old.column(pair.kept[name]).collation is None]
+    return is_plain and bool(pair.added or pair.dropped or others)
+
+
+def _is_redefined(difference: Difference, pair: TableDifference, index: Index) -> bool:
+    """Whether a new index has its name. A table that is set aside keeps the old one, under that name."""
+    tables = difference.after.tables if index.sql else [pair.new]
+    namesakes = (table.find_index(index.name) for table in tables)
+    return index.origin is Origin.STATEMENT and any(i and i.location != index.location for i in namesakes)
+
+
 def is_grave(pair: TableDifference, item: Droppable) -> bool:
     """Whether it is a unique key. A primary key that gives way to another may have been meant to go."""
     is_succeeded = isinstance(item, Index) and item.origin is Origin.PRIMARY_KEY and pair.new.primary_key
-    return isinstance(item, Index) and item.unique and not is_succeeded
+    return isinstance(item, Index) and item.unique and not (is_succeeded or forgets_case(pair, item))

@@ -86,8 +86,9 @@ class _Comparison:
         if copies:
             copy = copies[0]
             quoted = [name for name in written if self._holds_a_name(name, copy)]
+            strings = [name for name in changed if self._holds_its_string(name, copy)]
             omitted = [name for name in changed if self._is_omitted(name, copies)]
-            rest = [name for name in changed if name not in (*quoted, *omitted)]
+            rest = [name for name in changed if name not in (*quoted, *strings, *omitted)]
             swapped = [name for name in rest if self._is_swapped(name, rest, copy)]
             changed = [name for name in rest if name not in swapped and copy.action.copies(name)]
             if self.kept.rowid_alias and (key := fold(self.kept.rowid_alias)) in omitted:
@@ -97,10 +98,16 @@ class _Comparison:
                 yield from self._harm(HarmKind.OMITTED, copy, [key], text, is_error=is_used)
             text = "{} is filled with a name, because SQLite takes a double-quoted name of no column for text"
             yield from self._harm(HarmKind.OWN_NAME, copy, quoted, text)
+            text = "{} is filled with its own name, because the copy puts that in single quotes"
+            yield from self._harm(HarmKind.OWN_NAME, copy, strings, text)
             text = "every value of {} is lost, because the copy leaves it out"
             yield from self._harm(HarmKind.OMITTED, copy, omitted, text)
             text = "values land in the wrong columns, because the copy goes by position: {}"
             yield from self._harm(HarmKind.SWAPPED, copy, swapped, text)
+        for name in self.was:
+            if update := self._empty_backfill(name):
+                text = "every value of {} is lost, because its new column is filled from itself"
+                yield from self._harm(HarmKind.OMITTED, update, [name], text)
         for name in changed:
             if drop := self._clearing_drop(name):
                 parent = self.trace.title(drop.target).replace("{", "{{").replace("}", "}}")
@@ -126,6 +133,35 @@ class _Comparison:
         texts = [term[0].name for term in copy.action.selected if term[0].text[0] == '"']
         texts = [fold(text) for text in texts if stored == {text.encode()}]
         return name in texts or (name in self.was and bool(get_close_matches(name, texts, cutoff=0.7)))
+
+    def _holds_its_string(self, name: str, copy: MigrationStep) -> bool:
+        """SQLite takes 'name' for a column in an INSERT's list, and for text in its SELECT."""
+        texts = (term[0].name for term in copy.action.selected if len(term) == 1 and term[0].text[0] == "'")
+        return any(fold(text) == name and set(self.now[name]) == {text.encode()} for text in texts)
+
+    def _empty_backfill(self, name: str) -> MigrationStep | None:
+        """The UPDATE that should have filled a column's replacement, and read only that replacement."""
+        if (
+            set(self.now.get(name, ())) != {None}
+            or not any(self.was[name])
+            or self.was[name] in self.now.values()
+        ):
+            return None
+        steps = [step for step in self.trace.flow.steps if step.target is self.new]
+        writes = [step for step in self.trace.flow.steps if step.action.verb in ("INSERT", "UPDATE")]
+        # The names that the old column and its replacement go by on the way.
+        renames = (s.action.tokens for s in steps if "RENAME" in s.action.words and name in s.action.changed)
+        names = {name, *(fold(tokens[n].name) for tokens in renames for n in (-3, -1))}
+        users = [step for step in writes if names & step.action.names]
+        if len(users) != 1 or users[0] not in steps or len(own := names & users[0].action.names) != 1:
+            return None
+        update = users[0]
+        is_added = any(
+            "ADD" in s.action.words and own <= s.action.names for s in steps[: steps.index(update)]
+        )
+        is_read = sum(fold(token.name) in own for token in update.action.tokens) > 1
+        others = update.action.names & (self.was.keys() - own)
+        return update if is_added and is_read and own == update.action.changed and not others else None
 
     def _is_omitted(self, name: str, copies: list[MigrationStep]) -> bool:
         """Whether every copy leaves a column out, though it keeps its kind and its values go nowhere else."""

@@ -172,7 +172,7 @@ def _named_copy(migration: ReviewedMigration, step: MigrationStep, sql: str, har
     for column in harm.columns:
         name = spelt.get(fold(column), identifier(column))
         if old.find_column(column):
-            terms[name] = name
+            terms[name] = identifier(column) if name.startswith("'") else name
         else:
             terms.pop(name, None)
     first, last = action.selected[0][0], action.selected[-1][-1]
@@ -185,6 +185,6 @@ def _named_copy(migration: ReviewedMigration, step: MigrationStep, sql: str, har
     advice = {
         HarmKind.OMITTED: f"Copy {', '.join(harm.columns)} too",
         HarmKind.SWAPPED: "Name the columns on both sides of the copy",
-        HarmKind.OWN_NAME: "Copy only columns that the old table has",
+        HarmKind.OWN_NAME: "Copy only columns that the old table has, by their names",
     }
     yield _Mend({step.position: [head + ", ".join(terms.values()) + sql[last.end :]]}, advice[harm.kind])

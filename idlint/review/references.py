@@ -84,7 +84,7 @@ def _strings(sql: str) -> set[str]:
     return {fold(token.name) for token in tokenize(sql) if token.kind is TokenKind.STRING}
 
 
-def _reference(item: SchemaObject, target: str, column: str = "") -> BrokenReference:
+def reference_of(item: SchemaObject, target: str, column: str = "") -> BrokenReference:
     return BrokenReference(
         item.table, f"the {item.kind} {item.name}", target, column, item.location, name=item.name
     )
@@ -98,7 +98,7 @@ def _explained(
         # A table-valued function may be the application's own.
         is_call = re.search(rf"(?i)\b(?:from|join|,)\s*{re.escape(table[1])}\s*\(", item.sql)
         is_missing = fold(table[1]) in uses - schema.names and not is_call
-        return _reference(item, table[1]) if is_missing else None
+        return reference_of(item, table[1]) if is_missing else None
     column = re.fullmatch(r"no such column: (?:.*\.)?()(.+)|table (.+) has no column named (.+)", error)
     if column is None:
         return None
@@ -106,7 +106,7 @@ def _explained(
     doubted = {fold(table.name) for table in tables if not table.complete}
     if schema.stubs.modules:
         doubted |= {fold(each.name) for each in schema.objects if each.kind is ObjectKind.VIRTUAL_TABLE}
-    return _reference(item, owner, name) if fold(name) in uses and not uses & doubted else None
+    return reference_of(item, owner, name) if fold(name) in uses and not uses & doubted else None
 
 
 def _compile(tables: Sequence[str], objects: Sequence[SchemaObject], stubs: Stubs) -> dict[int, str]:
@@ -152,7 +152,7 @@ def _broken_on_server(schema: Schema) -> Iterator[BrokenReference]:
     for item in schema.objects:
         names = _relations(item, schema) if item.kind is ObjectKind.VIEW else [item.table]
         missing = (name for name in names if name and fold(name).rpartition(".")[2] not in known)
-        yield from (_reference(item, name) for name in dict.fromkeys(missing))
+        yield from (reference_of(item, name) for name in dict.fromkeys(missing))
 
 
 def _relations(view: SchemaObject, schema: Schema) -> Iterator[str]:
