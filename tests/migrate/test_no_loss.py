@@ -101,6 +101,12 @@ def test_random_migrations_rehearse_clean_and_can_be_undone() -> None:
             )
             assert unique_keys(old) - unique_keys(new), f"{seed}: only a lost unique key explains a refusal"
             continue
+        except RefusedError as error:
+            if list(Host)[seed % 3] is not Host.D1 or "puts the table's name before a column" not in str(
+                error
+            ):
+                raise
+            continue
         db = copy_of(original)
         if migration.down and not run(db, [step.sql for step in migration.steps]):
             assert run(db, [step.sql for step in migration.down]) == []

@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from idlint.errors import RefusedError
 from idlint.migrate.migration import render
 from idlint.model import edits as e
 from idlint.model.review import Host
@@ -89,6 +90,13 @@ def test_with_no_transaction_the_disk_may_fill_at_any_page():
         outcomes[bool(run(db, up(migration)))] += 1
         assert_rows_are_somewhere(original, db, spare)
     assert len(outcomes) == 2
+
+
+def test_a_table_that_cannot_be_dropped_safely_on_d1_is_refused():
+    with pytest.raises(RefusedError, match="puts the table's name before a column"):
+        plan(
+            f"{ITEM} CREATE VIEW v AS SELECT name FROM item;", e.RowidAlias("id"), table="item", host=Host.D1
+        )
 
 
 def test_a_d1_script_that_was_cut_short_may_be_run_again():

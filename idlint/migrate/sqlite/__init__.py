@@ -24,8 +24,10 @@ from idlint.rehearse.compare import compare
 from idlint.rehearse.sqlite import Database
 
 _D1_COLUMNS, _D1_STATEMENT_BYTES = 100, 100_000
-#: What lies behind SQLite's errors in a rebuild with foreign keys on.
+#: What lies behind SQLite's errors in a rebuild.
 _CAUSES = {
+    r"after rename: no such column": "On D1, a table that a view or another table's trigger names cannot be"
+    " dropped safely while one of its CHECKs or partial indexes puts the table's name before a column.",
     r"trigger recursion|triggers nested too deep": "Rows that refer to each other by NOT NULL keys with ON"
     " DELETE CASCADE cannot be dropped for a rebuild where they form so long a chain.",
     r"foreign key mismatch|no such table: main\.": "With foreign keys on, a rebuilt table takes no row while"

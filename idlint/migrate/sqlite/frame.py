@@ -48,13 +48,13 @@ class Gate:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class Milestone:
     """Records under a claim whether all the checks so far have passed, for later statements to ask."""
 
     claim: str
 
 
-Item = Check | Action | Gate | Tally
+Item = Check | Action | Gate | Milestone
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +127,7 @@ class Frame:
         count = 0
         for item in items:
             body += self._steps_for(item, count)
-            count += isinstance(item, Check | Tally)
+            count += isinstance(item, Check | Milestone)
         table, drop = self._table(checks), Step(f"DROP TABLE IF EXISTS {self.receipts}")
         verdict = Step(self._verdict(count))
         explanation = (
@@ -175,7 +175,7 @@ class Frame:
         """`count` is the number of receipts that there should be by now."""
         if isinstance(item, Gate):
             yield from (Step(self._spare, item.comment), Step(self._verdict(count)))
-        elif isinstance(item, Tally):
+        elif isinstance(item, Milestone):
             tally = f"SELECT {literal(item.claim)}, {self._are_all_there(count)}"
             yield Step(f"INSERT INTO {self.receipts}\n  {tally}")
         elif isinstance(item, Check):

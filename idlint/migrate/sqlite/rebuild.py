@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from idlint.migrate.sqlite.drift import count_named, listed
-from idlint.migrate.sqlite.frame import Action, Check, Frame, Gate, Item, Tally
+from idlint.migrate.sqlite.frame import Action, Check, Frame, Gate, Item, Milestone
 from idlint.migrate.sqlite.spelling import creation, in_main
 from idlint.model.difference import Difference, TableDifference
 from idlint.model.schema import ForeignKey, Index, ObjectKind, Schema, Table, fold
@@ -38,10 +38,10 @@ class Rebuild:
             yield Check(
                 "no rows are aside", free, f"an earlier run left rows in {self._aside(self.pairs[0])}"
             )
-            yield Tally(_CHECKED)
+            yield Milestone(_CHECKED)
         for pair in self.pairs:
             yield from self._copy_aside(pair)
-        yield from [Tally(_ASIDE)] * is_careful
+        yield from [Milestone(_ASIDE)] * is_careful
         if cycles := self._cycle_indexes(self.difference.before):
             # DROP TABLE fires no trigger, but the cascades that it starts do.
             yield from (Action(f"DROP TRIGGER {in_main(t.name)}", opens=True) for t in triggers)
@@ -111,7 +111,7 @@ class Rebuild:
             f"{self.frame.recorded(_BACK)}\n    OR {empty}",
             f"idlint_copy_old_{self.frame.suffix}",
         )
-        yield Tally(_BACK)
+        yield Milestone(_BACK)
         yield from self.frame.drops_if(condition, names, name, "Drop the copies.", is_legacy=False)
 
     def _copy_aside(self, pair: TableDifference) -> Iterator[Item]:
