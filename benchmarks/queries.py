@@ -13,7 +13,8 @@ CREATE TABLE item{n} (
 );
 CREATE INDEX item{n}_owner ON item{n} (owner_id);
 """
-#: The last of them needs an index.
+_CURE = "CREATE INDEX item{n}_created ON item{n} (created_at);\n"
+#: The last of them needs that index.
 _QUERIES = (
     "INSERT INTO item{n} (owner_id, code, title) VALUES (?, ?, ?)",
     "UPDATE item{n} SET title = ? WHERE id = ?",
@@ -30,23 +31,31 @@ _CHECK = (*IDLINT, "check", "--no-bench", "--fail-on", "never")
 
 
 def run(full: bool) -> bool:
-    seconds = []
-    # The same program twice. In one, each string is written backwards, and so is no query.
-    for step in (-1, 1):
+    """Once where indexes serve every query, and once where each table also gets a finding and a proposal."""
+    rows = []
+    for title, table in (("None", _TABLE + _CURE), (str(_TABLES), _TABLE)):
         with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            (folder / "schema.sql").write_text("".join(_TABLE.format(n=n) for n in range(_TABLES)), "utf-8")
-            for n in range(_TABLES):
-                functions = (
-                    f"def query{k}(db, *args):\n    return db.execute({sql.format(n=n)[::step]!r}, args)\n"
-                    for k, sql in enumerate(_QUERIES)
-                )
-                (folder / f"item{n}.py").write_text("\n".join(functions), "utf-8")
-            seconds.append(typical([watch(_CHECK, folder) for _ in range(7 if full else 3)]).seconds)
-    without, with_queries = seconds
-    ratio = with_queries / without
+            # The same program twice. In one, each string is written backwards, and so is no query.
+            folders = [_write_project(Path(name) / str(step), table, step) for step in (-1, 1)]
+            turns = [[watch(_CHECK, folder) for folder in folders] for _ in range(7 if full else 3)]
+        rows.append((title, *(typical(runs).seconds for runs in zip(*turns, strict=True))))
     print_table(
-        ("Tables", "No queries", f"{_TABLES * len(_QUERIES):,} queries", "Ratio"),
-        [(str(_TABLES), f"{without:.2f} s", f"{with_queries:.2f} s", f"{ratio:.1f} of {_MOST_RATIO}")],
+        ("Need an index", "No queries", f"{_TABLES * len(_QUERIES):,} queries", "Ratio"),
+        [
+            (title, f"{bare:.2f} s", f"{whole:.2f} s", f"{whole / bare:.1f} of {_MOST_RATIO}")
+            for title, bare, whole in rows
+        ],
     )
-    return ratio <= _MOST_RATIO
+    return all(whole <= _MOST_RATIO * bare for _, bare, whole in rows)
+
+
+def _write_project(folder: Path, table: str, step: int) -> Path:
+    folder.mkdir()
+    (folder / "schema.sql").write_text("".join(table.format(n=n) for n in range(_TABLES)), "utf-8")
+    for n in range(_TABLES):
+        functions = (
+            f"def query{k}(db, *args):\n    return db.execute({sql.format(n=n)[::step]!r}, args)\n"
+            for k, sql in enumerate(_QUERIES)
+        )
+        (folder / f"item{n}.py").write_text("\n".join(functions), "utf-8")
+    return folder

@@ -11,8 +11,8 @@ from idlint.errors import INTERRUPTED, IdlintError
 
 @unwinding_on_signals()
 def main() -> None:
-    # Most objects are made by imports and live to the end, so frequent collections find nothing.
-    gc.set_threshold(100_000)
+    # Most objects are modules, syntax trees and tables, which live to the end, so collections find little.
+    gc.set_threshold(1_000_000)
     reads_a_schema = sys.argv[1:2] in (["check"], ["migrate"], ["compare"], ["init"])
     try:
         with (

@@ -116,8 +116,10 @@ class MeasurementPlan:
             self.close_call = None
         if is_worth_settling(found, differences, self._request.edits, self._sizes[0]):
             return None
-        hidden = f"at {found.rows:,} rows the cache still hides any gain; --full settles it"
-        return self.close_call or unmeasured(hidden)
+        best = max((1 - each.proposed / each.current for each in differences if each.is_gain), default=0)
+        seen = f"it saves at most {best:.0%}, and the cache may hide more"
+        seen = seen if 0.05 <= best < 1 - 1 / verdict.LEAST_RATIO else "the cache still hides any gain"
+        return self.close_call or unmeasured(f"at {found.rows:,} rows {seen}; --full settles it")
 
     def _stages(self) -> list[int]:
         """The sizes to try in turn, until one can tell."""
@@ -188,7 +190,7 @@ class MeasurementPlan:
         judged = verdict.judged_on((*self._criteria.workloads, *self._queries))
         for change in verdict.differences(current, proposed, judged):
             is_guard = self._queries.get(change.workload or "") not in (None, *self._criteria.queries)
-            if is_guard and change.proposed <= change.current:
+            if is_guard and change.proposed < change.current + verdict.LEAST_GUARD_PAGES:
                 continue
             now, then, criterion = change.current, change.proposed, (change.workload, change.counter)
             for child in children:

@@ -7,6 +7,8 @@ from idlint.model.measurement import Change, Counter, Figures, Verdict, Workload
 #: A change counts from this ratio on and, if it is in pages, from this many pages a row.
 LEAST_RATIO = 1.25
 LEAST_PAGES = 0.1
+#: A query that a change is not meant for may visit fewer more pages than this, as in a deeper index.
+LEAST_GUARD_PAGES = 10
 
 #: A workload or query, and one of its counters. With neither, it is the size.
 Criterion = tuple[str | None, Counter | None]

@@ -51,15 +51,15 @@ def table_version(
 ) -> TableVersion:
     """The table at `rows` rows, or as many as its keys allow. `others` are filled too, to these counts.
 
-    So are the `joined` tables: an ancestor of the table as any parent is, and the rest to `rows` at most.
+    So are the `joined` tables: an ancestor of any of them as a parent is, and the rest to `rows` at most.
     """
     subject = schema.table(table)
     counts = {subject.name: rows, **(others or {})}
     part = excerpt(schema, [*counts, *joined])
     _refuse_stubs(part, subject)
-    ancestors = RowPlan(part, {subject.name: 1}, default=1, seed=0).tables if joined else ()
-    for other in map(part.table, joined):
-        if other not in ancestors:
+    parents = {fold(k.parent) for t in part.tables for k in t.foreign_keys if fold(k.parent) != fold(t.name)}
+    for other in sorted(map(part.table, joined), key=lambda table: fold(table.name) in parents):
+        if other not in RowPlan(part, dict.fromkeys(counts, 1), default=1, seed=0).tables:
             counts[other.name] = min(expected_rows(other, profile), rows)
     for parent in part.tables:
         if parent.rows:

@@ -38,7 +38,9 @@ class Benchmark:
 
     def measure_shown(self, report: Report) -> bool:
         """Measure what the report shows and has no figures for yet. False if that is nothing."""
-        explained, advised = self._shown(report)
+        explained, advised = self._explained(report), set[tuple[str, str]]()
+        if self._options.detail == "all":
+            advised = {_table_of(finding) for finding in report.findings if self._is_listed(finding)}
         recommended = [r for r in report.recommendations if (r.schema, r.table) in advised]
         wanted: dict[_Change, bool] = {}
         for finding in sorted(report.findings, key=lambda finding: finding.severity.rank):
@@ -49,7 +51,7 @@ class Benchmark:
         is_open = any(change not in self._outcomes for change in wanted)
         # A recommendation can still change, but in SQLite it costs little beside the fills that it shares.
         for whole in (_whole(r) for r in recommended if self._repeats_exactly(r.schema) or not is_open):
-            wanted.setdefault(whole, self._options.detail == "all")
+            wanted.setdefault(whole, True)
         for change in list(wanted):
             wanted.setdefault(_below_limit(change), False)
         missing = {
@@ -81,20 +83,14 @@ class Benchmark:
             measured_seconds=time.monotonic() - self._started if has_run else None,
         )
 
-    def _shown(self, report: Report) -> tuple[set[int], set[tuple[str, str]]]:
-        """The ids of the findings that are explained, and the tables whose recommendations are given."""
-        match self._options.detail:
-            case "all":
-                return set(map(id, report.findings)), set(
-                    map(_table_of, filter(self._is_listed, report.findings))
-                )
-            case "first":
-                view = ReportView(report)
-                featured = {_table_of(topic.findings[0].finding) for topic in view.featured if topic.summary}
-                # Until there are figures, the view cannot tell which finding will be the first to have them.
-                likely = [] if self._outcomes else [advice for advice in view.findings if advice.rivals][:1]
-                return {id(advice.finding) for advice in (*view.in_detail, *likely)}, featured
-        return set(), set()
+    def _explained(self, report: Report) -> set[int]:
+        """The ids of the findings whose verdicts the report explains."""
+        if self._options.detail != "first":
+            return set(map(id, report.findings)) if self._options.detail == "all" else set()
+        view = ReportView(report)
+        # Until there are figures, the view cannot tell which finding will be the first to have them.
+        likely = [] if self._outcomes else [advice for advice in view.findings if advice.rivals][:1]
+        return {id(advice.finding) for advice in (*view.in_detail, *likely)}
 
     def _is_listed(self, finding: Finding) -> bool:
         return self._options.measure_notes or finding.severity is not Severity.NOTE

@@ -64,8 +64,8 @@ class Options(Assumptions, Choices):
     ] = field(default=None, repr=False)
     #: False saves the time of measuring notes, for a report that will not show them.
     measure_notes: bool = True
-    #: The findings whose verdicts the report explains, with times and a growth curve, and the tables whose
-    #: recommendations it gives. `fixes` explains none, but measures every proposal that may be recommended.
+    #: The findings whose verdicts are explained, with times and a growth curve. Only `all` measures each
+    #: recommendation as a whole. `fixes` explains none, but measures all that may be recommended.
     detail: Literal["all", "first", "fixes", "none"] = "all"
     #: False saves the time of reviewing migrations, for a command that only needs the schema.
     review: bool = True

@@ -41,6 +41,7 @@ def explain(ddl: Sequence[str], known: Stubs, jobs: Sequence[tuple[str, tuple[Tr
             # A query that needs what cannot be made says so itself.
             with suppress(*_FAILURES):
                 db.execute(statement, can_cache=False)
+        db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         present: tuple[TrialIndex, ...] = ()
         for sql, wanted in jobs:
             with suppress(*_FAILURES):
@@ -58,7 +59,6 @@ def explain(ddl: Sequence[str], known: Stubs, jobs: Sequence[tuple[str, tuple[Tr
 
 def _plan(db: apsw.Connection, sql: str, *, quoted_strings: bool) -> QueryPlan:
     db.config(apsw.SQLITE_DBCONFIG_DQS_DML, quoted_strings)
-    db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
     words = [token.word for token in tokenize(sql)] if "'" in sql or '"' in sql or ";" in sql else sql
     if ";" in words:
         return QueryPlan(None, "it is more than one statement")

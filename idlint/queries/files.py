@@ -14,7 +14,7 @@ from idlint.source.files import Sources
 from idlint.source.languages import language_of
 from idlint.source.names import pattern
 from idlint.source.tree import File
-from idlint.sql.tokens import Token
+from idlint.sql.tokens import Token, non_breaking_space
 
 _LABEL = r"(?m)^[ \t]*(?:--|/\*) *name: *\S"
 _NAMED_FOR_QUERIES = r"(?i)(?:^|[-_./])quer(?:y|ies)[-_./]"
@@ -35,12 +35,16 @@ def in_query_files(sources: Sources, schemas: Sequence[Schema]) -> Iterator[Foun
 
 
 def is_log(path: str) -> bool:
-    return not path.endswith((".sql", ".sq"))
+    return not path.lower().endswith((".sql", ".sq"))
 
 
 def in_named_file(path: str, text: str) -> list[FoundQuery]:
-    """The queries of a file that the user names. Raises IdlintError if it has none."""
-    language = language_of(path)
+    """The queries of a file that the user names. Raises IdlintError if it has none, or is malformed."""
+    # A log keeps the colours of the terminal that it was written for.
+    language, text = language_of(path), re.sub(r"\x1b\[[\d;]*m", "", text)
+    for number, line in enumerate(text.split("\n"), 1):
+        if re.match(_STARTS_AS_A_QUERY, line) and non_breaking_space(line) is not None:
+            raise IdlintError(f"{path}:{number}: a non-breaking space stands here; type an ordinary one.")
     if language and not is_log(path) and not text.startswith('"'):
         found = list(_in_query_file(File(path, text, language)))
     else:

@@ -34,8 +34,20 @@ def as_measured(query: ApplicationQuery, schema: Schema) -> Query | None:
         sql, marks = numbered(select, schema.dialect)
     except (SqlglotError, RecursionError, ValueError):
         return None
-    name = f"{query.location.path.rpartition('/')[2]}:{query.location.line}"
-    return Query(name, sql, tuple(mark.meta.get(_VALUE, "1") for mark in marks), query.location)
+    values = tuple(mark.meta.get(_VALUE, "1") for mark in marks)
+    return Query(_name(query, schema), sql, values, query.location)
+
+
+def _name(query: ApplicationQuery, schema: Schema) -> str:
+    """`views.py:16`, with as many folders as tell its file from others, and `#2` for a line's second."""
+    path, line = query.location.path, query.location.line
+    others = {each.location.path for each in schema.queries} - {path}
+    parts = path.split("/")
+    ends = ("/".join(parts[-count:]) for count in range(1, len(parts)))
+    file = next((end for end in ends if not any(f"/{other}".endswith(f"/{end}") for other in others)), path)
+    beside = (q.sql for q in schema.queries if q.location.line == line and q.location.path == path)
+    earlier = list(dict.fromkeys((*beside, query.sql))).index(query.sql)
+    return f"{file}:{line}" + f"#{earlier + 1}" * bool(earlier)
 
 
 def _search(tree: exp.Expr) -> exp.Expr | None:

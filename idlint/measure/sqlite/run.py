@@ -32,11 +32,14 @@ from idlint.measure.sqlite import anatomy, indexes
 from idlint.measure.sqlite.table import LARGE_FILL_KIB, TableInSqlite
 from idlint.measure.workloads import QueryError
 from idlint.model.measurement import Cost, Figures, GrowthPoint, PageMap, Tree, Workload
+from idlint.model.profile import QUICK_ROWS
 
 #: With less than this free, a write that fails is the disk's fault.
 _NEARLY_FULL = 64 * 2**20
 #: What the caches of the versions that take turns may hold between them. Two always take turns.
 _TURNS_BYTES = 128 * 2**20
+#: A search that visits a page for each so many rows is counted once. With one for each row it is not timed.
+_HEAVY_ROWS_PER_PAGE = 50
 _QUERY_FAILURES = (*REFUSALS, QueryError, MemoryError, apsw.AuthError, apsw.BindingsError, apsw.NoMemError)
 
 
@@ -232,24 +235,39 @@ class _SqliteRun:
     def _operate(self, workloads: dict[_Version, WorkloadPlan]) -> None:
         """Each workload starts afresh, so that its counts do not depend on what ran before."""
         done, tallies = dict.fromkeys(workloads, 0), {version: Tally() for version in workloads}
+        firsts = {version: Tally() for version in workloads}
+
+        def is_heavy(version: _Version, rows_per_page: int = _HEAVY_ROWS_PER_PAGE) -> bool:
+            """A scan visits the same pages whatever its values and the cache, so one round counts it."""
+            workload, first = workloads[version], firsts[version]
+            is_search = workload.is_query or workload.name is Workload.PARENT_DELETE
+            return is_search and first.visits * rows_per_page > max(self._rows, QUICK_ROWS) * first.operations
 
         def operate(version: _Version) -> None:
             workload, first = workloads[version], done[version]
+            if is_heavy(version, 1 if self._run.is_detailed else _HEAVY_ROWS_PER_PAGE):
+                return
             is_warm = first or version.table.is_cached
             count = workload.operations if is_warm else workload.warming_operations(self._rows, self._profile)
             try:
-                version.table.operate(workload, first, count, tallies[version] if first else None)
+                version.table.operate(workload, first, count, (tallies if first else firsts)[version])
             except _QUERY_FAILURES as error:
                 if not workload.optional:
                     raise
                 version.costs[workloads.pop(version)] = str(error) or "it needs too much memory"
             done[version] += count
 
+        def conclude(version: _Version) -> None:
+            tally = tallies[version]
+            if is_heavy(version):
+                tally = replace(firsts[version], times=tally.times, is_disturbed=tally.is_disturbed)
+            version.costs[workloads[version]] = tally.cost()
+
         self._each(workloads, lambda version: version.table.reopen())
         self._each((v for v, w in workloads.items() if w.setup), lambda version: version.table.extend_log())
         for _ in range(1 + REPEATS):
             self._each(workloads, operate)
-        self._each(workloads, lambda v: v.costs.update({workloads[v]: tallies[v].cost()}))
+        self._each(workloads, conclude)
 
     def _result(self, position: int, version: _Version) -> Result | str:
         mixed, inserts = self._mixed.get(position), None
