@@ -25,6 +25,8 @@ def settle(finding: Finding, schema: Schema, profile: Profile) -> Finding:
     if finding.correctness or table is None:
         return finding
     reason = _fits_in_cache(finding, table, profile) or _refuted(finding)
+    if finding.severity is Severity.WARNING:
+        reason = reason or _gains_only_in_bulk(finding) or _slows_a_query(finding)
     return replace(finding, severity=Severity.NOTE, withdrawn=reason) if reason else finding
 
 
@@ -120,6 +122,22 @@ def _fits_in_cache(finding: Finding, table: Table, profile: Profile) -> str | No
     if size > profile.cache_kib * 1024:
         return None
     return f"not worth it: at {plural(rows, 'row')} the whole table fits in the cache"
+
+
+def _gains_only_in_bulk(finding: Finding) -> str | None:
+    measured = [proposal.measurement for proposal in finding.proposals]
+    if not measured or not all(each and each.is_written_singly for each in measured):
+        return None
+    gains = {change.workload for each in filter(None, measured) for change in each.changes if change.is_gain}
+    if gains != {Workload.BULK_INSERT}:
+        return None
+    return "only bulk inserts gain, and every insert that was found adds one row"
+
+
+def _slows_a_query(finding: Finding) -> str | None:
+    if finding.proposals and all(p.slows for p in finding.proposals):
+        return f"its cure makes the query at {finding.proposals[0].slows[0]} slower"
+    return None
 
 
 def _refuted(finding: Finding) -> str | None:

@@ -70,7 +70,8 @@ def _proposal(subject: TableSubject, wanted: WantedIndex, planner: Planner) -> P
     queries = tuple(filter(None, (as_measured(query, subject.schema) for query in chosen)))
     keys = (key.columns for key in table.foreign_keys if set(key.columns) == set(columns[: len(key.columns)]))
     serves_key = any(not finds_rows_by(table, key) for key in keys)
-    criteria = INDEX_COSTS | Criteria((Workload.PARENT_DELETE,) * serves_key, queries)
+    workloads = (Workload.PARENT_DELETE,) * serves_key
+    criteria = INDEX_COSTS | Criteria(workloads, queries, needs_full_parents=not needs[0].scans)
     added = new_index(subject, columns, unique=False)
     narrow = _widened(subject, added, planner)
     advice = (

@@ -136,7 +136,11 @@ class MeasurementPlan:
     def _run(self, table: str, rows: int, along: str | None = None) -> Run:
         is_own = table == self._table.name
         joined = self._joined if is_own else ()
-        version = partial(table_version, profile=self._profile, joined=joined, along=along)
+        share = min(1.0, rows / expected_rows(self._table, self._profile))
+        share = share if is_own and self._criteria.needs_full_parents else 1.0
+        version = partial(
+            table_version, profile=self._profile, joined=joined, along=along, parent_share=share
+        )
         current = version(self._request.schema, table, rows)
         proposed = version(self._proposed, table, current.rows, like=current)
         if proposed.rows < current.rows:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import ceil
 
+from idlint.engine.rows.columns import REFERENTS
 from idlint.engine.rows.plan import RowPlan, UnfillableError, resolve, stored_columns
 from idlint.measure.run import TableVersion
 from idlint.model.profile import QUICK_ROWS, Profile
@@ -48,10 +50,12 @@ def table_version(
     joined: Sequence[str] = (),
     along: str | None = None,
     like: TableVersion | None = None,
+    parent_share: float = 1.0,
 ) -> TableVersion:
     """The table at `rows` rows, or as many as its keys allow. `others` are filled too, to these counts.
 
     So are the `joined` tables: an ancestor of any of them as a parent is, and the rest to `rows` at most.
+    Parents get `parent_share` of their rows.
     """
     subject = schema.table(table)
     counts = {subject.name: rows, **(others or {})}
@@ -63,10 +67,15 @@ def table_version(
             counts[other.name] = min(expected_rows(other, profile), rows)
     for parent in part.tables:
         if parent.rows:
-            counts.setdefault(parent.name, max(1, min(parent.rows.value, rows)))
-    assumed = max(1, min(PARENT_ROWS, expected_rows(subject, profile) // 10))
+            counts.setdefault(parent.name, min(ceil(parent.rows.value * parent_share), rows) or 1)
     plan = RowPlan(
-        part, counts, default=assumed, seed=profile.seed, along=along, like=like.plan if like else None
+        part,
+        counts,
+        default=ceil(min(PARENT_ROWS, expected_rows(subject, profile) // 10) * parent_share) or 1,
+        seed=profile.seed,
+        along=along,
+        like=like.plan if like else None,
+        referents=ceil(REFERENTS * parent_share),
     )
     enforceable = all(_is_enforceable(schema, subject, key) for key in subject.foreign_keys)
     return TableVersion(plan, subject.name, joined=tuple(joined), foreign_keys=enforceable)

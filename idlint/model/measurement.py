@@ -56,6 +56,8 @@ class Criteria:
     #: Queries that it must not slow down. A loss in one counts, and a gain does not.
     guards: tuple[Query, ...] = ()
     supposed: SupposedSize | None = None
+    #: It spares the sorting of one parent's rows, so each parent needs as many as at the expected size.
+    needs_full_parents: bool = False
 
     @property
     def is_size_alone(self) -> bool:
@@ -69,6 +71,7 @@ class Criteria:
             tuple(queries),
             tuple(query for query in dict.fromkeys(self.guards + other.guards) if query not in queries),
             self.supposed or other.supposed,
+            self.needs_full_parents or other.needs_full_parents,
         )
 
 

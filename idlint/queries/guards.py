@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from idlint import edit
 from idlint.model.edits import BinaryUuid, DropIndex, Edit, NotNull, TimeOrderKey
-from idlint.model.finding import Finding, Proposal, Severity
+from idlint.model.finding import Finding, Proposal
 from idlint.model.measurement import Criteria, Outcome, Verdict
 from idlint.model.profile import Target
 from idlint.model.query import ApplicationQuery
@@ -35,10 +35,7 @@ class _Guard:
         self._done: dict[tuple[str, tuple[Edit, ...]], tuple[list[ApplicationQuery], str, int]] = {}
 
     def finding(self, finding: Finding) -> Finding:
-        proposals = tuple(map(self._proposal, finding.proposals))
-        is_harmful = proposals and all(proposal.slows for proposal in proposals)
-        is_idle = is_harmful and finding.severity is Severity.WARNING and not finding.correctness
-        return replace(finding, proposals=proposals, severity=Severity.NOTE if is_idle else finding.severity)
+        return replace(finding, proposals=tuple(map(self._proposal, finding.proposals)))
 
     def _proposal(self, proposal: Proposal) -> Proposal:
         if not self._queries[proposal.table] or all(isinstance(e, _SAME_PLANS) for e in proposal.edits):

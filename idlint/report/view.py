@@ -45,7 +45,7 @@ class GroupLine:
     table: str
     #: `table (column, index)`.
     subject: str
-    #: Empty if nothing was measured, or the figures are only a price.
+    #: Empty if no benchmark was run, or the figures are only a price.
     gain: str
     location: Location
     restraints: list[str]
@@ -80,7 +80,7 @@ class Group:
             GroupLine(
                 topic_of(members[0].finding).table,
                 _subject([member.finding for member in members]),
-                describe(gain) if gain else "",
+                describe(gain) if gain else "unmeasured" * _was_left_open(members[0]),
                 members[0].finding.location,
                 list(dict.fromkeys(member.restraint for member in members if member.restraint)),
             )
@@ -183,6 +183,12 @@ def _as_one(items: Sequence[Unchecked]) -> Unchecked:
         return first
     lines = first_few([str(item.location.line) for item in others], _UNCHECKED_LINES)
     return replace(first, reason=f"{first.reason} (also line{'s' * (len(others) > 1)} {lines})")
+
+
+def _was_left_open(advice: FindingAdvice) -> bool:
+    """Whether the benchmark tried its lead and has no figures."""
+    outcome = advice.lead.change.outcome if advice.lead else None
+    return outcome is not None and outcome.was_tried and outcome.measurement is None
 
 
 def _line_of(finding: Finding) -> object:

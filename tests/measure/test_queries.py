@@ -6,6 +6,10 @@ import pytest
 
 from idlint.measure import Request, measure_all
 from idlint.measure.budget import Budget
+from idlint.measure.sqlite import SqliteEngine
+from idlint.measure.sqlite import run as sqlite
+from idlint.measure.sqlite.table import TableInSqlite
+from idlint.measure.versions import table_version
 from idlint.model.edits import AddIndex, DropIndex
 from idlint.model.engine import Dialect
 from idlint.model.measurement import INDEX_COSTS, SIZE_ALONE, Counter, Criteria, Verdict
@@ -165,3 +169,28 @@ def test_the_stand_in_runs_no_query_and_says_so():
         SQL, Dialect.MYSQL, ON_LABEL, on=INDEX_COSTS | Criteria(guards=(BY_LABEL,)), table="parcel"
     )
     assert "the query by label left out (it needs --server)" in guarded.measurement.assumptions
+
+
+def test_the_parent_of_a_joined_table_is_as_small_as_any_parent():
+    related = schema_of("""
+        CREATE TABLE job (id INTEGER PRIMARY KEY);
+        CREATE TABLE tool (id INTEGER PRIMARY KEY);
+        CREATE TABLE use (job_id INTEGER REFERENCES job, tool_id INTEGER REFERENCES tool);
+    """)
+    plan = table_version(related, "job", 3000, Profile(rows=3000), joined=["tool", "use"]).plan
+    assert [plan.count(name) for name in ("job", "use", "tool")] == [3000, 3000, 300]
+
+
+def test_a_scan_counts_the_same_from_one_round_as_from_all(monkeypatch):
+    monkeypatch.setattr(
+        SqliteEngine, "measure", lambda _, run, _w, folder, _s: sqlite.measure_run(run, folder)
+    )
+    rounds, operate = [], TableInSqlite.operate
+    monkeypatch.setattr(TableInSqlite, "operate", lambda *given: rounds.append(given[2]) or operate(*given))
+    request = Request(schema(), "parcel", (ON_LABEL,), Criteria((), (BY_LABEL,)), Profile(rows=3000), False)
+    [repeated] = measure_all([request], cache=False)
+    monkeypatch.setattr(sqlite, "QUICK_ROWS", 3000)
+    [once] = measure_all([request], cache=False)
+    assert len(rounds) == (6 + 6) + (1 + 6)
+    [few], [all_six] = (each.measurement.changes for each in (once, repeated))
+    assert few.current == pytest.approx(all_six.current, rel=0.02)

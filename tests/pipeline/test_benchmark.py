@@ -2,6 +2,7 @@
 
 import pytest
 
+from idlint.measure import versions
 from idlint.model.finding import Severity
 from idlint.model.measurement import Verdict
 
@@ -58,3 +59,15 @@ def test_a_warning_that_is_refuted_gives_way_to_the_next_of_its_cause(folder, me
     assert [found[t].severity for t in TABLES] == [Severity.NOTE, Severity.WARNING, Severity.NOTE]
     assert found["second_event"].proposals[0].verdict is Verdict.CONFIRMED
     assert "first_event" not in found["second_event"].help
+
+
+@pytest.mark.parametrize(("header", "severity"), [("for row in rows:", "warning"), ("if rows:", "note")])
+def test_a_gain_in_bulk_alone_is_a_note_where_rows_are_inserted_one_by_one(
+    folder, monkeypatch, header, severity
+):
+    folder.write("app.py", CODE.replace("for row in rows:", header))
+    sql = "CREATE TABLE first_event (id BLOB NOT NULL PRIMARY KEY, n INT);"
+    # The cache holds the table as it is measured, so a commit of one row reads no page.
+    monkeypatch.setattr(versions, "QUICK_ROWS", 20_000)
+    [finding] = folder.check(sql, bench=True, cache=False, cache_size=4000, commit_size=100).findings
+    assert (finding.proposals[0].verdict, finding.severity) == (Verdict.CONFIRMED, severity)

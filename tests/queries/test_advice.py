@@ -5,6 +5,7 @@ import re
 import pytest
 
 import idlint
+from idlint.measure import versions
 from idlint.queries import planner
 
 TABLES = """
@@ -209,3 +210,26 @@ def test_a_wider_index_is_migrated(folder):
     script = idlint.plan_migration("schema.sql", cwd=folder.root, bench=False).script
     assert re.search(r"DROP INDEX.*narrow", script)
     assert re.search(r"CREATE INDEX.*\(depot_id, sent_at\)", script)
+
+
+def test_an_order_within_a_parent_is_measured_with_the_rows_that_each_parent_will_have(folder, monkeypatch):
+    monkeypatch.setattr(versions, "QUICK_ROWS", 20_000)
+    latest = "SELECT * FROM parcel WHERE depot_id = ? ORDER BY grams DESC LIMIT 20"
+    by_depot = "CREATE INDEX by_depot ON parcel (depot_id);"
+    declared = TABLES.replace("depot_id INTEGER", "depot_id INTEGER REFERENCES depot")
+    for tables in (TABLES, declared):
+        [finding] = checked(folder, [latest], by_depot, tables, bench=True, cache_size=100).findings
+        [proposal] = finding.proposals
+        assert (finding.severity, proposal.measurement.rows) == ("warning", 20_000)
+        assert any(c.is_gain and c.workload == "queries.sql:2" for c in proposal.measurement.changes)
+
+
+def test_queries_on_one_line_or_in_files_of_one_name_are_each_measured(folder):
+    line = (
+        'db.execute("SELECT * FROM parcel WHERE code = ?"), db.execute("DELETE FROM parcel WHERE code = ?")\n'
+    )
+    folder.write("shop/views.py", line)
+    folder.write("admin/views.py", 'db.execute("SELECT grams FROM parcel WHERE code = ?")\n')
+    [finding] = folder.check(TABLES, **SMALL).findings
+    gains = {change.workload for change in finding.proposals[0].measurement.changes if change.is_gain}
+    assert gains == {"admin/views.py:1", "shop/views.py:1", "shop/views.py:1#2"}

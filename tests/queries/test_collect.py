@@ -166,3 +166,19 @@ def test_a_file_that_cannot_give_queries_is_an_error(folder, setting, text, comp
     folder.write("idlint.toml", f'queries = "{setting}"')
     with pytest.raises(IdlintError, match=complaint):
         folder.check(SCHEMA)
+
+
+def test_a_log_with_colours_and_a_query_file_in_capitals_give_their_queries(folder):
+    folder.write("test.log", "\x1b[34mSELECT * FROM t WHERE a = 1\x1b[0m\n")
+    folder.write("Reports.SQL", "SELECT *\n\nFROM t\n\nWHERE b = ?;\n")
+    [schema] = folder.check("CREATE TABLE t (a, b);", queries=["test.log", "Reports.SQL"]).schemas
+    assert [(query.sql, query.origin.name) for query in schema.queries] == [
+        ("SELECT * FROM t WHERE a = ?", "LOG"),
+        ("SELECT * FROM t WHERE b = ?", "LITERAL"),
+    ]
+
+
+def test_a_pasted_space_in_a_query_file_is_named(folder):
+    folder.write("reports.sql", "SELECT * FROM t;\nSELECT\xa0* FROM t;\n")
+    with pytest.raises(idlint.IdlintError, match=r"reports\.sql:2: a non-breaking space"):
+        folder.check("CREATE TABLE t (a);", queries=["reports.sql"])

@@ -128,7 +128,8 @@ def test_write_is_suggested_only_where_it_writes(folder, runner):
 def test_concise_has_a_line_for_each_finding_and_each_place_that_was_not_read(folder):
     report = folder.check(children("t", 1) + "CREATE TABEL u (a);")
     report = replace(report, skipped=(Unchecked(Location("a\nb.py"), "too large"),))
-    assert idlint.render(report, "concise").splitlines() == [
+    assert "skipped" not in idlint.render(report, "concise")
+    assert idlint.render(report, "concise", verbose=True).splitlines() == [
         "schema.sql:2:42: warning[unindexed-foreign-key] each delete from post scans t0 for post_id",
         'schema.sql:3:8: warning[unchecked] syntax error near "TABEL"',
         "a\\nb.py:1:1: note[skipped] too large",

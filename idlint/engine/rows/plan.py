@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import prod
 
-from idlint.engine.rows.columns import distinctive, series
+from idlint.engine.rows.columns import REFERENTS, distinctive, series
 from idlint.engine.rows.series import ROW, Series, at, choose, permute, scatter
 from idlint.errors import IdlintError
 from idlint.model.engine import Dialect
@@ -67,6 +67,7 @@ class RowPlan:
         like: "RowPlan | None" = None,
         spare: int = 0,
         in_step: bool = False,
+        referents: int = REFERENTS,
     ) -> None:
         """Rows that refer to the table `along` arrive with their parents, and not for parents at random.
 
@@ -78,7 +79,7 @@ class RowPlan:
         self._counts = dict(counts)
         self._default = default
         self._along = along
-        self._spare, self._in_step = spare, in_step
+        self._spare, self._in_step, self._referents = spare, in_step, referents
         self._salts: dict[tuple[str, str | int], int] = dict(like._salts) if like else {}
         self._overrides: dict[tuple[str, str], Series] = {}
         self._waived: set[str] = set()
@@ -212,6 +213,8 @@ class RowPlan:
             return override
         in_key = any(column.name in key for key in keys)
         values = series(column, salt, in_key=in_key, typed=not self.schema.engine.is_loosely_typed)
+        if values.pool == REFERENTS:
+            values = replace(values, pool=self._referents)
         return distinctive(values, salt - self.seed * _SALTS, in_key=in_key) if self._in_step else values
 
     def _keys(self, table: Table) -> list[frozenset[str]]:
