@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import idlint
+from idlint.engine import process
 
 CASES = Path(__file__).parent / "cases"
 
@@ -19,6 +20,34 @@ def _own_cache(tmp_path_factory):
         patch.delenv("NO_COLOR", raising=False)
         patch.delenv("FORCE_COLOR", raising=False)
         yield
+
+
+def _end_spare_sandboxes():
+    while process._standing_by:
+        process.Worker().close()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _spare_sandboxes():
+    """Starting a sandbox takes longer than most checks, so one that ends idle serves the next."""
+
+    def keep(worker, error, *_):
+        if worker._process and error is None and len(process._standing_by) < 2:
+            process._standing_by.append(worker._process)
+            worker._process = None
+        worker.close()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(process.Worker, "__exit__", keep)
+        yield
+    _end_spare_sandboxes()
+
+
+@pytest.fixture
+def new_sandboxes(monkeypatch):
+    """For a test of how a sandbox starts or ends. A command always starts its own."""
+    _end_spare_sandboxes()
+    monkeypatch.setattr(process.Worker, "__exit__", lambda worker, *_: worker.close())
 
 
 class Folder:

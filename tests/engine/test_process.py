@@ -9,6 +9,8 @@ from idlint.engine.worker import emit
 from idlint.errors import IdlintError
 from idlint.read.text import read_text
 
+pytestmark = pytest.mark.usefixtures("new_sandboxes")
+
 PATIENT = 60
 
 

@@ -19,6 +19,8 @@ from idlint.model.measurement import KEY_COSTS, Verdict
 from idlint.model.profile import Profile
 from tests.measure.schemas import schema_of
 
+pytestmark = pytest.mark.usefixtures("new_sandboxes")
+
 EVENT = "CREATE TABLE t (id BLOB PRIMARY KEY, n INT{}) WITHOUT ROWID; -- idlint: key=uuid4\n"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 

@@ -4,6 +4,8 @@ from idlint.errors import IdlintError
 from idlint.read import limits
 from tests.read.workspace import names, unchecked
 
+pytestmark = pytest.mark.usefixtures("new_sandboxes")
+
 ENDLESS = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
 # One call that takes hours, which no progress handler interrupts.
 SLOW_CALL = "instr(printf('%.*c', 40000000, 'a'), printf('%.*c', 20000000, 'a') || 'b')"
