@@ -5,6 +5,7 @@ Only a process that can be killed does. `multiprocessing` is no use here: withou
 caller's main module again, which breaks scripts that use the Python API.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -123,6 +124,15 @@ def head_start(*modules: str) -> Iterator[None]:
     finally:
         while _standing_by:
             _kill(_standing_by.pop())
+
+
+def release_memory() -> None:
+    """Hand back what this process no longer uses, before its workers take theirs. Only glibc needs asking."""
+    import ctypes
+
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _start(modules: Sequence[str] = (), *, keeps_heap: bool = False) -> "subprocess.Popen[bytes]":

@@ -6,6 +6,7 @@ A `Request` gets a `MeasurementPlan`, which lists the runs that it needs. An eng
 
 from collections.abc import Sequence
 
+from idlint.engine.process import release_memory
 from idlint.engine.sqlite import ENGINE
 from idlint.measure.budget import Budget, without_server
 from idlint.measure.cache import Cache, digest, fingerprint
@@ -54,6 +55,7 @@ def _measure_native(
         from idlint.measure.schedule import measure_on
         from idlint.measure.sqlite import SqliteEngine
 
+        release_memory()
         outcomes = measure_on(list(missing.values()), SqliteEngine(), store, budget, progress)
         is_cut_short = budget is not None and not budget.left()
         for key, outcome in zip(missing, outcomes, strict=True):

@@ -67,6 +67,7 @@ def run(
         on_found(report)
     from idlint.pipeline.benchmark import Benchmark
 
+    analysis.project.forget_sources()
     benchmark = Benchmark(analysis, options, progress)
     # Figures change what is shown: a warning that is refuted gives way to one that it stood for.
     while benchmark.measure_shown(report):

@@ -47,6 +47,10 @@ class Project:
         """The application's source. Everything that reads it shares this, so a file is parsed once."""
         return Sources(self.root, self.files())
 
+    def forget_sources(self) -> None:
+        """Their syntax trees are most of a run's memory."""
+        vars(self).pop("sources", None)
+
     def name(self, path: Path) -> str:
         """What reports call a path: relative to the root if it is inside, with forward slashes."""
         if str(path) == "-":
