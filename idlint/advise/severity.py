@@ -5,10 +5,10 @@ from dataclasses import replace
 from idlint.checks.registry import RULES
 from idlint.checks.sizes import rough_bytes_per_row
 from idlint.evidence.growth import known_rows
-from idlint.evidence.names import stem, vocabulary, words
 from idlint.model.evidence import Inserts, Trend
 from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
 from idlint.model.measurement import Verdict, Workload
+from idlint.model.names import stem, vocabulary, words
 from idlint.model.profile import Profile
 from idlint.model.prose import plural
 from idlint.model.schema import Schema, Table

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.query import ApplicationQuery
 from idlint.model.schema import Index, Schema, Table
 from idlint.queries.absence import sought_key

@@ -7,9 +7,9 @@ every other column is something that a link would carry, and is known to be one 
 from dataclasses import dataclass
 
 from idlint.checks.assumed_keys import Assumption, assumed_keys
-from idlint.evidence import names
-from idlint.evidence.names import stem, vocabulary, words
 from idlint.evidence.references import implied_parent
+from idlint.model import names
+from idlint.model.names import stem, vocabulary, words
 from idlint.model.schema import Column, Kind, Schema, Table, fold
 
 _LINK_TABLE = vocabulary(

@@ -9,8 +9,9 @@ from idlint.checks.links import as_link, is_confirmed_unique, is_event_log, keep
 from idlint.checks.nullable_keys import nullable_keys
 from idlint.checks.proposals import listed
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence import names, rows
+from idlint.evidence import rows
 from idlint.evidence.references import implied_parent
+from idlint.model import names
 from idlint.model.edits import AddIndex
 from idlint.model.evidence import Confidence
 from idlint.model.finding import Claim, Fault, Finding, Proposal, ProposalKind, Severity

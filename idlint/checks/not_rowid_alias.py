@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence import ddl, names, rows
+from idlint.evidence import ddl, rows
 from idlint.evidence.references import implied_parent
+from idlint.model import names
 from idlint.model.edits import RowidAlias
 from idlint.model.engine import Dialect
 from idlint.model.finding import Finding, ProposalKind, Severity

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from idlint.checks import proposals, sizes
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence, Source
 from idlint.model.finding import Finding, Severity

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, count
 
 from idlint.checks.rule import TableSubject
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.edits import AddIndex, DropIndex, IntegerKey, TimeOrderKey, UseRowid
 from idlint.model.evidence import Key, Source
 from idlint.model.finding import Proposal, ProposalKind

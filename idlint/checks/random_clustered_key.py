@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence, Key, Source
 from idlint.model.finding import Finding, Proposal, ProposalKind, Severity

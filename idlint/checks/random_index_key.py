@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.evidence import Confidence, Key
 from idlint.model.finding import Finding, Severity
 from idlint.model.generators import Order

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.edits import AddPublicId
 from idlint.model.finding import Finding, ProposalKind, Severity
 from idlint.model.generators import Reveals

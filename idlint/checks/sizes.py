@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.schema import Column, Kind, Table
 
 _FIXED = {Kind.INTEGER: 4, Kind.BOOLEAN: 1, Kind.REAL: 8, Kind.NUMERIC: 8, Kind.TIME: 8, Kind.UUID: 16}

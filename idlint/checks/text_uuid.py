@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from idlint.checks import proposals
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence import names, rows
+from idlint.evidence import rows
 from idlint.evidence.restraint import HANDED_OUT
+from idlint.model import names
 from idlint.model.edits import BinaryUuid
 from idlint.model.evidence import Confidence, Evidence, Key, Source, UseKind
 from idlint.model.finding import Finding, ProposalKind, Severity

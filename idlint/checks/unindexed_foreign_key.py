@@ -6,10 +6,10 @@ from dataclasses import replace
 from idlint.checks.indexes import finds_rows_by
 from idlint.checks.proposals import listed, new_index
 from idlint.checks.rule import Rule, TableSubject
-from idlint.evidence.names import stem, vocabulary, words
 from idlint.model.engine import Dialect
 from idlint.model.finding import Finding, JointEdits, Proposal, ProposalKind, Severity
 from idlint.model.measurement import INDEX_COSTS, Criteria, Workload
+from idlint.model.names import stem, vocabulary, words
 from idlint.model.schema import ForeignKey, Schema, Table, fold
 
 _LOOKUP_TABLE = vocabulary("type kind status state role category country currency language locale unit level")

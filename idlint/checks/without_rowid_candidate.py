@@ -6,7 +6,7 @@ from idlint.checks import sizes
 from idlint.checks.proposals import listed
 from idlint.checks.rule import Rule, TableSubject
 from idlint.checks.wide_clustered_key import repeated_bytes
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.edits import UseWithoutRowid
 from idlint.model.engine import Dialect
 from idlint.model.evidence import Confidence

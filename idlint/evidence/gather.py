@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from idlint.config.declarations import Declarations, TableDeclarations
 from idlint.config.settings import Declared
 from idlint.errors import IdlintError, did_you_mean
-from idlint.evidence import ddl, names, rows
+from idlint.evidence import ddl, rows
 from idlint.evidence.growth import with_growth
 from idlint.evidence.restraint import restrain
 from idlint.evidence.source import SourceFacts
+from idlint.model import names
 from idlint.model.evidence import Confidence, Estimate, Evidence, Key, Source
 from idlint.model.generators import Order
 from idlint.model.layout import Runner

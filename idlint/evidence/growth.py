@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import replace
 
-from idlint.evidence import names
 from idlint.evidence.references import implied_parent
+from idlint.model import names
 from idlint.model.evidence import Growth, Inserts, Source, Trend
 from idlint.model.profile import Profile
 from idlint.model.query import ApplicationQuery, QueryOrigin

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from idlint.evidence.names import ID_WORDS, stem, words
+from idlint.model.names import ID_WORDS, stem, words
 from idlint.model.schema import Column, Kind, Schema, Table
 
 _STRINGS = {Kind.TEXT, Kind.BLOB, Kind.UUID}

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from idlint.evidence import ddl, names
+from idlint.evidence import ddl
 from idlint.evidence.cuts import cuts
 from idlint.evidence.references import implied_parent
+from idlint.model import names
 from idlint.model.evidence import Evidence, Key, KeyUse, Source, UseKind
 from idlint.model.generators import Order
 from idlint.model.location import Location

@@ -7,9 +7,9 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from idlint.evidence.names import DIGEST_BYTES
 from idlint.model.evidence import Confidence, Estimate, Evidence, Large, Sample, Source, Value
 from idlint.model.generators import GENERATORS, Generator
+from idlint.model.names import DIGEST_BYTES
 from idlint.model.schema import Column, fold
 
 #: Fewer values than this prove nothing: one in 64 random values passes for a UUIDv4.

@@ -5,7 +5,7 @@ from sqlglot.errors import SqlglotError
 
 from idlint.model.query import ApplicationQuery, ColumnValue, Query
 from idlint.model.schema import Schema, Table, fold
-from idlint.queries.columns import is_waiting_state
+from idlint.model.selectivity import is_waiting_state
 from idlint.queries.parsed import Predicate, QueryScope, compared, is_below
 from idlint.queries.syntax import as_read, numbered, tree_of
 from idlint.sql.names import names_in

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 from idlint.model.query import ApplicationQuery
 from idlint.model.schema import Index, Kind, Schema, Table, fold
-from idlint.queries.columns import has_few_values, is_flag, is_waiting_state, rises
+from idlint.model.selectivity import has_few_values, is_flag, is_waiting_state, rises
 from idlint.queries.parsed import Filter, Predicate, TableUse, parse
 from idlint.queries.planner import is_in_twin
 from idlint.sql.names import names_in

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from idlint.model.query import ApplicationQuery
 from idlint.model.schema import Schema, Table, fold
-from idlint.queries.columns import has_few_values
+from idlint.model.selectivity import has_few_values
 from idlint.queries.explain import QueryPlan, TrialIndex
 from idlint.queries.planner import Effort, Planner
 from idlint.sql.names import names_in

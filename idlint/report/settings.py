@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from idlint.checks.sizes import known_size
-from idlint.evidence import names
+from idlint.model import names
 from idlint.model.evidence import Confidence, Key, Source
 from idlint.model.layout import Runner
 from idlint.model.profile import Profile

@@ -4,11 +4,11 @@ import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from idlint.evidence.names import words
 from idlint.model.difference import Constraint, TableDifference
 from idlint.model.engine import Dialect
 from idlint.model.history import Revision
 from idlint.model.layout import Runner
+from idlint.model.names import words
 from idlint.model.schema import ForeignKey, Index, Origin, Schema, SchemaObject, Table, fold
 from idlint.read.project import Project
 from idlint.read.versions import step_name

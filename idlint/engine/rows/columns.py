@@ -7,7 +7,8 @@ from idlint.engine.rows.ids import EPOCH, counter, ids, is_binary, short_code
 from idlint.engine.rows.series import ROW, Series, at, noise, scatter
 from idlint.model.evidence import Source
 from idlint.model.generators import GENERATORS, Order
-from idlint.model.schema import Column, Kind
+from idlint.model.schema import Column, Kind, Table
+from idlint.model.selectivity import is_category, is_flag
 from idlint.sql.names import literal
 
 #: Bytes in a value whose size is neither declared nor observed.
@@ -23,14 +24,12 @@ _ID_WORDS = frozenset({"id", "uuid", "guid", "uid", "ulid"})
 _TIME_WORDS = frozenset(
     {"at", "time", "timestamp", "ts", "date", "created", "updated", "modified", "expires"}
 )
-_FLAG_WORDS = frozenset({"is", "has", "can", "enabled", "disabled", "active", "deleted", "hidden"})
-_FEW_WORDS = frozenset({"status", "state", "type", "kind", "role", "level", "mode", "priority", "category"})
 _LONG_WORDS = frozenset(
     {"body", "content", "description", "text", "data", "payload", "message", "url", "path"}
 )
 
 
-def series(column: Column, salt: int, *, in_key: bool, typed: bool) -> Series:
+def series(table: Table, column: Column, salt: int, *, in_key: bool, typed: bool) -> Series:
     """`in_key` says that the column is part of a unique key; `typed`, that the engine enforces types."""
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column.name)] or [""]
     generator = column.key.generator if column.key else None
@@ -43,7 +42,7 @@ def series(column: Column, salt: int, *, in_key: bool, typed: bool) -> Series:
     if generator and generator.order is not Order.NATURAL:
         return ids(column, generator, salt, typed=typed)
     if column.kind in (Kind.INTEGER, Kind.REAL, Kind.NUMERIC):
-        return _numbers(column, words, typed)
+        return _numbers(table, column, words, typed)
     if column.kind is Kind.UUID or (words[-1] in _ID_WORDS and not generator):
         return _unknown_ids(column, words, salt, in_key, typed)
     if words[-1] in _TIME_WORDS and column.kind is not Kind.BLOB and not column.size and not column.length:
@@ -98,18 +97,18 @@ def _times(column: Column) -> Series:
     return Series(f"datetime({EPOCH}+{ROW},'unixepoch')", 19, is_clock=True)
 
 
-def _numbers(column: Column, words: list[str], typed: bool) -> Series:
+def _numbers(table: Table, column: Column, words: list[str], typed: bool) -> Series:
     values = counter(column, typed=typed)
     if words[-1] in _TIME_WORDS and (not typed or (column.kind is Kind.INTEGER and values.distinct > EPOCH)):
         return Series(f"({EPOCH}+{ROW})", 4, is_clock=True)
     if column.kind is Kind.REAL:
         return Series(f"({ROW}+0.5)", 8, pool=1000)
-    if words[0] in _FLAG_WORDS:
-        return Series(ROW, 0, values.distinct, pool=2)
     if words[-1] in _ID_WORDS:
         return replace(values, pool=None if len(words) == 1 else min(REFERENTS, values.distinct))
+    if is_flag(table, column):
+        return Series(ROW, 0, values.distinct, pool=2)
     # A DECIMAL(3, 2) holds nothing above 9.
-    few = words[-1] in _FEW_WORDS or (typed and column.kind is Kind.NUMERIC)
+    few = is_category(column) or (typed and column.kind is Kind.NUMERIC)
     return replace(values, size=1 if few else 2, pool=min(5 if few else 1000, values.distinct))
 
 
@@ -124,7 +123,7 @@ def _unknown_ids(column: Column, words: list[str], salt: int, in_key: bool, type
 
 
 def _strings(column: Column, words: list[str], salt: int, in_key: bool, typed: bool) -> Series:
-    few = words[-1] in _FEW_WORDS
+    few = is_category(column)
     binary = is_binary(column)
     size = BLOB_BYTES if binary else TEXT_BYTES
     if few:

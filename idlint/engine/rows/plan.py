@@ -212,7 +212,7 @@ class RowPlan:
         if override := self._overrides.get((table.name, column.name)):
             return override
         in_key = any(column.name in key for key in keys)
-        values = series(column, salt, in_key=in_key, typed=not self.schema.engine.is_loosely_typed)
+        values = series(table, column, salt, in_key=in_key, typed=not self.schema.engine.is_loosely_typed)
         if values.pool == REFERENTS:
             values = replace(values, pool=self._referents)
         return distinctive(values, salt - self.seed * _SALTS, in_key=in_key) if self._in_step else values

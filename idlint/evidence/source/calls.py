@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source import members
 from idlint.evidence.source.hints import is_id_type
 from idlint.evidence.source.origins import IdOrigin, Wrapper, recognise
 from idlint.evidence.source.search import DEFAULT, Goal, Search
 from idlint.evidence.source.steps import drops_dashes, is_cut, keeps_order, operand
+from idlint.model.names import vocabulary, words
 from idlint.source.definitions import SELF, Class, Function, bindings_in, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of

@@ -4,13 +4,13 @@ import re
 from string import Template
 from typing import NamedTuple
 
-from idlint.evidence.names import words
 from idlint.evidence.source.fixes import IMPORTS, Fix, Import
 from idlint.evidence.source.origins import IdOrigin, Wrapper
 from idlint.evidence.source.symbols import Symbols
 from idlint.model.evidence import CodeChange
 from idlint.model.generators import GENERATORS, Order
 from idlint.model.location import Location
+from idlint.model.names import words
 from idlint.model.schema import Column, Kind
 from idlint.source.imports import imports_of
 from idlint.source.tree import File, Node, kept

@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source.variables import assigned_name, local_bindings
+from idlint.model.names import vocabulary, words
 from idlint.source.definitions import Function, binding_of, class_at, functions_at, is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of

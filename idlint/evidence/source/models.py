@@ -5,10 +5,10 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from idlint.evidence.names import vocabulary, words
 from idlint.evidence.source.tables import SchemaTable, Tables
 from idlint.evidence.source.variables import assigned_name, global_bindings, local_bindings
 from idlint.model.engine import Dialect
+from idlint.model.names import vocabulary, words
 from idlint.read.code.prisma.syntax import PrismaField, Term, parse
 from idlint.read.dialects import named_in
 from idlint.source.definitions import Class, annotated, class_at, classes, function_at, function_of

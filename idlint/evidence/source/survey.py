@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from idlint.evidence.expressions import made_by
-from idlint.evidence.names import is_named_like_id, is_shaped_like_generated_id
 from idlint.evidence.source import members, rails
 from idlint.evidence.source.builders import Write, omits, row_origins, table_names, writes
 from idlint.evidence.source.catalog import PRISMA_DEFAULTS, Maker, find_maker
@@ -32,6 +31,7 @@ from idlint.evidence.source.uses import read_shared, read_uses
 from idlint.model.evidence import Source, UseKind
 from idlint.model.layout import Runner
 from idlint.model.location import Cause, Location, Unchecked
+from idlint.model.names import is_named_like_id, is_shaped_like_generated_id
 from idlint.model.schema import Column, Schema
 from idlint.source.files import Sources
 from idlint.source.names import pattern, plain

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from idlint.evidence.names import words
 from idlint.model.engine import Dialect
+from idlint.model.names import words
 from idlint.model.schema import Column, Kind, Schema, Table
 from idlint.read.dialects import named_in
 from idlint.source.files import Sources

@@ -7,12 +7,12 @@ what reaches the column.
 
 from dataclasses import replace
 
-from idlint.evidence.names import DIGEST, vocabulary, words
 from idlint.evidence.source import calls, members
 from idlint.evidence.source.origins import IdOrigin, Wrapper, as_part, recognise
 from idlint.evidence.source.search import Goal, Search, is_list
 from idlint.evidence.source.steps import Joined, is_constant, is_cut, joined, keeps_order, operand, reorders
 from idlint.evidence.source.variables import Bindings, local_bindings
+from idlint.model.names import DIGEST, vocabulary, words
 from idlint.source.definitions import function_of, is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.imports import imports_of

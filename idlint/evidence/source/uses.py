@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from idlint.evidence.names import is_named_like_id, words
 from idlint.evidence.source.claims import Claims
 from idlint.evidence.source.models import CallModel, is_model, models_of
 from idlint.evidence.source.origins import IdOrigin
@@ -15,6 +14,7 @@ from idlint.evidence.source.tables import Key, Tables
 from idlint.evidence.source.trace import BRIEF, Trace
 from idlint.evidence.source.variables import local_bindings
 from idlint.model.evidence import UseKind
+from idlint.model.names import is_named_like_id, words
 from idlint.source.definitions import Class, Function, binding_of, class_at, is_self, owner_at
 from idlint.source.grammar import Syntax
 from idlint.source.names import pattern, plain

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from idlint.evidence.names import words
 from idlint.evidence.source.variables import local_bindings
+from idlint.model.names import words
 from idlint.queries.calls.chains import UNKNOWN, CallChain, CallStep
 from idlint.queries.calls.models import MappedTable, ModelIndex, is_local
 from idlint.queries.calls.orms import CallRole, Orm

@@ -39,6 +39,7 @@ CREATE TABLE folded (name TEXT NOT NULL);
 CREATE UNIQUE INDEX folded_name ON folded (lower(name));
 CREATE TABLE seeded (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE);
 INSERT INTO seeded (path) VALUES ('');
+CREATE TABLE note (archived INT, email_verified INT, visibility TEXT, stage INT, active_users INT);
 CREATE TABLE "odd ""name" ("select" TEXT PRIMARY KEY, "größe" INT);
 """
 IMPOSSIBLE = """
@@ -73,6 +74,14 @@ def test_a_table_gets_all_its_rows_and_every_constraint_holds(schema, db, table)
     assert filled(db, schema, table) == ROWS
     assert db.pragma("integrity_check") == "ok"
     assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def test_a_column_that_advice_takes_for_a_flag_or_a_category_has_as_few_values(schema, db):
+    filled(db, schema, "note")
+    names = (column.name for column in schema.table("note").columns)
+    *few, many = (db.execute(f"SELECT count(DISTINCT {name}) FROM note").get for name in names)
+    assert few == [2, 2, 5, 5]
+    assert many > 100
 
 
 def test_a_table_with_room_for_one_row_gets_one(schema, db):

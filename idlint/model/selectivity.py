@@ -1,8 +1,11 @@
-"""How far a condition on a column narrows a search, judged from the column's type and name."""
+"""How far a condition on a column narrows a search, judged from the column's type and name.
+
+Generated rows follow the same judgement, so that a query is measured on the spread that its advice assumes.
+"""
 
 import re
 
-from idlint.evidence.names import is_time, vocabulary, words
+from idlint.model.names import is_time, vocabulary, words
 from idlint.model.schema import Column, Kind, Table
 
 _FLAG_FIRST = vocabulary("is has can should was needs allow use")
@@ -36,10 +39,14 @@ def is_flag(table: Table, column: Column) -> bool:
     return is_switch or (is_named and column.kind is not Kind.TIME and not is_time(column))
 
 
+def is_category(column: Column) -> bool:
+    return words(column.name)[-1] in _CATEGORY
+
+
 def has_few_values(table: Table, column: Column) -> bool:
     listed = rf"(?i)\W*{re.escape(column.name)}\W*\s+IN\s*\("
     is_listed = bool(column.choices) or any(re.match(listed, check) for check in table.checks)
-    return is_listed or words(column.name)[-1] in _CATEGORY or is_flag(table, column)
+    return is_listed or is_category(column) or is_flag(table, column)
 
 
 def is_waiting_state(value: str) -> bool:
