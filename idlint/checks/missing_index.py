@@ -1,6 +1,7 @@
 """A query of the application that scans or sorts a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from idlint import edit
@@ -9,7 +10,7 @@ from idlint.checks.proposals import listed, new_index
 from idlint.checks.rule import Rule, TableSubject
 from idlint.model.edits import AddIndex, DropIndex
 from idlint.model.evidence import Confidence
-from idlint.model.finding import Finding, Proposal, ProposalKind, Severity
+from idlint.model.finding import Finding, JointEdits, Proposal, ProposalKind, Severity
 from idlint.model.measurement import INDEX_COSTS, Criteria, Workload
 from idlint.model.prose import first_few
 from idlint.model.query import ApplicationQuery, ColumnValue
@@ -27,12 +28,13 @@ def check(subject: TableSubject) -> Iterator[Finding]:
         subject.memo.update({table.name: [] for table in subject.schema.tables})
         for wanted in wanted_indexes(planner):
             subject.memo[wanted.table].append(wanted)
-    for wanted in subject.memo[subject.table.name]:
+    proposed = [(wanted, _proposal(subject, wanted, planner)) for wanted in subject.memo[subject.table.name]]
+    for wanted, proposal in proposed:
         first = wanted.needs[0]
         yield subject.finding(
             _message(wanted),
             wanted.columns,
-            _proposal(subject, wanted, planner),
+            replace(proposal, measured_with=_joint(wanted, proposed)),
             location=first.query.location,
             severity=Severity.NOTE if first.is_minor else Severity.WARNING,
             confidence=Confidence.LIKELY,
@@ -58,6 +60,33 @@ def _others(wanted: WantedIndex) -> str:
     return f"The same index serves {first_few(places, _MOST_NAMED)}." if places else ""
 
 
+def _is_needed_with(wanted: WantedIndex, other: WantedIndex) -> bool:
+    """Whether the query that is cited for one index would still scan without the other."""
+    first = wanted.needs[0]
+    return any(n.query == first.query and n.scans and n.is_minor <= first.is_minor for n in other.needs)
+
+
+def _elsewhere(subject: TableSubject, wanted: WantedIndex) -> Iterator[tuple[str, AddIndex]]:
+    """The indexes that its query needs on other tables. While one is missing, a join may use none."""
+    for name in (name for name in wanted.needs[0].query.tables if name != wanted.table):
+        for other in (each for each in subject.memo.get(name, ()) if _is_needed_with(wanted, each)):
+            added = new_index(replace(subject, table=subject.schema.table(name)), other.columns, unique=False)
+            with suppress(edit.EditError):
+                edit.apply(subject.schema, name, (added,), subject.profile.target)
+                yield name, added
+
+
+def _joint(wanted: WantedIndex, proposed: Sequence[tuple[WantedIndex, Proposal]]) -> JointEdits | None:
+    """`a = ? OR b = ?` scans until both columns have an index, so neither gains anything alone."""
+    needed = [(other, proposal) for other, proposal in proposed if _is_needed_with(wanted, other)]
+    if not wanted.needs[0].scans or len(needed) < 2:
+        return None
+    edits = dict.fromkeys(each for _, proposal in needed for each in proposal.edits)
+    which = ", ".join(listed(other.columns) for other, _ in needed)
+    note = f"an index on each of {which}, since the query needs them all"
+    return JointEdits(tuple(edits), f"with all {len(needed)} indexes", note)
+
+
 def _proposal(subject: TableSubject, wanted: WantedIndex, planner: Planner) -> Proposal:
     from idlint.queries.measured import RANGE_ROWS, as_measured
 
@@ -71,7 +100,8 @@ def _proposal(subject: TableSubject, wanted: WantedIndex, planner: Planner) -> P
     keys = (key.columns for key in table.foreign_keys if set(key.columns) == set(columns[: len(key.columns)]))
     serves_key = any(not finds_rows_by(table, key) for key in keys)
     workloads = (Workload.PARENT_DELETE,) * serves_key
-    criteria = INDEX_COSTS | Criteria(workloads, queries, needs_full_parents=not needs[0].scans)
+    given = tuple(_elsewhere(subject, wanted))
+    criteria = INDEX_COSTS | Criteria(workloads, queries, needs_full_parents=not needs[0].scans, given=given)
     added = new_index(subject, columns, unique=False)
     narrow = _widened(subject, added, planner)
     advice = (
@@ -80,12 +110,15 @@ def _proposal(subject: TableSubject, wanted: WantedIndex, planner: Planner) -> P
         else f"Add an index on {listed(columns)}."
     )
     advice += " It serves the foreign key too." * serves_key + " No query changes."
+    others = [f"{name} ({', '.join(index.columns)})" for name, index in given]
+    advice += f" The query needs an index on {' and on '.join(others)} as well." * bool(others)
     title = "wider index" if narrow else "with an index"
     proposal = subject.propose(
         ProposalKind.ADD_INDEX, added, criteria, title=title, advice=advice, detail=",".join(columns)
     )
     values = (value for query in queries for value in query.parameters if isinstance(value, ColumnValue))
     caveats = (f"{RANGE_ROWS} rows within a range that has one bound (assumed)",) * any(v.row for v in values)
+    caveats += tuple(f"an index on {other} already there" for other in others)
     return replace(proposal, edits=(added, DropIndex(narrow.name)) if narrow else (added,), caveats=caveats)
 
 

@@ -26,6 +26,9 @@ class MeasurementPlan:
     """Raises IdlintError when the edits cannot be made, or no rows can be generated."""
 
     def __init__(self, request: Request) -> None:
+        for name, index in request.criteria.given:
+            schema = edit.apply(request.schema, name, (index,), request.profile.target).schema
+            request = replace(request, schema=schema)
         self._request, self._profile, self._criteria = request, request.profile, request.criteria
         self._table = request.schema.table(request.table)
         self._queries: dict[str, Query] = {}
@@ -34,6 +37,9 @@ class MeasurementPlan:
         for query in (*self._criteria.queries, *self._criteria.guards):
             if query.name in tuple(Workload) or self._queries.setdefault(query.name, query) != query:
                 self._left_out[query.name] = "another workload has that name"
+            elif unbuilt := workloads.object_in(request.schema, query):
+                self._left_out[query.name] = f"it reads the {unbuilt.kind} {unbuilt.name}, which is not built"
+                del self._queries[query.name]
         read = {name for q in self._queries.values() for name in workloads.tables_in(request.schema, q)}
         self._joined = sorted(read - {self._table.name})
         # NOT NULL changes no stored byte.

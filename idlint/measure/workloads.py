@@ -1,6 +1,7 @@
 """The statements of each workload, for any dialect."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from idlint.engine.rows.plan import RowPlan
 from idlint.engine.rows.series import ROW, choose
@@ -8,7 +9,7 @@ from idlint.measure.run import Argument, BoundStatement, WorkloadPlan
 from idlint.model.engine import Dialect
 from idlint.model.measurement import Workload
 from idlint.model.query import ColumnValue, Query
-from idlint.model.schema import ForeignKey, Index, Schema, Table, fold
+from idlint.model.schema import ForeignKey, Index, ObjectKind, Schema, SchemaObject, Table, fold
 from idlint.sql.names import literal, names_in, quote
 from idlint.sql.render import writer
 from idlint.sql.tokens import tokenize
@@ -33,6 +34,15 @@ def tables_in(schema: Schema, query: Query) -> list[str]:
     names = names_in(query.sql, schema.dialect)
     names |= {fold(value.table) for value in query.parameters if isinstance(value, ColumnValue)}
     return [t.name for t in schema.tables if names & {fold(t.name), fold(t.name.rpartition(".")[2])}]
+
+
+def object_in(schema: Schema, query: Query) -> SchemaObject | None:
+    """A view or a virtual table that a query reads."""
+    words = pairwise(tokenize(query.sql, schema.dialect)) if schema.objects else ()
+    read = {fold(name.name) for before, name in words if before.word in ("FROM", "JOIN")}
+    return next(
+        (o for o in schema.objects if o.kind is not ObjectKind.TRIGGER and fold(o.name) in read), None
+    )
 
 
 def reading(plan: RowPlan, query: Query, operations: int, draw: int = 0) -> WorkloadPlan:

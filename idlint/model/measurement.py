@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from idlint.model.edits import AddIndex
 from idlint.model.profile import Profile
 from idlint.model.query import Query
 
@@ -58,6 +59,8 @@ class Criteria:
     supposed: SupposedSize | None = None
     #: It spares the sorting of one parent's rows, so each parent needs as many as at the expected size.
     needs_full_parents: bool = False
+    #: Other tables, each with an index that its queries need as well. Both versions have these.
+    given: tuple[tuple[str, AddIndex], ...] = ()
 
     @property
     def is_size_alone(self) -> bool:
@@ -72,6 +75,7 @@ class Criteria:
             tuple(query for query in dict.fromkeys(self.guards + other.guards) if query not in queries),
             self.supposed or other.supposed,
             self.needs_full_parents or other.needs_full_parents,
+            tuple(dict.fromkeys(self.given + other.given)),
         )
 
 

@@ -249,6 +249,9 @@ def compared(
         return own and (own, Predicate.ONE_OF if isinstance(condition, exp.In) else Predicate.BETWEEN, values)
     if not isinstance(condition, (exp.EQ, exp.NullSafeEQ, exp.Is, *_RANGES)) or left is None or right is None:
         return None
+    if isinstance(condition, _RANGES) and isinstance(left, exp.Tuple) and isinstance(right, exp.Tuple):
+        # The cursor of a page, `(made_at, id) < (?, ?)`, is a range of its first column.
+        left, right = left.expressions[0], right.expressions[0]
     if not scope.resolve(left):
         left, right = right, left
     if (own := scope.resolve(left)) is None:
@@ -262,7 +265,8 @@ def compared(
 
 def is_below(comparison: exp.Expr, bound: exp.Expr) -> bool:
     """Whether a comparison with one bound wants the values below it."""
-    return isinstance(comparison, exp.LT | exp.LTE) == (bound is comparison.expression)
+    is_right = bound is comparison.expression or bound.parent is comparison.expression
+    return isinstance(comparison, exp.LT | exp.LTE) == is_right
 
 
 def _split(condition: exp.Expr, connector: type[exp.Connector]) -> list[exp.Expr]:

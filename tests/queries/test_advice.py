@@ -43,6 +43,7 @@ def asked(folder, *arguments, **options):
             ["status,sent_at"],
         ),
         (["SELECT max(grams) FROM parcel"], ["grams"]),
+        (["SELECT * FROM parcel WHERE (sent_at, id) < (?, ?) ORDER BY sent_at DESC LIMIT 9"], ["sent_at"]),
         (["SELECT * FROM parcel WHERE status = 'pending'"], ["status"]),
         (["SELECT count(*) FROM parcel WHERE status = 'pending'"], []),
         (["SELECT count(*) FROM parcel WHERE sent_at < ?"], []),
@@ -233,3 +234,42 @@ def test_queries_on_one_line_or_in_files_of_one_name_are_each_measured(folder):
     [finding] = folder.check(TABLES, **SMALL).findings
     gains = {change.workload for change in finding.proposals[0].measurement.changes if change.is_gain}
     assert gains == {"admin/views.py:1", "shop/views.py:1", "shop/views.py:1#2"}
+
+
+def gains(finding):
+    [proposal] = finding.proposals
+    return [c.current / c.proposed for c in proposal.measurement.changes if c.workload == "queries.sql:2"]
+
+
+def test_the_indexes_for_the_branches_of_an_or_are_measured_together(folder):
+    report = checked(folder, ["SELECT * FROM parcel WHERE code = ? OR depot_id = ?"], **SMALL)
+    assert warnings(report) == [("missing-index", "parcel", "code"), ("missing-index", "parcel", "depot_id")]
+    for finding in report.findings:
+        assert min(gains(finding)) > 5
+        assert "since the query needs them all" in finding.proposals[0].measurement.assumptions[0]
+
+
+def test_an_index_of_a_join_is_measured_beside_those_that_the_other_tables_need(folder):
+    more = """
+        CREATE TABLE scan (id INTEGER PRIMARY KEY, parcel_id INTEGER, town TEXT);
+        CREATE TABLE photo (id INTEGER PRIMARY KEY, scan_id INTEGER, path TEXT);
+    """
+    chain = (
+        "SELECT path FROM parcel JOIN scan ON parcel_id = parcel.id JOIN photo ON scan_id = scan.id"
+        " WHERE code = ?"
+    )
+    report = checked(folder, [chain], more, **SMALL)
+    found = {finding.table: finding for finding in report.findings if finding.severity == "warning"}
+    assert sorted(found) == ["parcel", "photo", "scan"]
+    assert all(min(gains(finding)) > 5 for finding in found.values())
+    [proposal] = found["scan"].proposals
+    assert "needs an index on parcel (code) and on photo (scan_id) as well" in proposal.advice
+    assert "an index on parcel (code) already there" in proposal.measurement.assumptions
+
+
+def test_a_query_through_a_view_is_unmeasured_for_that_reason(folder):
+    view = "CREATE VIEW place AS SELECT * FROM depot;"
+    query = "SELECT * FROM parcel LEFT JOIN place ON place.id = depot_id WHERE code = ?"
+    [finding] = checked(folder, [query], view, **SMALL).findings
+    assert finding.severity == "warning"
+    assert "it reads the view place" in finding.proposals[0].outcome.reason
