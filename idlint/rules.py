@@ -29,7 +29,8 @@ class RuleDocument:
 
 @cache
 def names() -> tuple[str, ...]:
-    return tuple(sorted(text.parent.name for text in FOLDER.glob("*/rule.md")))
+    """An installation without the folder fails here: it would otherwise pass every schema."""
+    return tuple(sorted(folder.name for folder in FOLDER.iterdir() if (folder / "rule.md").is_file()))
 
 
 @cache
