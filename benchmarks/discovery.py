@@ -4,12 +4,12 @@ The repository is that of `source_scan`, but each table is created by a string i
 it, and there is no SQL file. The reading runs in a new process, so that its memory can be measured.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.markdown import print_table
+from benchmarks.process import watch
 from benchmarks.source_scan import TABLES, scan_repository, write_repository
 
 TIMES_THE_SCAN = 3
@@ -29,10 +29,9 @@ from idlint.read.schemas import read_schemas
 started = time.process_time()
 with Worker() as worker:
     schemas = read_schemas(Project(pathlib.Path(sys.argv[1])), [], dialect=None, worker=worker)
-own, child = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+child = resource.getrusage(resource.RUSAGE_CHILDREN)
 seconds = time.process_time() - started + child.ru_utime + child.ru_stime
-size = (own.ru_maxrss + child.ru_maxrss) * (1 if sys.platform == "darwin" else 1024)
-print(seconds, size, sum(len(schema.tables) for schema in schemas))
+pathlib.Path("result").write_text(f"{seconds} {sum(len(schema.tables) for schema in schemas)}")
 """
 
 
@@ -51,11 +50,10 @@ def run(full: bool) -> bool:
         write_repository(root, files)
         ddl = (root / "schema.sql").read_bytes()
         _move_schema_into_code(root)
-        output = subprocess.run([sys.executable, "-c", _READ, str(root)], capture_output=True, check=True)
-        # Only now, since a new process starts with the peak memory of this one.
+        megabytes = watch([sys.executable, "-c", _READ, root], root).megabytes
+        seconds, tables = map(float, (root / "result").read_text(encoding="utf-8").split())
         (root / "schema.sql").write_bytes(ddl)
         scan_seconds, _ = scan_repository(root)
-    seconds, size, tables = map(float, output.stdout.split())
     ratio = seconds / scan_seconds
     print_table(
         ("Files", "Tables read", "Source scan", "Discovery and reading", "Ratio", "Peak memory"),
@@ -66,7 +64,7 @@ def run(full: bool) -> bool:
                 f"{scan_seconds:.2f} s",
                 f"{seconds:.2f} s",
                 f"{ratio:.1f}",
-                f"{size / 1e6:.0f} MB",
+                f"{megabytes:.0f} MB",
             )
         ],
     )
@@ -74,4 +72,4 @@ def run(full: bool) -> bool:
         f"Target: every table and, at 5,000 files (--full), at most {TIMES_THE_SCAN} times the scan's"
         f" CPU time, in under {MEGABYTES} MB."
     )
-    return tables == TABLES and (not full or (ratio <= TIMES_THE_SCAN and size < MEGABYTES * 1e6))
+    return tables == TABLES and (not full or (ratio <= TIMES_THE_SCAN and megabytes < MEGABYTES))
