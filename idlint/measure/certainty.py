@@ -47,8 +47,10 @@ def can_stand(found: Measurement, differences: Sequence[Change]) -> bool:
 
 def has_certain_gain(found: Measurement, differences: Sequence[Change]) -> bool:
     """Whether a larger table could at most add a loss, or take one away."""
-    is_held = _defers_writes(found) and _is_cached(found, found.current)
-    return not is_held and _answer(found, differences, gain=True) is True
+    if _defers_writes(found) and _is_cached(found, found.current):
+        # Of a table that a server's cache holds, only the visits to its pages are as they will be.
+        differences = [change for change in differences if change.counter is Counter.VISITS]
+    return _answer(found, differences, gain=True) is True
 
 
 def is_worth_settling(

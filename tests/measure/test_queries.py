@@ -162,6 +162,14 @@ def test_a_server_stops_a_query_that_takes_too_long_and_goes_on(dialect, monkeyp
     assert "time" in outcome.measurement.proposed.left_out["cubic"]
 
 
+def test_fewer_visits_are_a_certain_gain_though_the_table_is_near_the_servers_cache(monkeypatch):
+    monkeypatch.setattr("idlint.measure.versions.QUICK_ROWS", 50_000)
+    dialect, criteria = Dialect.POSTGRES, INDEX_COSTS | Criteria(queries=(BY_LABEL,))
+    quick = {"rows": 1_000_000, "full": False, "server": server_url(dialect)}
+    found = measure(SQL, dialect, ON_LABEL, on=criteria, table="parcel", **quick).measurement
+    assert (found.rows, found.is_close_call, found.has_certain_gain) == (50_000, True, True)
+
+
 def test_the_stand_in_runs_no_query_and_says_so():
     asked = on_server(Dialect.MYSQL, ON_LABEL, BY_LABEL, server=False)
     assert (asked.was_tried, "--server" in asked.reason) == (False, True)
