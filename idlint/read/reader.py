@@ -3,7 +3,6 @@
 MySQL and PostgreSQL statements are never run, but a file can be written to keep any parser busy.
 """
 
-import gc
 from collections import deque
 from collections.abc import Mapping
 
@@ -33,8 +32,6 @@ def read(source: SchemaSource, kept: frozenset[str], worker: Worker) -> Schema:
 
 
 def _replay(source: SchemaSource, kept: frozenset[str], lost: Mapping[int, str]) -> Schema:
-    # What a replay makes lives until it ends, so frequent collections find nothing.
-    gc.set_threshold(100_000)
     # Only the Worker needs the replays, and of those only one.
     from idlint.read.intake import Intake
 

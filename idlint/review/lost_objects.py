@@ -48,7 +48,10 @@ def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[
         if head.kind == "ALTER TABLE" and len(head.rest) > 3 and head.rest[0].word == "RENAME"
     ]
     difference, intent = compare(revision.before, revision.after, renames), Intent(project, revision)
-    named = {head.name for head in heads if head.kind in ("DROP INDEX", "DROP TRIGGER")}
+    if is_embedded:
+        named = {head.name for head in heads if head.kind in ("DROP INDEX", "DROP TRIGGER")}
+    else:
+        named = _dropped_names(flow)
     for name in rebuilt:
         old, new = flow.old[name], flow.final[name]
         pair = difference.kept.get(revision.before.table(name).name)
@@ -56,7 +59,7 @@ def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[
         at_fault = [revision.up[step.position] for step in steps]
         if pair is None or not pair.new.complete or _has_problem(revision, pair.new):
             continue
-        if not (is_embedded or _is_known_on_server(flow, pair)):
+        if not (is_embedded or _is_known_on_server(revision.before, named, pair)):
             continue
         # With no rows copied, the table is designed anew. With no other change, the loss is the purpose.
         is_definition_meant = old not in new.fed_by or not _changes_more(pair)
@@ -66,7 +69,7 @@ def careless_rebuilds(project: Project, revision: Revision[Schema]) -> Iterator[
                 i for i in unreplaced if not (own_name(i) in named if is_separate(i) else is_definition_meant)
             ]
         else:
-            unnamed = list(_unnamed_on_server(flow, difference, pair)) if old in new.fed_by else []
+            unnamed = list(_unnamed_on_server(named, difference, pair)) if old in new.fed_by else []
         lost = tuple(item for item in unnamed if not intent.covers(pair, item))
         if lost:
             verbs = ("DROP TABLE", "RENAME TABLE")
@@ -93,17 +96,15 @@ def _dropped_names(flow: RowFlow) -> set[str]:
     return found
 
 
-def _is_known_on_server(flow: RowFlow, pair: TableDifference) -> bool:
+def _is_known_on_server(before: Schema, named: set[str], pair: TableDifference) -> bool:
     """False also if something is dropped under a name of the copy's own, which may stand for anything."""
-    before = flow.before
     known = before.names | {fold(key.name or "") for table in before.tables for key in table.foreign_keys}
     # The flow takes a namesake in another schema for the table itself.
-    return pair.old.complete and pair.old.location != pair.new.location and _dropped_names(flow) <= known
+    return pair.old.complete and pair.old.location != pair.new.location and named <= known
 
 
-def _unnamed_on_server(flow: RowFlow, difference: Difference, pair: TableDifference) -> Iterator[Droppable]:
+def _unnamed_on_server(named: set[str], difference: Difference, pair: TableDifference) -> Iterator[Droppable]:
     """CHECKs are left out, since the model lacks the names by which a statement drops them."""
-    named = _dropped_names(flow)
     for item in _unreplaced(difference, pair):
         if isinstance(item, str) or fold(item.name or "") in named:
             continue
